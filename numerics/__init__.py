@@ -1,0 +1,1 @@
+"""Floating point: samplers, classifiers, attacks, mechanisms and finite-d laws."""

@@ -1,0 +1,1 @@
+"""Classifiers, attacks and their errors when an adversary rewrites k of d samples."""

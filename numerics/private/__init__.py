@@ -1,0 +1,1 @@
+"""Locally private channels and the tests that read their reports."""

@@ -1,0 +1,1 @@
+"""The report record and its renderings. Nothing here knows a theorem."""

@@ -1,0 +1,231 @@
+"""The `Report`: everything that a rendering needs, and the content of report.json.
+
+A field's type says how it is read. `str` is plain text, shown as it stands; `Prose` is the markup of
+`reports.prose`; `Tex` is a LaTeX formula without delimiters.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+
+Prose: TypeAlias = str
+Tex: TypeAlias = str
+Verdict: TypeAlias = Literal["proved", "refuted", "confirmed", "contradicted", "undecided", "not-applicable"]
+Basis: TypeAlias = Literal["exact", "enclosed", "computed", "simulated"]
+
+
+def _plottable(values: Iterable[float | None]) -> tuple[float | None, ...]:
+    """Keep the digits that a plot can show. What is not finite becomes a gap, which JSON can hold."""
+    return tuple(None if v is None or not math.isfinite(v) else float(f"{v:.9g}") for v in values)
+
+
+Series: TypeAlias = Annotated[tuple[float | None, ...], BeforeValidator(_plottable)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+
+class Claim(Record):
+    """The verdict on one statement, with the constants or the counterexample as witness."""
+
+    id: str
+    verdict: Verdict
+    reason: str
+    witness: dict[str, str] = {}
+
+
+class Quantity(Record):
+    """One number, reached by one route. `basis` says what `lower` and `upper` mean.
+
+    Numbers are decimal strings. A quantity that does not exist or was out of reach has no value, and a
+    `reason`. `formula` is SymPy's text.
+    """
+
+    id: str
+    at: dict[str, str] = {}
+    basis: Basis
+    route: str | None = None
+    value: str | None = None
+    lower: str | None = None
+    upper: str | None = None
+    formula: str | None = None
+    reason: str | None = None
+
+
+class Check(Record):
+    """What was run on one step of a proof. `passed` is None if it is cited, not run or inconclusive."""
+
+    kind: Literal["identity", "inequality", "enclosure", "computation", "simulation", "cited"]
+    passed: bool | None
+    detail: Prose
+
+
+class Step(Record):
+    """One step of a proof: in general, for this family, and checked. `uses` names the claims it rests on."""
+
+    title: str
+    text: Prose
+    general: Tex | None = None
+    specific: Tex | None = None
+    uses: tuple[str, ...] = ()
+    check: Check
+
+
+class Paragraph(Record):
+    kind: Literal["paragraph"] = "paragraph"
+    text: Prose
+
+
+class Equation(Record):
+    kind: Literal["equation"] = "equation"
+    tex: Tex
+
+
+class Table(Record):
+    kind: Literal["table"] = "table"
+    caption: Prose
+    header: tuple[Prose, ...]
+    rows: tuple[tuple[Prose, ...], ...]
+
+
+class FigureRef(Record):
+    kind: Literal["figure"] = "figure"
+    figure: str
+
+
+Block: TypeAlias = Annotated[Paragraph | Equation | Table | FigureRef, Field(discriminator="kind")]
+
+
+class Lesson(Record):
+    """How one claim is proved.
+
+    `evidence` is what this run found, with the rule behind the verdict and the figure. `failure` gives a
+    distribution for which a step fails.
+    """
+
+    claim: str
+    title: str
+    statement: Prose
+    idea: Prose
+    steps: tuple[Step, ...]
+    evidence: tuple[Block, ...] = ()
+    failure: Prose | None = None
+
+
+class Section(Record):
+    """A part of the report outside the lessons: `results` stand before them and `notes` after."""
+
+    id: str
+    title: str
+    place: Literal["results", "notes"] = "results"
+    blocks: tuple[Block, ...]
+
+
+class Layer(Record):
+    """One set of marks, in the legend if it has a label. Layers with one `colour` belong together.
+
+    `line`, `points` and `bars` take x and y, and `points` may add `lower` and `upper` as error bars; `band`
+    takes x, lower and upper; `hline` takes y and `vline` x; `heatmap` takes x, y and grid[row of y][x].
+    """
+
+    kind: Literal["line", "points", "bars", "band", "hline", "vline", "heatmap"]
+    label: str = ""
+    x: Series = ()
+    y: Series = ()
+    lower: Series = ()
+    upper: Series = ()
+    grid: tuple[Series, ...] = ()
+    colour: int = Field(default=0, description="An index into the palette; -1 is the neutral grey.")
+    dashed: bool = False
+
+
+class Frame(Record):
+    """One position of a figure's slider."""
+
+    label: str = ""
+    layers: tuple[Layer, ...]
+
+
+class Axis(Record):
+    label: str
+    log: bool = False
+    limits: tuple[float, float] | None = None
+
+
+class Figure(Record):
+    """Plotted data. Several frames make a slider, named `slider`; frame `rest` makes the point alone."""
+
+    id: str
+    title: str
+    caption: Prose
+    x: Axis
+    y: Axis
+    frames: tuple[Frame, ...]
+    slider: str = ""
+    rest: int = 0
+
+
+class KeyNumber(Record):
+    label: str
+    value: str
+    note: str = ""
+
+
+class Summary(Record):
+    """The first screen, of the terminal and of the page.
+
+    `read_as` echoes the input as it was understood and `formula` typesets it. `answers` holds a few lines
+    that a user plans with, and cautions.
+    """
+
+    read_as: str
+    formula: Tex | None = None
+    sentence: str
+    numbers: tuple[KeyNumber, ...] = ()
+    answers: tuple[str, ...] = ()
+    figure: str | None = None
+
+
+class Report(Record):
+    """The record of one run. `input` is a whole problem file, and `command` reproduces the run."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    name: str
+    problem: str
+    input: dict[str, JsonValue]
+    versions: dict[str, str]
+    seed: str
+    command: str
+    summary: Summary
+    claims: tuple[Claim, ...]
+    quantities: tuple[Quantity, ...]
+    lessons: tuple[Lesson, ...] = ()
+    sections: tuple[Section, ...] = ()
+    figures: tuple[Figure, ...] = ()
+
+    @property
+    def exit_status(self) -> int:
+        """1 if a claim is refuted or contradicted, else 3 if one is undecided, else 0."""
+        verdicts = {claim.verdict for claim in self.claims}
+        return 1 if verdicts & {"refuted", "contradicted"} else 3 if "undecided" in verdicts else 0
+
+    def claim(self, id: str) -> Claim:
+        """Return the claim with this id."""
+        for claim in self.claims:
+            if claim.id == id:
+                return claim
+        raise KeyError(f"no claim {id!r} in this report")
+
+    def quantity(self, id: str, *, route: str | None = None, **at: object) -> Quantity:
+        """Return the best-founded row of a quantity, as in `report.quantity("tv", d=100)`."""
+        wanted = {name: str(value) for name, value in at.items()}
+        rows = [q for q in self.quantities if q.id == id and q.at == wanted and route in (None, q.route)]
+        if not rows:
+            raise KeyError(f"no quantity {id!r} at {wanted} in this report")
+        order = ("exact", "enclosed", "computed", "simulated")
+        return min(rows, key=lambda row: (row.value is None, order.index(row.basis)))

@@ -1,0 +1,1 @@
+"""Exact mathematics, the claims, and the commands."""

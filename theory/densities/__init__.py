@@ -1,0 +1,1 @@
+"""What can be derived, proved and enclosed about a density."""

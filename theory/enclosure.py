@@ -1,0 +1,165 @@
+"""Numbers with bounds, and their decimal form.
+
+Guarantee: bounds are only ever rounded outwards, and a value is printed only to the last place at which it
+is within one unit of every number between the bounds.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import mpmath
+from flint import arb, ctx, fmpz
+from mpmath import mpf
+from mpmath.libmp import from_man_exp
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """A real number between `lower` and `upper`: proved if `enclosed`, an error estimate if `computed`.
+
+    `float()` and `mpmath.mpf()` give the midpoint. `digits` is the accuracy that was asked for, which the
+    bounds may exceed or miss; `note` says what stood in the way of a proof.
+    """
+
+    lower: mpf
+    upper: mpf
+    basis: Literal["enclosed", "computed"] = "enclosed"
+    digits: int = 30
+    note: str = ""
+
+    @classmethod
+    def of(
+        cls, ball: arb, digits: int = 30, basis: Literal["enclosed", "computed"] = "enclosed", note: str = ""
+    ) -> Self:
+        """Return the ends of an Arb ball, exactly."""
+        if not ball.is_finite():
+            return cls(-mpmath.inf, mpmath.inf, basis, digits, note)
+        middle, radius = _to_mpf(ball.mid()), _to_mpf(ball.rad())
+        bits = max(ball.bits(), 4 * digits) + 64
+        lower = mpmath.fsub(middle, radius, prec=bits, rounding="f")
+        return cls(lower, mpmath.fadd(middle, radius, prec=bits, rounding="c"), basis, digits, note)
+
+    @property
+    def ball(self) -> arb:
+        """An Arb ball that contains both ends, whatever the working precision."""
+        if not self.is_finite:
+            return arb(0, arb.pos_inf())
+        with ctx.workprec(self._bits):
+            return _to_arb(self.lower).union(_to_arb(self.upper))
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(mpmath.isfinite(self.lower) and mpmath.isfinite(self.upper))
+
+    @property
+    def midpoint(self) -> mpf:
+        return mpmath.ldexp(mpmath.fadd(self.lower, self.upper, prec=self._bits), -1)
+
+    @property
+    def _bits(self) -> int:
+        return max(self.lower.bc, self.upper.bc, 4 * self.digits) + 64
+
+    def overlaps(self, other: "Enclosure") -> bool:
+        return bool(self.lower <= other.upper and other.lower <= self.upper)
+
+    def decimals(self, digits: int | None = None) -> tuple[str | None, str, str]:
+        """Return value, lower and upper as decimal strings of at most `digits` significant digits.
+
+        The value is "0" when the bounds straddle zero, and None when one of them is infinite.
+        """
+        digits = digits or self.digits
+        if not self.is_finite:
+            lower, upper = (_end(self.lower, digits, 1), _end(self.upper, digits, 2))
+            return (lower if self.lower == self.upper else None), lower, upper
+        if self.lower <= 0 <= self.upper:
+            return "0", _end(self.lower, 2, 1), _end(self.upper, 2, 2)
+        with ctx.workprec(self._bits + 4 * digits + 2 * abs(int(mpmath.mag(self.upper))).bit_length()):
+            low, high = _to_arb(self.lower), _to_arb(self.upper)
+            middle = ((low + high) / 2).mid()
+            finest = _decade(middle) - digits + 1
+            # Half a unit for the interval and half for rounding the midpoint.
+            place = finest if low == high else max(finest, _decade(high - low) + 1)
+            value = _floor(_shifted(middle, place).mid() + arb(1) / 2)
+            fine = max(finest, place - 2)
+            scaled = value * 10 ** (place - fine)
+            below = min(_floor(_shifted(low, fine)), scaled)
+            above = max(-_floor(-_shifted(high, fine)), scaled)
+        return _written(value, place), _written(below, fine), _written(above, fine)
+
+    def text(self, digits: int | None = None) -> str:
+        """Return the value to at most `digits` right digits, or the bounds if there is no such digit."""
+        value, lower, upper = self.decimals(digits)
+        if value is None or (value == "0" and self.lower != self.upper):
+            return f"[{lower}, {upper}]"
+        return value
+
+    def __contains__(self, number: Any) -> bool:
+        with mpmath.workprec(self._bits):
+            return bool(self.lower <= mpmath.mpmathify(number) <= self.upper)
+
+    def __float__(self) -> float:
+        return float(self.midpoint)
+
+    def _mpmath_(self, prec: int, rounding: str) -> mpf:
+        return self.midpoint
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<{self.basis} {self.text()}>"
+
+    def _repr_html_(self) -> str:
+        _, lower, upper = self.decimals()
+        return f"<code>{self.text()}</code> <small>{self.basis} in [{lower}, {upper}]</small>"
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A quantity that does not exist, or that no method here reaches."""
+
+    reason: str
+
+
+def _to_mpf(exact: arb) -> mpf:
+    mantissa, exponent = exact.man_exp()
+    return mpmath.mp.make_mpf(from_man_exp(int(mantissa), int(exponent)))
+
+
+def _to_arb(number: mpf) -> arb:
+    sign, mantissa, exponent, _ = number._mpf_
+    return arb((fmpz(int(-mantissa if sign else mantissa)), fmpz(int(exponent))))
+
+
+def _floor(ball: arb) -> int:
+    """Return an integer that is at most every point of the ball."""
+    return int(ball.lower().floor().unique_fmpz())
+
+
+def _decade(ball: arb) -> int:
+    """Return floor(log10 |ball|), taking the larger where the ball touches a power of ten."""
+    return _floor((abs(ball).log() / arb.const_log10()).upper())
+
+
+def _shifted(number: arb, place: int) -> arb:
+    # Dividing or multiplying by an integer power keeps short decimals such as 0.5 exact.
+    return number / arb(10) ** fmpz(place) if place > 0 else number * arb(10) ** fmpz(-place)
+
+
+def _end(bound: mpf, digits: int, side: int) -> str:
+    """Round one bound outwards: side 1 is the lower and 2 the upper."""
+    if bound == 0 or mpmath.isinf(bound):
+        return "0" if bound == 0 else "inf" if bound > 0 else "-inf"
+    return str(Enclosure(bound, bound).decimals(digits)[side])
+
+
+def _written(units: int, place: int) -> str:
+    """Write units * 10^place, with an exponent where zeros would hide the size or pass for digits."""
+    if units == 0:
+        return "0"
+    sign, figures = "-" * (units < 0), str(abs(units))
+    decade = place + len(figures) - 1
+    if place > 0 or decade < -5:
+        return f"{sign}{figures[0]}{'.' * (len(figures) > 1)}{figures[1:]}e{decade}"
+    figures = figures.rjust(1 - place, "0")
+    return f"{sign}{figures[:place]}.{figures[place:]}" if place else sign + figures

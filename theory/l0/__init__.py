@@ -1,0 +1,1 @@
+"""Classification under l0 attacks (Delgosha, Hassani and Pedarsani): one module for each claim."""

@@ -1,0 +1,1 @@
+"""Testing under local differential privacy (Berrett): one module for each claim."""
