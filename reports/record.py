@@ -192,7 +192,10 @@ class Summary(Record):
 
 
 class Report(Record):
-    """The record of one run. `input` is a whole problem file, and `command` reproduces the run."""
+    """The record of one run. `input` is a whole problem file, and `command` reproduces the run.
+
+    The report of a sweep compares its `points`, each of which is a whole report.
+    """
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
     name: str
@@ -207,12 +210,21 @@ class Report(Record):
     lessons: tuple[Lesson, ...] = ()
     sections: tuple[Section, ...] = ()
     figures: tuple[Figure, ...] = ()
+    points: tuple["Report", ...] = ()
 
     @property
     def exit_status(self) -> int:
         """1 if a claim is refuted or contradicted, else 3 if one is undecided, else 0."""
         verdicts = {claim.verdict for claim in self.claims}
         return 1 if verdicts & {"refuted", "contradicted"} else 3 if "undecided" in verdicts else 0
+
+    def __repr__(self) -> str:
+        return f"<Report {self.name!r}: {self.summary.sentence}>"
+
+    def _repr_html_(self) -> str:
+        from reports.notebook import summary_html
+
+        return summary_html(self)
 
     def claim(self, id: str) -> Claim:
         """Return the claim with this id."""

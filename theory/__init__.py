@@ -1,1 +1,3 @@
 """Exact mathematics, the claims, and the commands."""
+
+__version__ = "0.1.0"

@@ -45,6 +45,7 @@ class Catalogue(Generic[Study]):
     read_as:     the problem as it was understood, in plain text
     summary:     the first screen of a whole run, given its claims
     exhibits:    the other sections of a whole run
+    prepare:     starts, beside the run, whatever slow work the given ids will need
     """
 
     study: Callable[[Any], Study]
@@ -54,6 +55,7 @@ class Catalogue(Generic[Study]):
     read_as: Callable[[Study], str]
     summary: Callable[[Study, Sequence[Claim]], Summary]
     exhibits: Sequence[Callable[[Study], Exhibit]]
+    prepare: Callable[[Study, frozenset[str]], None] = lambda study, ids: None
 
 
 def settle(checks: Iterable[Check]) -> Verdict:

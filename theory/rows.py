@@ -64,8 +64,7 @@ def cell(result: Result, digits: int = 6) -> str:
     if isinstance(result, int):
         return count(result)
     if isinstance(result, Tally):
-        value, lower, upper = _sampled(result.interval())
-        return f"{value} [{lower}, {upper}]"
+        return "{} [{}, {}]".format(*_sampled(result.interval()))
     enclosure = result if isinstance(result, Enclosure) else _as_enclosure(result)
     value, lower, upper = enclosure.decimals(digits)
     if value == "0" and lower == "0" and upper != "0":

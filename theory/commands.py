@@ -1,0 +1,44 @@
+"""What the three commands share: how they start, and how they end on bad input or an interrupt."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from theory.errors import InputError
+
+BAD_INPUT = 2
+
+
+def application() -> typer.Typer:
+    # Plain help, because loading Rich takes longer than all else that --help does.
+    return typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def explain(error: InputError | OSError) -> str:
+    """Return the one message for an error, with no character that a terminal would obey."""
+    named = isinstance(error, OSError) and error.filename
+    message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and named else str(error)
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
+
+
+@contextmanager
+def clean_exit() -> Iterator[None]:
+    """End with one message and status 2 on bad input, and unwind on SIGTERM as on Ctrl-C."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (InputError, OSError) as error:
+        print(f"error: {explain(error)}", file=sys.stderr)
+        raise typer.Exit(BAD_INPUT) from None
+    finally:
+        signal.signal(signal.SIGTERM, previous)

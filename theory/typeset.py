@@ -1,0 +1,92 @@
+"""SymPy expressions as LaTeX and as plain text. A user's parameter is only ever set as a name."""
+
+import re
+import unicodedata
+
+from sympy import Add, Basic, Symbol
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+_GREEK = re.compile(
+    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|upsilon|phi"
+    "|chi|psi|omega|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
+)
+MOST_TERMS = 13
+
+
+def tex(expression: object) -> str:
+    """Return LaTeX for display. A sum of more than `MOST_TERMS` terms shows its two ends."""
+    return str(_Latex({"ln_notation": False}).doprint(expression))
+
+
+def plain(expression: object) -> str:
+    """Return the expression as a user would type it."""
+    return str(_Plain().doprint(expression)).replace("**", "^")
+
+
+class _Latex(LatexPrinter):
+    def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:
+        indexed = re.fullmatch(r"([^\W\d_]+)_?(\d+)", symbol.name)
+        return f"{_name(indexed[1])}_{{{indexed[2]}}}" if indexed else _name(symbol.name)
+
+    _print_Dummy = _print_Symbol
+
+    def _print_Add(self, total: Add, order: str | None = None) -> str:
+        if len(total.args) <= MOST_TERMS:
+            return str(super()._print_Add(total, order))
+        terms = total.as_ordered_terms()
+        return rf"{self._print(Add(*terms[:3]))} + \cdots + {self._print(Add(*terms[-2:]))}".replace(
+            "+ -", "-"
+        )
+
+    def _print_Integer(self, number: Basic) -> str:
+        round_number = re.fullmatch(r"(-?\d{1,3}?)(0{6,})", str(number))
+        if not round_number:
+            return str(number)
+        power = rf"10^{{{len(round_number[2])}}}"
+        return {"1": power, "-1": f"-{power}"}.get(round_number[1], rf"{round_number[1]} \cdot {power}")
+
+    def _print_Pow(self, power: Basic) -> str:
+        base, exponent = power.args
+        # 10^6 written short cannot take a second superscript.
+        if base.is_Integer and "^" in self._print(base):
+            return rf"\left({self._print(base)}\right)^{{{self._print(exponent)}}}"
+        return str(super()._print_Pow(power))
+
+
+class _Plain(StrPrinter):
+    def _print_Dummy(self, symbol: Symbol) -> str:
+        return str(symbol.name)
+
+    def _print_Exp1(self, _: Basic) -> str:
+        return "exp(1)"
+
+    def _print_Abs(self, absolute: Basic) -> str:
+        return f"abs({self._print(absolute.args[0])})"
+
+    def _print_Infinity(self, _: Basic) -> str:
+        return "inf"
+
+    def _print_NegativeInfinity(self, _: Basic) -> str:
+        return "-inf"
+
+    def _print_And(self, conditions: Basic) -> str:
+        return " and ".join(f"({self._print(part)})" for part in conditions.args)
+
+    def _print_Or(self, conditions: Basic) -> str:
+        return " or ".join(f"({self._print(part)})" for part in conditions.args)
+
+    def _print_Piecewise(self, pieces: Basic) -> str:
+        parts = [self._print(part) for piece in pieces.args for part in piece.args]
+        return f"piecewise({', '.join(parts[:-1] if parts[-1] == 'True' else parts)})"
+
+
+def _name(name: str) -> str:
+    if len(name) == 1 and (greek := re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(name, ""))):
+        word = greek[2].lower().replace("lamda", "lambda")
+        name = word.capitalize() if greek[1] == "CAPITAL" else word
+    if _GREEK.fullmatch(name):
+        return rf"{{\{name}}}"
+    if re.fullmatch("[A-Za-z]", name):
+        return name
+    return r"\mathit{" + re.sub(r"\W", "", name).replace("_", r"\_") + "}"
