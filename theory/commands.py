@@ -22,11 +22,16 @@ def application() -> typer.Typer:
     )
 
 
+def printable(text: str) -> str:
+    """Spell out every character that a terminal would obey."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
 def explain(error: InputError | OSError) -> str:
-    """Return the one message for an error, with no character that a terminal would obey."""
-    named = isinstance(error, OSError) and error.filename
-    message = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and named else str(error)
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
+    """Return the one message for an error."""
+    if isinstance(error, OSError) and error.filename:
+        return printable(f"{error.filename}: {error.strerror}.")
+    return printable(str(error))
 
 
 @contextmanager
