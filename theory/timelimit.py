@@ -1,0 +1,188 @@
+"""Run a step that might never return in a child process that really ends.
+
+Signals reach only the main thread and threads cannot be stopped, while `multiprocessing` runs the user's
+script again and is barred from daemonic workers. So the child is this file, run by the same interpreter,
+and the two speak pickle over pipes. It keeps its own time with faulthandler's watchdog, a C thread that ends
+the process even while a C library holds the interpreter lock. It also ends when its parent does, however
+that happens, because its input closes. A child that answered in time is kept for the next call.
+"""
+
+import atexit
+import contextlib
+import faulthandler
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from typing import Any, BinaryIO, Generic, TypeVar
+
+Result = TypeVar("Result")
+
+IMPORT_SECONDS = 120
+"""Allowed for importing the function's module, which does not count against the step."""
+
+
+class TimeUp(Exception):
+    """The step ended without an answer: it ran out of time, was cancelled, or took its process down."""
+
+
+class _Child:
+    """One child process, which serves one request at a time."""
+
+    def __init__(self) -> None:
+        # A fixed hash seed makes SymPy take the same path, and so the same time, in every run.
+        self.process: Any = subprocess.Popen(
+            [sys.executable, "-P", __file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONHASHSEED": "0"},
+        )
+        _living.add(self)
+
+    def ask(self, request: object) -> bytes | None:
+        """Return the pickled answer, or None if the child ended first."""
+        try:
+            pickle.dump(request, self.process.stdin)
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            return None
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        for pipe in (self.process.stdin, self.process.stdout):
+            with contextlib.suppress(OSError):
+                pipe.close()
+        _living.discard(self)
+
+
+_living: set[_Child] = set()
+_idle: list[_Child] = []
+
+
+class Job(Generic[Result]):
+    """A step that runs beside its caller."""
+
+    def __init__(self, function: Callable[..., Result], args: tuple[object, ...], seconds: float) -> None:
+        request = (list(sys.path), pickle.dumps(function), pickle.dumps(args), seconds)
+        self._seconds = seconds
+        self._answer: bytes | None = None
+        self._lock = threading.Lock()
+        self._finished = threading.Event()
+        self._child: _Child | None = _available_child()
+        threading.Thread(target=self._exchange, args=(self._child, request), daemon=True).start()
+
+    def result(self) -> Result:
+        """Wait for the function's value. Raise what it raised, or `TimeUp`."""
+        try:
+            # On Windows only a wait with a timeout lets Ctrl-C through.
+            while not self._finished.wait(0.2):
+                pass
+        finally:
+            self.cancel()
+        if self._answer is None:
+            raise TimeUp(f"no answer within {self._seconds:g} seconds")
+        error, value = pickle.loads(self._answer)
+        if error is not None:
+            raise error
+        return value
+
+    def cancel(self) -> None:
+        """End the step now, unless it has already answered."""
+        if child := self._release():
+            child.end()
+
+    def _release(self) -> _Child | None:
+        """Hand the child to the first who asks, so that a late `cancel` cannot end another job's step."""
+        with self._lock:
+            child, self._child = self._child, None
+        return child
+
+    def _exchange(self, child: _Child, request: object) -> None:
+        self._answer = child.ask(request)
+        if self._answer is None:
+            self.cancel()
+        elif self._release():
+            _idle.append(child)
+        self._finished.set()
+
+
+def started(function: Callable[..., Result], *args: object, seconds: float) -> Job[Result]:
+    """Start `function(*args)` in a child process. The function must be importable by its name."""
+    return Job(function, args, seconds)
+
+
+def limited(function: Callable[..., Result], *args: object, seconds: float) -> Result:
+    """Return `function(*args)`, computed in a child process, or raise `TimeUp` after `seconds`."""
+    return started(function, *args, seconds=seconds).result()
+
+
+def _available_child() -> _Child:
+    with contextlib.suppress(IndexError):
+        while (child := _idle.pop()).process.poll() is not None:
+            child.end()
+        return child
+    return _Child()
+
+
+@atexit.register
+def _end_children() -> None:
+    for child in list(_living):
+        child.end()
+
+
+def _disown_children() -> None:
+    """A forked copy of the parent must neither talk to the parent's children nor end them."""
+    _living.clear()
+    _idle.clear()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_children)
+
+
+def _serve() -> None:
+    """The child: answer requests until the parent goes."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The pipes move to private descriptors, so that nothing a step prints can corrupt an answer.
+    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+    while True:
+        pickle.dump(_answer(*requests.get()), sink)
+        sink.flush()
+
+
+def _listen(source: BinaryIO, requests: queue.SimpleQueue[Any]) -> None:
+    try:
+        while True:
+            requests.put(pickle.load(source))
+    finally:
+        os._exit(0)
+
+
+def _answer(path: list[str], function: bytes, args: bytes, seconds: float) -> bytes:
+    sys.path[:] = path
+    try:
+        faulthandler.dump_traceback_later(IMPORT_SECONDS, exit=True)
+        step = pickle.loads(function)
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        return pickle.dumps((None, step(*pickle.loads(args))))
+    except Exception as error:
+        error.add_note(f"In the child process:\n{traceback.format_exc()}")
+        return pickle.dumps((error, None))
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+if __name__ == "__main__":
+    _serve()
