@@ -10,7 +10,7 @@ from typing import TypeAlias
 from sympy import Expr, Symbol, oo
 
 z = Symbol("z", real=True)
-j = Symbol("j", positive=True)
+j = Symbol("j", real=True)
 
 
 @dataclass(frozen=True)
