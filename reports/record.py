@@ -6,9 +6,17 @@ A field's type says how it is read. `str` is plain text, shown as it stands; `Pr
 
 import math
 from collections.abc import Iterable
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 Prose: TypeAlias = str
 Tex: TypeAlias = str
@@ -18,7 +26,10 @@ Basis: TypeAlias = Literal["exact", "enclosed", "computed", "simulated"]
 
 def _plottable(values: Iterable[float | None]) -> tuple[float | None, ...]:
     """Keep the digits that a plot can show. What is not finite becomes a gap, which JSON can hold."""
-    return tuple(None if v is None or not math.isfinite(v) else float(f"{v:.9g}") for v in values)
+    try:
+        return tuple(None if v is None or not math.isfinite(v) else float(f"{v:.9g}") for v in values)
+    except (TypeError, OverflowError):
+        raise ValueError("plotted data must be a list of numbers") from None
 
 
 Series: TypeAlias = Annotated[tuple[float | None, ...], BeforeValidator(_plottable)]
@@ -92,6 +103,12 @@ class Table(Record):
     header: tuple[Prose, ...]
     rows: tuple[tuple[Prose, ...], ...]
 
+    @model_validator(mode="after")
+    def _rectangular(self) -> Self:
+        if not self.header or any(len(row) != len(self.header) for row in self.rows):
+            raise ValueError("a table needs a header, and a cell under each heading in every row")
+        return self
+
 
 class FigureRef(Record):
     kind: Literal["figure"] = "figure"
@@ -143,6 +160,18 @@ class Layer(Record):
     colour: int = Field(default=0, description="An index into the palette; -1 is the neutral grey.")
     dashed: bool = False
 
+    @model_validator(mode="after")
+    def _matching(self) -> Self:
+        if self.kind == "heatmap":
+            matching = [len(row) for row in self.grid] == [len(self.x)] * len(self.y)
+        elif self.kind == "band" or self.lower or self.upper:
+            matching = len(self.x) == len(self.lower) == len(self.upper)
+        else:
+            matching = True
+        if not matching or (self.kind in ("line", "points", "bars") and len(self.x) != len(self.y)):
+            raise ValueError(f"the series of a {self.kind} layer differ in length")
+        return self
+
 
 class Frame(Record):
     """One position of a figure's slider."""
@@ -156,6 +185,11 @@ class Axis(Record):
     log: bool = False
     limits: tuple[float, float] | None = None
 
+    @field_validator("limits")
+    @classmethod
+    def _finite(cls, limits: tuple[float, float] | None) -> tuple[float, float] | None:
+        return limits if limits and all(map(math.isfinite, limits)) else None
+
 
 class Figure(Record):
     """Plotted data. Several frames make a slider, named `slider`; frame `rest` makes the point alone."""
@@ -168,6 +202,12 @@ class Figure(Record):
     frames: tuple[Frame, ...]
     slider: str = ""
     rest: int = 0
+
+    @model_validator(mode="after")
+    def _rests_on_a_frame(self) -> Self:
+        if not -len(self.frames) <= self.rest < len(self.frames):
+            raise ValueError("a figure's `rest` must be one of its frames")
+        return self
 
 
 class KeyNumber(Record):

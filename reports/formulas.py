@@ -1,0 +1,78 @@
+"""LaTeX formulas: which are harmless, where they may break, and their MathML.
+
+A stored report may have been edited, and TeX is a programming language. A formula is therefore typeset only
+if it parses as mathematics and uses nothing but the commands of `vocabulary.txt`, which math-core, GitHub
+and pdflatex with amsmath and amssymb all know. Any other formula is shown as code, in every format.
+"""
+
+import re
+from functools import lru_cache
+from importlib.resources import files
+
+from math_core import LatexError, LatexToMathML
+
+from reports.record import Tex
+from reports.text import printable
+
+_CONVERTER = LatexToMathML(fancy_error=False)
+_VOCABULARY = frozenset(files("reports").joinpath("templates/vocabulary.txt").read_text("utf-8").split())
+_TOKEN = re.compile(r"\\(?:begin|end)\{[a-zA-Z]*\}|\\[a-zA-Z]+|\\.?|\^\^|.", re.DOTALL)
+_ACTIVE = ("\\", "^^", "%", "#", "$", "`")
+_DEEPEST = 60
+
+_OPENS = re.compile(r"[{(\[]|\\(?:left|begin\{.*|\{|lfloor|lceil|langle|lvert|lVert)")
+_CLOSES = re.compile(r"[})\]]|\\(?:right|end\{.*|\}|rfloor|rceil|rangle|rvert|rVert)")
+_BREAKS = (
+    re.compile(r"\\q?quad"),
+    re.compile(r"[=<>]|\\(?:[lg]eq?|approx|sim|asymp|to|longrightarrow|Rightarrow|implies|iff)"),
+    re.compile(r"[-+]"),
+    re.compile(r",|\\(?:cdot|times)"),
+)
+_SHORT = 44
+
+
+def is_harmless(tex: Tex) -> bool:
+    return mathml(tex) is not None
+
+
+@lru_cache(maxsize=4096)
+def mathml(tex: Tex, display: bool = False) -> str | None:
+    """Return the formula's `<math>` element, or None if it is not harmless mathematics."""
+    depth = 0
+    for token in tokens(tex):
+        depth += (token in ("{", r"\left")) - (token in ("}", r"\right"))
+        if depth > _DEEPEST or (token.startswith(_ACTIVE) and token not in _VOCABULARY and token != "\\ "):
+            return None
+    try:
+        return _CONVERTER.convert_with_local_state(printable(tex), displaystyle=display)
+    except LatexError:
+        return None
+
+
+def tokens(tex: Tex) -> list[str]:
+    """Split a formula into commands and single characters."""
+    return _TOKEN.findall(printable(tex))
+
+
+def pieces(tex: Tex, level: int = 0) -> list[Tex]:
+    """Cut a long formula where a line may end: at wide spaces, then relations, then sums, then products."""
+    if len(tex) <= _SHORT or level == len(_BREAKS):
+        return [tex]
+    parts = _cut(tex, _BREAKS[level])
+    if not all(map(is_harmless, parts)):
+        return [tex]
+    return [piece for part in parts for piece in pieces(part, level + 1)]
+
+
+def _cut(tex: Tex, after: re.Pattern[str]) -> list[Tex]:
+    """Cut after each operator that stands outside all brackets and has an operand on its left."""
+    parts, depth, previous = [""], 0, ""
+    for token in tokens(tex):
+        parts[-1] += token
+        if previous not in (r"\left", r"\right"):
+            depth += bool(_OPENS.fullmatch(token)) - bool(_CLOSES.fullmatch(token))
+        operand = previous not in ("", "^", "_") and not any(b.fullmatch(previous) for b in _BREAKS[:3])
+        if depth == 0 and operand and after.fullmatch(token):
+            parts.append("")
+        previous = token if token.strip() else previous
+    return [part for part in parts if part.strip()]
