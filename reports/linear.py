@@ -62,7 +62,7 @@ def _row(parent: Element) -> str:
     text = ""
     for child, following in zip(parent, [*parent[1:], None], strict=False):
         part = _written(child)
-        if child.tag == "mfrac" and _binds(text[-1:], following):
+        if child.tag == "mfrac" and _binds(text.rstrip(" ")[-1:], following):
             part = f"({part})"
         elif re.search(r"[_^][^\s_^()]+$|[√∛]\S+$", text) and part[:1].isalnum():
             part = f" {part}"

@@ -129,6 +129,12 @@ def coordinate(value: str) -> str:
     return f"{round_number[1]}.{round_number[2]}".rstrip(".") + f"e{len(value) - 1}"
 
 
+def quantity_name(quantity: Quantity) -> str:
+    """Name a row, as in `tv(d = 1e20)`."""
+    at = ", ".join(f"{name} = {coordinate(value)}" for name, value in quantity.at.items())
+    return f"{quantity.id}({at})" if at else quantity.id
+
+
 def quantity_tables(report: Report) -> Iterator[tuple[str, Table]]:
     """Yield each quantity's id and the table of all its rows, without the columns that would be empty."""
     groups: dict[str, list[Quantity]] = {}

@@ -104,8 +104,7 @@ def _claims(claims: Iterable[Claim]) -> Grid:
 
 
 def _quantity(quantity: Quantity) -> Text:
-    at = ", ".join(f"{name} = {outline.coordinate(value)}" for name, value in quantity.at.items())
-    text = Text("  ") + _plain(f"{quantity.id}({at})" if at else quantity.id)
+    text = Text("  ") + _plain(outline.quantity_name(quantity))
     if quantity.value is not None:
         text += Text(" = ") + _plain(quantity.value, "bold")
     if quantity.lower is not None and (quantity.basis == "simulated" or quantity.value in (None, "0")):

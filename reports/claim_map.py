@@ -1,0 +1,65 @@
+"""The layout of the map of claims.
+
+Each claim has a row, below all the claims that it rests on. A rail runs down from a claim's node, and where
+it meets the row of a claim that uses it stand the numbers of the steps that do. No two rails cross.
+"""
+
+from typing import NamedTuple
+
+from reports import outline
+from reports.record import Claim, Lesson, Report
+
+
+class Crossing(NamedTuple):
+    """One column of a row: the rail that passes, if any, and the steps of this row's proof that use it."""
+
+    rail: Claim | None
+    steps: tuple[int, ...]
+    rail_ends: bool
+    wired: bool  # the line to this row's node has begun further left
+
+
+class Row(NamedTuple):
+    claim: Claim
+    lesson: Lesson | None
+    crossings: tuple[Crossing, ...]
+    feeds: bool
+
+
+def rows(report: Report) -> list[Row]:
+    taught = {claim.id: (claim, lesson) for claim, lesson in outline.taught(report)}
+    uses = {id: _steps_by_source(lesson) for id, (_, lesson) in taught.items()}
+    order = _sources_first(uses)
+    rails: list[Claim | None] = []
+    laid = []
+    for place, id in enumerate(order):
+        claim, lesson = taught[id]
+        needed = {source for later in order[place + 1 :] for source in uses[later]}
+        crossings: list[Crossing] = []
+        for rail in rails:
+            steps = uses[id].get(rail.id, ()) if rail else ()
+            wired = any(crossing.steps for crossing in crossings)
+            crossings.append(Crossing(rail, steps, rail is not None and rail.id not in needed, wired))
+        laid.append(Row(claim, lesson, tuple(crossings), id in needed))
+        rails = [rail if rail and rail.id in needed else None for rail in (*rails, claim)]
+        while rails and rails[-1] is None:
+            rails.pop()
+    return laid
+
+
+def _steps_by_source(lesson: Lesson | None) -> dict[str, tuple[int, ...]]:
+    steps: dict[str, tuple[int, ...]] = {}
+    for number, step in enumerate(lesson.steps if lesson else (), 1):
+        for source in dict.fromkeys(step.uses):
+            steps[source] = (*steps.get(source, ()), number)
+    return steps
+
+
+def _sources_first(uses: dict[str, dict[str, tuple[int, ...]]]) -> list[str]:
+    """Keep the report's order, but let a claim wait for those it uses. In a cycle the first goes first."""
+    waiting, order = list(uses), []
+    while waiting:
+        ready = (id for id in waiting if not any(used != id and used in waiting for used in uses[id]))
+        order.append(next(ready, waiting[0]))
+        waiting.remove(order[-1])
+    return order

@@ -1,0 +1,71 @@
+"""Prose and formulas as HTML, and the template environment that escapes everything else."""
+
+import re
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from reports import formulas, outline
+from reports.prose import spans
+from reports.record import Prose, Tex
+from reports.text import printable
+
+_CLOSING = ".,;:!?)]’”"
+_PRIME = re.compile(r"<mo(?=[^>]*>[′″‴⁗]</mo>)")
+
+
+@cache
+def environment() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals["outline"] = outline
+    templates.filters.update(prose=prose, display=display, slug=outline.slug, heading=outline.title)
+    return templates
+
+
+def prose(text: Prose) -> Markup:
+    parts = list(spans(text))
+    written, closing = [], ""
+    for (kind, content), after in zip(parts, [*parts[1:], None], strict=False):
+        content, closing = printable(content.removeprefix(closing)), ""
+        if kind == "math":
+            # A line may break on either side of a formula, so its punctuation is tied to it.
+            if after and after.kind == "text":
+                closing = after.content.removesuffix(after.content.lstrip(_CLOSING))
+            written.append(_formula(content, display=False, closing=closing))
+        elif kind == "text":
+            written.append(escape(content))
+        else:
+            written.append(Markup(f"<{kind}>{{}}</{kind}>").format(content))
+    return Markup().join(written)
+
+
+def display(tex: Tex) -> Markup:
+    """Return a displayed formula, which wraps where it can and scrolls where it cannot."""
+    return Markup('<div class="display">{}</div>').format(_formula(printable(tex), display=True))
+
+
+def _formula(tex: Tex, display: bool, closing: str = "") -> Markup:
+    if not formulas.is_harmless(tex):
+        return Markup('<code class="unset">{}</code>{}').format(tex, closing)
+    *first, last = [_math(piece, display) for piece in formulas.pieces(tex)]
+    if closing:
+        last = Markup('<span class="tied">{}{}</span>').format(last, closing)
+    return Markup("<wbr>").join([*first, last])
+
+
+def _math(tex: Tex, display: bool) -> Markup:
+    element = formulas.mathml(tex, display) or ""
+    body = _PRIME.sub('<mo class="prime"', element[element.index(">") + 1 : -len("</math>")])
+    # math-core gives no space to an operator that ends a formula, but here the formula goes on.
+    body = re.sub(r"<mo [^>]*>([=+−≤≥≈∼≍→⋅×]|&[lg]t;)</mo>$", r"<mo>\1</mo>", body)
+    source = Markup('<annotation encoding="application/x-tex">{}</annotation>').format(tex)
+    style = ' displaystyle="true"' * display
+    return Markup(f"<math{style}><semantics><mrow>{body}</mrow>{source}</semantics></math>")

@@ -1,0 +1,136 @@
+"""The range and the ticks of a figure's axis.
+
+A logarithmic axis is drawn as a linear axis of exponents, with labels such as 10⁴⁰ in plain text. That
+spares matplotlib its slowest parts, the logarithmic locators and the typesetting of their labels.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reports.record import Axis, Frame, Series
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LARGEST = 1e150
+_MARGIN = 0.04
+_MOST_TICKS = 7
+_ROOM = 56  # characters of tick labels along an axis
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An axis from `low` to `high`, which are exponents if it is logarithmic."""
+
+    low: float
+    high: float
+    log: bool
+
+    def place(self, values: Series) -> NDArray[np.float64]:
+        """Return positions on the axis, with NaN for a value that has none."""
+        return _positions(values, self.log)
+
+    def place_bound(self, values: Series) -> NDArray[np.float64]:
+        """As `place`, but a bound that reaches zero on a logarithmic axis runs off its end."""
+        below = [self.log and value is not None and value <= 0 for value in values]
+        return np.where(below, min(self.low, self.high) - 1, self.place(values))
+
+    def ticks(self) -> tuple[list[float], list[str]]:
+        """Return round positions and their labels, as many as have room."""
+        low, high = sorted((self.low, self.high))
+        for most in range(_MOST_TICKS, 2, -1):
+            places, labels = _log_ticks(low, high, most) if self.log else _linear_ticks(low, high, most)
+            if sum(len(label) + 3 for label in labels) <= _ROOM:
+                break
+        return places, labels
+
+
+def scales(axis: Axis, name: Literal["x", "y"], frames: Sequence[Frame]) -> list[Scale]:
+    """Return each frame's scale. Frames of similar extent share one, so that the slider moves only data."""
+    if axis.limits:
+        low, high = _positions(axis.limits, axis.log)
+        if abs(high - low) > 1e-9 * max(abs(low), abs(high), 1 / _LARGEST):
+            return [Scale(float(low), float(high), axis.log)] * len(frames)
+    own = [_fitted(axis, name, [frame]) for frame in frames]
+    shared = _fitted(axis, name, frames)
+    similar = all(scale.high - scale.low > 0.4 * (shared.high - shared.low) for scale in own)
+    return [shared] * len(frames) if similar else own
+
+
+def spacing(positions: NDArray[np.float64]) -> float:
+    """Return the room that each of the bars at these positions has."""
+    gaps = np.diff(np.unique(positions[np.isfinite(positions)]))
+    return float(gaps.min()) if gaps.size else 1.0
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Write a number as a figure does, with a true minus sign and a raised exponent."""
+    text = f"{value:.{max(digits, 5) if 1 <= abs(value) < 1e5 and value % 1 == 0 else digits}g}"
+    mantissa, _, exponent = text.partition("e")
+    if exponent:
+        power = "10" + str(int(exponent)).translate(_RAISED)
+        mantissa = {"1": power, "-1": f"-{power}"}.get(mantissa, f"{mantissa}×{power}")
+    return mantissa.replace("-", "−")
+
+
+def round_values(low: float, high: float, most: int, steps: Iterable[float] = (1, 2, 2.5, 5)) -> list[float]:
+    """Return at most `most` evenly spaced round numbers from `low` to `high`."""
+    decade = 10.0 ** math.floor(math.log10((high - low) / most))
+    for step in (decade * factor for factor in (*steps, 10, 20)):
+        multiples = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+        if len(multiples) <= most:
+            break
+    return [multiple * step for multiple in multiples]
+
+
+def _positions(values: Series, log: bool) -> NDArray[np.float64]:
+    array = np.array(values, dtype=float)
+    if log:
+        return np.log10(np.where(array > 0, array, np.nan))
+    return np.where(abs(array) < _LARGEST, array, np.nan)
+
+
+def _fitted(axis: Axis, name: Literal["x", "y"], frames: Sequence[Frame]) -> Scale:
+    layers = [layer for frame in frames for layer in frame.layers]
+    parts = [np.empty(0)]
+    for layer in layers:
+        places = _positions(layer.x if name == "x" else layer.y + layer.lower + layer.upper, axis.log)
+        parts.append(places)
+        if layer.kind == "bars" and name == "x":
+            parts += [places - spacing(places) / 2, places + spacing(places) / 2]
+        elif layer.kind == "bars":
+            parts.append(_positions((0,), axis.log))
+    values = np.concatenate(parts)
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    if high - low <= 1e-9 * max(abs(low), abs(high), 1 / _LARGEST):
+        pad = 0.5 if axis.log or abs(low) < 1 / _LARGEST else abs(low) / 10
+        return Scale(low - pad, high + pad, axis.log)
+    pad = 0 if any(layer.kind == "heatmap" for layer in layers) else _MARGIN * (high - low)
+    grounded = name == "y" and not axis.log and low == 0
+    return Scale(low if grounded else low - pad, high + pad, axis.log)
+
+
+def _linear_ticks(low: float, high: float, most: int) -> tuple[list[float], list[str]]:
+    places = round_values(low, high, most)
+    digits = 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
+    return places, [number(place, digits) for place in places]
+
+
+def _log_ticks(low: float, high: float, most: int) -> tuple[list[float], list[str]]:
+    if high - low >= 2.3:
+        places = [place for place in round_values(low, high, most, (1, 2, 5)) if place % 1 == 0]
+        return places, ["10" + str(int(place)).translate(_RAISED) for place in places]
+    if high > 300 or low < -300:
+        return [], []
+    if high - low < 0.9:
+        values, labels = _linear_ticks(10**low, 10**high, most)
+        return [math.log10(value) for value in values], labels
+    values = [
+        lead * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for lead in (1, 2, 5)
+    ]
+    values = [value for value in values if low - 1e-9 <= math.log10(value) <= high + 1e-9]
+    return [math.log10(value) for value in values], [number(value) for value in values]
