@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
-from sympy import Expr, Integer, Rational, Symbol, floor, sqrt
+from sympy import Expr, Integer, Rational, Symbol, sqrt
+
+from theory.errors import InputError
+from theory.problems.arithmetic import floor, sign, substitute
+from theory.typeset import plain
 
 d = Symbol("d", positive=True)
 
@@ -12,8 +16,15 @@ class Budget:
     formula: Expr
 
     def at(self, dimension: int) -> int:
-        """Return the budget at this dimension, rounded down exactly."""
-        return int(floor(self.formula.subs(d, dimension)))
+        """Return the budget at this dimension, rounded down exactly. Refuse one that is negative there."""
+        try:
+            budget = substitute(self.formula, d, Integer(dimension))
+            if sign(budget) < 0:
+                raise InputError("It is negative.", "A budget counts readings: try max(0, ...).")
+            return int(floor(budget))
+        except InputError as error:
+            cause = f"The budget {self} fails at d = {dimension}. {error.cause}"
+            raise InputError(cause, error.remedy, key="k") from None
 
     @property
     def kappa(self) -> Expr | None:
@@ -22,7 +33,7 @@ class Budget:
         return ratio if ratio.is_number and ratio.is_positive else None
 
     def __str__(self) -> str:
-        return str(self.formula).replace("**", "^")
+        return plain(self.formula)
 
 
 DEFAULT_BUDGETS = (Budget(Integer(0)), Budget(d ** Rational(1, 4)), Budget(sqrt(d) / 5))

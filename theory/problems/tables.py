@@ -1,0 +1,218 @@
+"""The one CSV reader: for weights, readings, answers and reports.
+
+The first lines of a file settle its layout: the delimiter, and where the table starts below any title. The
+rest is streamed. A table of numbers is found by its shape (`numeric_table`), and any other by the name of a
+column (`named_table`). What stays ambiguous is refused, never guessed.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from theory.errors import InputError
+from theory.problems.wording import folded, nearest, quoted
+
+SAMPLE_LINES = 200
+SAMPLE_CHARACTERS = 2**20
+DELIMITERS = "\t;,|"
+"""In order of preference: a comma may be a decimal mark, and the first two never are."""
+WHOLE_LINE = "\x1f"
+"""The delimiter of a file with one column, whose cells may hold any of the others."""
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
+_NUMBER = re.compile(r"[-+−]?([0-9][0-9.,' \xa0\u202f]*|[.,][0-9]+|inf|infinity)([eE][-+−]?[0-9]+)?%?", re.I)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The layout of a file. The table starts at line `start`, and `sample` holds its first rows."""
+
+    path: Path
+    delimiter: str
+    start: int = 1
+    sample: tuple[Row, ...] = ()
+
+    def rows(self) -> Iterator[Row]:
+        """Yield each row from `start` on, its cells stripped of spaces. A blank line has no cells."""
+        with self._opened() as file:
+            lines = islice(file, self.start - 1, None)
+            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+            line = self.start
+            try:
+                for cells in reader:
+                    cells = [cell.strip() for cell in cells]
+                    yield Row(line, [] if cells == [""] else cells)
+                    line = self.start + reader.line_num
+            except csv.Error:
+                cause = "A quoted cell is not closed, or goes on after its closing quote."
+                raise self.error(
+                    cause, "End the cell at its quote, and double a quote inside it.", line
+                ) from None
+
+    def lines(self, first: int, characters: int) -> Iterator[tuple[int, list[str]]]:
+        """Yield the raw lines from line `first` on, about so many characters at a time, with their number."""
+        with self._opened() as file:
+            for _ in islice(file, first - 1):
+                pass
+            while lines := file.readlines(characters):
+                yield first, lines
+                first += len(lines)
+
+    def cells(self, line: str) -> list[str]:
+        """Split one line. A stray quote is part of its cell, and never reaches into the next."""
+        line = line.strip() if self.delimiter == " " else line.rstrip("\r\n")
+        if '"' in line:
+            try:
+                return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True, strict=True))
+            except csv.Error:
+                pass
+        return (line.split() if self.delimiter == " " else line.split(self.delimiter)) if line.strip() else []
+
+    def error(self, cause: str, remedy: str, line: int | None = None) -> InputError:
+        return InputError(cause, remedy, str(self.path), line)
+
+    def ragged(self, row: Row, width: int) -> InputError:
+        return self.error(
+            f"The row has {len(row.cells)} cells, and the table has {width} columns.",
+            "Give every row the same cells, quote a cell that holds the delimiter, and remove any footer.",
+            row.line,
+        )
+
+    def column(self, name: str) -> int:
+        """Return the position of a column in the header, by its exact name or else whatever its case."""
+        line, header = self.sample[0]
+        places = [i for i, cell in enumerate(header) if cell == name.strip()]
+        places = places or [i for i, cell in enumerate(header) if folded(cell) == folded(name)]
+        if len(places) > 1:
+            raise self.error(f"Two columns are called {quoted(name)}.", "Rename one.", line)
+        if not places:
+            remedy = f"The nearest is {quoted(nearest(name, header) or '')}."
+            raise self.error(f"No column is called {quoted(name)}.", remedy, line)
+        return places[0]
+
+    @contextmanager
+    def _opened(self) -> Iterator[TextIO]:
+        try:
+            with self.path.open(encoding="utf-8-sig", newline="") as file:
+                yield file
+        except UnicodeDecodeError:
+            raise self.error("The file is not UTF-8 text.", 'Save it as "CSV UTF-8".') from None
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number in any notation."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_text(cell: str) -> bool:
+    return not is_number(cell) and cell.casefold() not in MISSING
+
+
+def numeric_table(path: Path) -> Table:
+    """Return the table that starts at its header, or at its first row if it has none."""
+    lines = _first_lines(path)
+    table = _sampled(path, _delimiter(lines), lines)
+    if table.delimiter == WHOLE_LINE and _is_spaced(lines):
+        table = _sampled(path, " ", lines)
+    rows = [row for row in table.sample if row.cells]
+    width = _usual([len(row.cells) for row in rows])
+    first = _header_index(rows, width)
+    if first is None:
+        first = next(i for i, row in enumerate(rows) if len(row.cells) == width or not is_text(row.cells[0]))
+    return replace(table, start=rows[first].line, sample=tuple(rows[first:]))
+
+
+def named_table(path: Path, name: str) -> Table:
+    """Return the table that starts at the header with a column of this name."""
+    lines = _first_lines(path)
+    likeliest = _delimiter(lines)
+    tables = [_sampled(path, mark, lines) for mark in dict.fromkeys([likeliest, *DELIMITERS, WHOLE_LINE])]
+    headers = [
+        (table, index)
+        for table in tables
+        for index, row in enumerate(table.sample[:30])
+        if folded(name) in map(folded, row.cells)
+    ]
+    if not headers:
+        rows = [row for row in tables[0].sample if row.cells]
+        width = _usual([len(row.cells) for row in rows])
+        header = next((row for row in rows if len(row.filled) == width), rows[0])
+        names = ", ".join(map(quoted, header.cells[:8])) + ", …" * (len(header.cells) > 8)
+        raise tables[0].error(f"No column is called {quoted(name)}.", f"The header has {names}.", header.line)
+    # A title may be the column's name alone, and is then padded at most with empty cells.
+    table, index = next((found for found in headers if len(found[0].sample[found[1]].filled) > 1), headers[0])
+    if len(table.sample[index].cells) == 1:
+        table = tables[-1] if likeliest != WHOLE_LINE else tables[0]
+    return replace(table, start=table.sample[index].line, sample=table.sample[index:])
+
+
+def _first_lines(path: Path) -> list[str]:
+    unread = Table(path, WHOLE_LINE)
+    if path.exists() and not path.is_file():
+        raise unread.error("This is a folder or a pipe, not a file.", "Give the path of a CSV file.")
+    lines: list[str] = []
+    for _, more in unread.lines(1, 2**16):
+        lines += more[: SAMPLE_LINES - len(lines)]
+        if len(lines) == SAMPLE_LINES or (len(lines) >= 20 and sum(map(len, lines)) > SAMPLE_CHARACTERS):
+            break
+    if not any(line.strip() for line in lines):
+        raise unread.error("The file is empty, or starts with nothing but blank lines.", "Give a table.")
+    return lines
+
+
+def _sampled(path: Path, delimiter: str, lines: Sequence[str]) -> Table:
+    table = Table(path, delimiter)
+    rows = (Row(number, [cell.strip() for cell in table.cells(line)]) for number, line in enumerate(lines, 1))
+    return replace(table, sample=tuple(rows))
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    unquoted = [re.sub('"[^"]*"', "x", line) for line in lines if line.strip()]
+    usual = (mark for mark in DELIMITERS if _usual([line.count(mark) for line in unquoted]) > 0)
+    return next(usual, WHOLE_LINE)
+
+
+def _is_spaced(lines: Sequence[str]) -> bool:
+    """Whether spaces part the numbers, as NumPy saves them."""
+    words = next(line for line in reversed(lines) if line.strip()).split()
+    return len(words) > 1 and all(not is_text(word) and not re.fullmatch("0[0-9]+", word) for word in words)
+
+
+def _usual(counts: Sequence[int]) -> int:
+    """Return the commonest count, the later lines weighing more because a title comes first."""
+    votes: Counter[int] = Counter()
+    for weight, count in enumerate(counts, 1):
+        votes[count] += weight + len(counts)
+    return votes.most_common(1)[0][0]
+
+
+def _header_index(rows: Sequence[Row], width: int) -> int | None:
+    """Return the place of a row of distinct names that has nothing but a title above it."""
+    for index, row in enumerate(rows[:30]):
+        names = row.filled
+        if len(row.cells) == width and any(map(is_number, names)):
+            return None
+        below = rows[index + 1] if index + 1 < len(rows) else None
+        full = len(row.cells) == width and len(names) >= min(width, 2) and len({*names}) == len(names)
+        # A title can have as many cells as the table. A blank line and more names then follow it.
+        more_names = below and below.line > row.line + 1 and below.filled and all(map(is_text, below.filled))
+        if full and not more_names and all(map(is_text, names)):
+            return index
+        if len(row.cells) != width and names and not is_text(names[0]):
+            return None
+    return None
