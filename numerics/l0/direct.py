@@ -1,0 +1,193 @@
+"""The simulator that draws every coordinate, and so assumes nothing about the law of a sum.
+
+LLRs are *oriented*: multiplied by the true label, so that positive ones are right. The worst attack with
+budget k then leaves, as the oriented statistic or *margin*,
+
+    truncated:  the sum of the d - 2k smallest,
+    clipped:    the sum of the d - k smallest clipped values, plus k times the lower level.
+
+One partial sort of a trial serves every classifier and budget. To keep these shortcuts honest, the first
+trials of each label are *replayed*: as readings x, through the real attack and the real classifier.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from numerics.arrays import Floats, Ints
+from numerics.chunks import spread, stream
+from numerics.intervals import OutOfReach, Tally
+from numerics.l0 import attacks, classifiers
+from numerics.l0.classifiers import Levels, label_of, saturated, settled
+from numerics.l0.sums import Accumulator, Sums
+from numerics.noise import Noise
+from numerics.sampling import Sampler
+from numerics.tables import Table
+
+Classifier: TypeAlias = Literal["truncated", "clipped"]
+
+LABELS = (1, -1)
+LARGEST_D = 10**7
+_CHUNK = 1 << 22
+_BLOCK = 1 << 18
+"""Coordinates in one task, and in memory at once."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one simulation found. A replay is one trial under one classifier and budget."""
+
+    tallies: Mapping[tuple[Classifier, int, int], Tally]
+    sums: Mapping[int, Sums]
+    replayed: int
+    disagreed: int
+
+    def error(self, classifier: Classifier, k: int, label: int | None = None) -> Tally:
+        """Return the errors under the worst attack, for one label or for both.
+
+        The labels have half of the trials each, which only makes a binomial interval more cautious.
+        """
+        parts = [self.tallies[classifier, k, y] for y in ((label,) if label else LABELS)]
+        return Tally(sum(part.hits for part in parts), sum(part.trials for part in parts))
+
+
+def simulate(
+    noise: Noise,
+    c: float,
+    d: int,
+    *,
+    truncated: Iterable[int] = (),
+    clipped: Mapping[int, Levels | None] | None = None,
+    trials: int,
+    seed: int,
+    sampler: Sampler | None = None,
+) -> Run:
+    """Simulate the truncated classifier at some budgets and the clipped one at others, with their levels.
+
+    The likelihood classifier is truncated with k = 0, and always runs. An odd `trials` is rounded up.
+    """
+    if d > LARGEST_D:
+        raise OutOfReach(f"drawing every coordinate is limited to d = {LARGEST_D:,}")
+    if trials < 1:
+        raise ValueError(f"a simulation needs at least one trial, not {trials}")
+    cases = [_Case("truncated", k) for k in sorted({0, *truncated})]
+    cases += [_Case("clipped", k, levels or (0.0, 0.0)) for k, levels in (clipped or {}).items()]
+    for case in cases:
+        if not 0 <= case.dropped <= d - (case.classifier == "truncated"):
+            raise ValueError(f"the {case.classifier} classifier cannot have the budget {case.k} at d = {d}")
+    sampler, mu = sampler or Sampler(noise), c / math.sqrt(d)
+    tables = {label: _oriented_llrs(sampler, label * 2 * mu) for label in LABELS}
+    each, size = -(-trials // 2), max(_CHUNK // (2 * d), 1)
+    job = _Job(tables, tuple(cases), d, each, min(size, 1 << 14), seed, f"direct {d} {c!r}")
+
+    errors = {label: np.zeros(len(cases), dtype=np.int64) for label in LABELS}
+    sums = {label: Accumulator() for label in LABELS}
+    for chunk in spread(job.run, range(-(-each // job.size))):
+        for label, (wrong, totals) in chunk.items():
+            errors[label] += wrong
+            sums[label].add(totals)
+    agreed = np.concatenate([_replay(job, sampler, mu, label).ravel() for label in LABELS])
+    tallies = {
+        (case.classifier, case.k, label): Tally(int(wrong), each)
+        for label in LABELS
+        for case, wrong in zip(cases, errors[label], strict=True)
+    }
+    return Run(tallies, {y: sums[y].result() for y in LABELS}, agreed.size, int((~agreed).sum()))
+
+
+class _Case(NamedTuple):
+    classifier: Classifier
+    k: int
+    levels: Levels = (-math.inf, math.inf)
+
+    @property
+    def dropped(self) -> int:
+        """How many of the largest oriented LLRs the attack takes out of the sum."""
+        return 2 * self.k if self.classifier == "truncated" else self.k
+
+
+@dataclass(frozen=True)
+class _Job:
+    """`trials` and `size` count the trials of one label, in all and in a chunk."""
+
+    tables: Mapping[int, Table]
+    cases: tuple[_Case, ...]
+    d: int
+    trials: int
+    size: int
+    seed: int
+    name: str
+
+    def stream(self, label: int, index: int) -> np.random.Generator:
+        return stream(self.seed, f"{self.name} {label}", index)
+
+    def run(self, index: int) -> dict[int, tuple[Ints, Floats]]:
+        """Return, for each label, one chunk's errors in each case and its sums of LLRs."""
+        size, rows = min(self.size, self.trials - index * self.size), max(_BLOCK // self.d, 1)
+        found = {}
+        for label in LABELS:
+            rng = self.stream(label, index)
+            blocks = (rng.random((min(rows, size - start), self.d)) for start in range(0, size, rows))
+            statistics = np.hstack([self.statistics(uniforms, label) for uniforms in blocks])
+            found[label] = (label_of(statistics) != label).sum(axis=1), statistics[0]
+        return found
+
+    def statistics(self, uniforms: Floats, label: int) -> Floats:
+        """Return each case's statistic under the worst attack, for each trial."""
+        llr = self.tables[label](uniforms)
+        safe = self.d - max(case.dropped for case in self.cases)
+        if safe < self.d:
+            llr.partition(safe, axis=1)
+        bulk, top = llr[:, :safe], np.sort(llr[:, safe:], axis=1)
+        plain = _sum_and_size(bulk)
+        margins = []
+        for case in self.cases:
+            kept = top[:, : self.d - case.dropped - safe]
+            if case.classifier == "truncated":
+                margins.append(settled(*(plain + _sum_and_size(kept))))
+                continue
+            low, high = np.sort(label * saturated(case.levels))
+            forged = case.k * np.array([[low], [abs(low)]])
+            margins.append(settled(*sum((_sum_and_size(v.clip(low, high)) for v in (bulk, kept)), forged)))
+        return label * np.array(margins)
+
+
+def _sum_and_size(terms: Floats) -> Floats:
+    return np.array([np.einsum("ij->i", terms), np.einsum("ij->i", abs(terms))])
+
+
+def _oriented_llrs(sampler: Sampler, h: float) -> Table:
+    """Tabulate psi(Z) - psi(Z + h), which is the oriented LLR when h = 2 mu label."""
+    noise = sampler.noise
+    secant = noise.secant(h)
+    rough = (edge - h for edge in (*noise.kinks, *noise.support))
+    return sampler.tabulate(lambda z: saturated(h * secant(z)), rough)
+
+
+def _replay(job: _Job, sampler: Sampler, mu: float, label: int) -> np.ndarray:
+    """Return whether the real attack and classifier give the shortcut's statistic and label."""
+    rows = min(job.trials, job.size, 32, max((1 << 16) // job.d, 1))
+    uniforms = job.stream(label, 0).random((rows, job.d))
+    noise = replace(sampler.noise, centre=0.0)
+    log_ratio = partial(noise.log_ratio, mu=mu)
+    x, extreme = label * mu + sampler.table(uniforms), attacks.extremes(noise, mu)[label]
+    clean = saturated(log_ratio(x))
+    slack = 1e-7 * abs(clean[abs(clean) < classifiers.CERTAIN]).sum() / rows
+    agreed = []
+    for case, expected in zip(job.cases, job.statistics(uniforms, label), strict=True):
+        with np.errstate(over="ignore"):
+            llr = log_ratio(attacks.worst_attack(x, clean, label, case.k, extreme))
+        if case.classifier == "truncated":
+            statistic, answer = classifiers.tsum(llr, case.k), classifiers.truncated(llr, case.k)
+        else:
+            statistic = classifiers.clipped_sum(llr, case.levels)
+            answer = classifiers.clipped(llr, case.levels)
+        # The tables' own error may tip a statistic that is all but zero. An exact tie must stay one.
+        too_close = (expected != 0) & (abs(expected) <= slack)
+        same = np.isclose(statistic, expected, rtol=1e-7, atol=slack)
+        agreed.append(same & ((answer == label_of(expected)) | too_close))
+    return np.array(agreed)

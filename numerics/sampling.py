@@ -1,0 +1,203 @@
+"""Drawing from any density by inverting its distribution function.
+
+The line is cut at every turn and kink, so psi is monotone on each panel and no mode can hide inside one. The
+tails are followed outwards, in panels of doubling length, until what is left is below the 2^-53 that a
+uniform float resolves. Panels are then split until a polynomial in the probability gives z on each.
+
+`Sampler.error` estimates the largest error of the distribution function that is drawn from. It is near 1e-11
+for a smooth density, and the constructor raises `OutOfReach` rather than let it pass `_WORST`.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc
+
+from numerics.arrays import Floats, Function
+from numerics.intervals import OutOfReach
+from numerics.noise import Noise
+from numerics.tables import Table
+
+_TOLERANCE = 1e-13
+_WORST = 1e-6
+_MOST_PANELS = 30_000
+_POINTS = (1 - np.cos(np.linspace(0, np.pi, 13)))[:, None] / 2
+"""Chebyshev points of a panel. The even ones are interpolated and the odd ones check the result."""
+
+
+class Sampler:
+    """Draws of the centred noise. `quantile` is the one source of them."""
+
+    def __init__(self, noise: Noise) -> None:
+        self.noise = noise
+        panels = _refined(noise.psi, _first_edges(noise))
+        cumulative = np.concatenate([[0], np.cumsum(panels.mass)])
+        self._panels, self._total = panels, cumulative[-1]
+        self._below = cumulative / self._total
+        self.error = float(panels.error.sum() / self._total)
+        if not self.error <= _WORST:
+            raise OutOfReach("the density varies too quickly, too far out, for the sampler to follow")
+
+    def draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
+        return self.table(rng.random(size))
+
+    def quantile(self, u: Floats) -> Floats:
+        """Return the points below which the probabilities u lie."""
+        u = np.clip(u, 2.0**-54, 1 - 2.0**-53)
+        index = np.searchsorted(self._below, u, side="right") - 1
+        share = (u - self._below[index]) / (self._below[index + 1] - self._below[index])
+        panels = self._panels
+        along = _newton(panels.shares.take(index, axis=1), panels.differences.take(index, axis=1), share)
+        lower, upper = panels.lower[index], panels.upper[index]
+        return np.clip(lower + along * (upper - lower), lower, upper)
+
+    def cdf(self, x: Floats) -> Floats:
+        panels = self._panels
+        x = np.clip(x, panels.lower[0], panels.upper[-1])
+        index = np.searchsorted(panels.lower, x, side="right") - 1
+        part = _mass(self.noise.psi, panels.lower[index], x, order=16) / self._total
+        return np.minimum(self._below[index] + part, self._below[index + 1])
+
+    @cached_property
+    def table(self) -> Table:
+        """`quantile`, but fast."""
+        return self.tabulate(np.asarray)
+
+    def tabulate(self, function: Function, rough: Iterable[float] = ()) -> Table:
+        """Return the map from uniforms to draws of function(Z), given where that is not smooth."""
+
+        def rounding(u: Floats) -> Floats:
+            z = self.quantile(u)
+            return abs(function(z + np.spacing(z)) - function(z))
+
+        points = np.array([*self.noise.kinks, *rough])
+        return Table(lambda u: function(self.quantile(u)), rounding, self.cdf(points))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`distance` is the largest gap between the frequencies of `draws` draws and the given probabilities."""
+
+    p_value: float
+    distance: float
+    draws: int
+
+
+def goodness_of_fit(
+    sampler: Sampler,
+    points: Sequence[float],
+    cdf: Sequence[float],
+    rng: np.random.Generator,
+    draws: int = 1_000_000,
+) -> Fit:
+    """Test draws against the true P(Z <= point) at some centred points.
+
+    Each count is exactly binomial, and the least p-value is multiplied by the number of tests. So the p-value
+    is valid, and a lost mode or a thinned tail shows once it would have held a few dozen draws.
+    """
+    p, counts, block = np.clip(cdf, 0, 1), np.zeros(len(points)), 1 << 17
+    for start in range(0, draws, block):
+        counts += np.searchsorted(np.sort(sampler.draw(rng, min(block, draws - start))), points, side="right")
+    at_least = np.where(counts > 0, betainc(counts, draws - counts + 1, p), 1)
+    at_most = np.where(counts < draws, betainc(draws - counts, counts + 1, 1 - p), 1)
+    least = float(np.minimum(at_least, at_most).min())
+    return Fit(min(1.0, 2 * len(points) * least), float(abs(counts / draws - p).max()), draws)
+
+
+class _Panels(NamedTuple):
+    """Along the last axis, panels. On each, position is a polynomial in the share of its mass passed."""
+
+    lower: Floats
+    upper: Floats
+    mass: Floats
+    error: Floats
+    shares: Floats
+    differences: Floats
+
+
+def _first_edges(noise: Noise) -> Floats:
+    lower, upper = noise.support
+    marks = np.unique([0.0, lower, upper, *noise.turns, *noise.kinks])
+    marks = marks[np.isfinite(marks)]
+    tails = [
+        _tail(noise, start, side)
+        for start, side, end in ((marks[0], -1, lower), (marks[-1], 1, upper))
+        if np.isinf(end)
+    ]
+    return np.unique(np.concatenate([marks, *tails]))
+
+
+def _tail(noise: Noise, start: float, side: int) -> Floats:
+    """Return edges at doubling distances, as far as there is mass."""
+    steps = noise.width * 2.0 ** np.arange(-1, min(480, 1000 - np.log2(noise.width)))
+    edges = start + side * steps
+    weights = np.exp(noise.psi(edges)) * (steps / noise.width)
+    last = np.flatnonzero(weights > 1e-19).max(initial=0)
+    if weights[-1] > _TOLERANCE:
+        raise OutOfReach("the density's tails are so heavy that draws would leave the range of floats")
+    return edges[: last + 2]
+
+
+def _refined(psi: Function, edges: Floats) -> _Panels:
+    """Quarter the panels that miss the tolerance, the worst first, while there is room."""
+    panels = _fit(psi, edges[:-1], edges[1:])
+    while (room := (_MOST_PANELS - len(panels.mass)) // 12) > 50:
+        splittable = panels.upper - panels.lower > 64 * np.spacing(abs(panels.upper))
+        rough = np.flatnonzero((panels.error > _TOLERANCE * panels.mass.sum()) & splittable)
+        if not rough.size:
+            break
+        rough = rough[np.argsort(-panels.error[rough], kind="stable")[:room]]
+        cuts = np.linspace(panels.lower[rough], panels.upper[rough], 5)
+        finer = _fit(psi, cuts[:-1].ravel(), cuts[1:].ravel())
+        kept = (np.delete(field, rough, axis=-1) for field in panels)
+        panels = _Panels(*(np.concatenate(pair, axis=-1) for pair in zip(kept, finer, strict=True)))
+    order = np.argsort(panels.lower)
+    return _Panels(*(field.take(order, axis=-1) for field in panels))
+
+
+def _fit(psi: Function, lower: Floats, upper: Floats) -> _Panels:
+    length = upper - lower
+    points = lower + _POINTS * length
+    passed = np.cumsum(_mass(psi, points[:-1], points[1:], order=4), axis=0)
+    # The ends are read from just inside, because psi may jump there.
+    heights = psi(np.clip(points, np.nextafter(lower, upper), np.nextafter(upper, lower)))
+    most, mass = length * np.exp(heights.max(axis=0)), passed[-1]
+    with np.errstate(all="ignore"):
+        shares = np.vstack([np.zeros_like(mass), passed / mass])
+        differences = _divided_differences(shares[::2], _POINTS[::2] + np.zeros_like(mass))
+        miss = abs(_newton(shares[::2], differences, shares[1::2]) - _POINTS[1::2]).max(axis=0)
+        resolved = (np.ptp(heights, axis=0) < 4) & (miss < 0.01)
+    # No table can place a draw more finely than the floats lie.
+    miss = np.maximum(miss - 8 * np.spacing(np.maximum(abs(lower), abs(upper))) / length, 0)
+    straight = np.eye(len(differences))[:, 1:2]
+    return _Panels(
+        lower,
+        upper,
+        mass,
+        error=most * np.where(resolved, miss, 1),
+        shares=np.where(resolved, shares[::2], 0),
+        differences=np.where(resolved, differences, straight),
+    )
+
+
+def _mass(psi: Function, lower: Floats, upper: Floats, order: int) -> Floats:
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    half = np.asarray(upper - lower) / 2
+    return half * (np.exp(psi(np.asarray(lower)[..., None] + half[..., None] * (1 + nodes))) @ weights)
+
+
+def _divided_differences(nodes: Floats, values: Floats) -> Floats:
+    table = values.copy()
+    for order in range(1, len(nodes)):
+        table[order:] = (table[order:] - table[order - 1 : -1]) / (nodes[order:] - nodes[:-order])
+    return table
+
+
+def _newton(nodes: Floats, differences: Floats, x: Floats) -> Floats:
+    total = differences[-1]
+    for node, difference in zip(nodes[-2::-1], differences[-2::-1], strict=True):
+        total = total * (x - node) + difference
+    return total

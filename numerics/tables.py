@@ -1,0 +1,56 @@
+"""A function of a uniform variable, tabulated so that a draw costs a few nanoseconds whatever the function.
+
+The unit interval is cut into equal cells, so finding a cell needs no search. A cell holds a cubic if that
+matches the function at three further points. Any other cell (in a tail, at a kink, between two modes) is
+left to the function itself, so tails are as heavy and jumps as sharp as they really are.
+"""
+
+import numpy as np
+
+from numerics.arrays import Floats, Function
+
+_CELLS = 1 << 13
+_TOLERANCE = 1e-7
+"""The error allowed, as a share of the function's range over the cell: about 1e-11 in the uniform."""
+_IN_CACHE = 1 << 15
+_NODES = np.array([0, 1 / 4, 3 / 4, 1])
+_CHECKS = np.array([0.1, 0.5, 0.9])
+
+
+class Table:
+    """`function` on [0, 1), whose own rounding error is `rounding`.
+
+    The cells that hold the points `rough` are never interpolated.
+    """
+
+    def __init__(self, function: Function, rounding: Function, rough: Floats) -> None:
+        values = function((np.arange(_CELLS) + np.concatenate([_NODES, _CHECKS])[:, None]) / _CELLS)
+        with np.errstate(all="ignore"):
+            # Fitting the rise from the cell's start keeps a constant exactly constant.
+            rises = values - values[0]
+            cubics = np.linalg.inv(np.vander(_NODES[1:], 4)[:, :3]) @ rises[1:4]
+            errors = abs(np.vander(_CHECKS, 4)[:, :3] @ cubics - rises[4:]).max(axis=0)
+            floor = rounding((np.arange(_CELLS) + 0.5) / _CELLS) + np.spacing(abs(values[0]))
+            smooth = errors <= _TOLERANCE * np.ptp(rises, axis=0) + 16 * floor
+        smooth[np.minimum(rough * _CELLS, _CELLS - 1).astype(int)] = False
+        self._function = function
+        self._coefficients = np.where(smooth, np.vstack([cubics, values[0]]), np.nan)
+
+    def __call__(self, uniforms: Floats) -> Floats:
+        u = uniforms.ravel()
+        values = np.empty_like(u)
+        room = min(u.size, _IN_CACHE)
+        scratch = np.empty(room), np.empty(room, np.intp), np.empty(room)
+        for start in range(0, u.size, _IN_CACHE):
+            part = values[start : start + _IN_CACHE]
+            within, cells, term = (array[: part.size] for array in scratch)
+            np.multiply(u[start : start + _IN_CACHE], _CELLS, out=within)
+            cells[:] = np.floor(within, out=term)
+            within -= term
+            self._coefficients[0].take(cells, out=part, mode="wrap")
+            for row in self._coefficients[1:]:
+                part *= within
+                part += row.take(cells, out=term, mode="wrap")
+        left = np.flatnonzero(np.isnan(values))
+        values[left] = self._function(u[left])
+        return values.reshape(uniforms.shape)
