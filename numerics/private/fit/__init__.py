@@ -1,0 +1,1 @@
+"""Goodness of fit from private reports: statistics, procedures, alternatives, planning and simulation."""

@@ -1,0 +1,197 @@
+"""The five tests of fit, from the totals of the reports to a p-value.
+
+    laplace               S_B and T_B on Laplace reports, as on the slides
+    interactive-laplace   D_B and T_B, as on the slides; T_B comes from the first round
+    unary                 S_B on unary encoding
+    interactive-unary     D_B after a first round of unary encoding
+    k-ary                 Pearson's statistic on k-ary randomised response
+
+The last three treat everything outside B as one more cell, and so need no T_B.
+
+Guarantee: P(p-value <= level) <= level under p0, for any number of users. That of D_B is a binomial tail. The
+others rank the statistic among exact draws from its null law, and two are combined by Bonferroni.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from numerics.arrays import Floats, Ints
+from numerics.private.channels import KAry, Laplace, Totals, Unary
+from numerics.private.fit import statistics
+from numerics.private.response import RandomisedResponse
+
+Channel: TypeAlias = Laplace | Unary | KAry
+
+METHODS = ("laplace", "unary", "k-ary", "interactive-laplace", "interactive-unary")
+BLOCK = 2**17
+"""How many totals are drawn at a time."""
+
+
+@dataclass(frozen=True, eq=False)
+class Null:
+    """Ascending draws under p0 of the statistic on B, and of the tail cell's total, where they are needed."""
+
+    bulk: Floats
+    tail: Floats
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        bulks, tails = zip(*((part.bulk, part.tail) for part in parts), strict=True)
+        return cls(np.sort(np.concatenate(bulks)), np.sort(np.concatenate(tails)))
+
+    @property
+    def draws(self) -> int:
+        """The size of the smallest sample in use; 0 if the p-value needs none."""
+        return len(self.bulk) or len(self.tail)
+
+
+@dataclass(frozen=True, eq=False)
+class _Test:
+    """`p0` holds every cell. If `tail_apart`, the last is outside B and T_B tests it."""
+
+    p0: Floats
+    tail_apart: bool
+
+    @property
+    def bulk(self) -> slice:
+        return slice(len(self.p0) - self.tail_apart)
+
+    @property
+    def parts(self) -> int:
+        """The number of statistics that share the level."""
+        return 1 + self.tail_apart
+
+    @property
+    def block(self) -> int:
+        """The number of trials to draw at a time."""
+        return max(BLOCK // len(self.p0), 1)
+
+    def null_draws(self, level: float) -> int:
+        """Return enough draws that ranking among them costs next to no power."""
+        return max(min(20_000, 20_000_000 // len(self.p0)), math.ceil(50 * self.parts / level)) - 1
+
+    def _tail_null(self, rng: np.random.Generator, channel: Channel, users: int, draws: int) -> Floats:
+        if not self.tail_apart:
+            return np.empty(0)
+        sides = np.array([1 - self.p0[-1], self.p0[-1]])
+        return np.sort(channel.draw_totals(rng, sides, users, draws)[:, 1]).astype(float)
+
+    def _with_tail(self, bulk: Floats, totals: Totals, null: Null) -> Floats:
+        if not self.tail_apart:
+            return bulk
+        return np.minimum(2 * np.minimum(bulk, rank(totals[..., -1], null.tail)), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class OneRound(_Test):
+    """Every user answers at once, through the same channel."""
+
+    channel: Channel
+
+    @property
+    def null_cost(self) -> int:
+        """The work of one null draw, in totals; sorting it costs about 20."""
+        return max(len(self.p0), 20)
+
+    def rounds(self, users: int) -> tuple[int, ...]:
+        return (users,)
+
+    def statistic(self, totals: Totals, users: int) -> Floats:
+        if isinstance(self.channel, KAry):
+            return statistics.pearson(totals, users * self.channel.mean(self.p0))
+        frequencies = self.channel.frequencies(totals[..., self.bulk], users)
+        return statistics.s_b_from_frequencies(frequencies, users, self.p0[self.bulk], self.channel.noise)
+
+    def null(self, rng: np.random.Generator, users: int, draws: int) -> Null:
+        sizes = (min(self.block, draws - start) for start in range(0, draws, self.block))
+        bulk = [self.statistic(self.channel.draw_totals(rng, self.p0, users, size), users) for size in sizes]
+        return Null(np.sort(np.concatenate(bulk)), self._tail_null(rng, self.channel, users, draws))
+
+    def p_values(self, totals: Totals, users: int, null: Null) -> Floats:
+        return self._with_tail(rank(self.statistic(totals, users), null.bulk), totals, null)
+
+    def p_value(self, totals: Totals, users: int, rng: np.random.Generator, level: float = 0.05) -> float:
+        """Return the p-value of one survey. `level` only sets how finely it is resolved."""
+        return float(self.p_values(totals, users, self.null(rng, users, self.null_draws(level))))
+
+    def run(self, rng: np.random.Generator, values: Ints, null: Null) -> float:
+        """Return the p-value of a survey of users with these values, making every report."""
+        reports = self.channel.respond(rng, values, len(self.p0))
+        return float(self.p_values(self.channel.totals(reports), len(values), null))
+
+    def draw(self, rng: np.random.Generator, p: Floats, users: int, trials: int, null: Null) -> Floats:
+        """Return the p-values of `trials` surveys under p, at a cost that is free of `users`."""
+        return self.p_values(self.channel.draw_totals(rng, p, users, trials), users, null)
+
+
+@dataclass(frozen=True, eq=False)
+class TwoRounds(_Test):
+    """Half the users estimate p - p0, and each of the others sends one bit about their cell's estimate."""
+
+    channel: Laplace | Unary
+    second: RandomisedResponse
+    alpha: float
+
+    @property
+    def null_cost(self) -> int:
+        """The work of one null draw, in totals. Only T_B needs any."""
+        return 20 * self.tail_apart
+
+    def rounds(self, users: int) -> tuple[int, ...]:
+        return users - users // 2, users // 2
+
+    def weights(self, totals: Totals, first_users: int) -> Floats:
+        """Return u/tau for every cell, from the first round."""
+        tau = statistics.clipping_level(first_users, self.alpha)
+        w = statistics.weights(self.channel.frequencies(totals, first_users), self.p0, tau)
+        w[..., self.bulk.stop :] = 0
+        return w
+
+    def second_p_value(self, w: Floats, plus: Ints | int, second_users: int) -> Floats:
+        """Return the exact p-value of D_B, when `plus` of the second round's bits are 1."""
+        return statistics.d_b_p_value(plus, second_users, w, self.p0, self.second)
+
+    def null(self, rng: np.random.Generator, users: int, draws: int) -> Null:
+        return Null(np.empty(0), self._tail_null(rng, self.channel, self.rounds(users)[0], draws))
+
+    def run(self, rng: np.random.Generator, values: Ints, null: Null) -> float:
+        """Return the p-value of a survey of users with these values, making every report."""
+        first, second = self.rounds(len(values))
+        totals = self.channel.totals(self.channel.respond(rng, values[:first], len(self.p0)))
+        w = self.weights(totals, first)
+        plus = int(statistics.second_round(rng, values[first:], w, self.second).sum())
+        return float(self._with_tail(self.second_p_value(w, plus, second), totals, null))
+
+    def draw(self, rng: np.random.Generator, p: Floats, users: int, trials: int, null: Null) -> Floats:
+        """Return the p-values of `trials` surveys under p, at a cost that is free of `users`."""
+        first, second = self.rounds(users)
+        totals = self.channel.draw_totals(rng, p, first, trials)
+        w = self.weights(totals, first)
+        plus = rng.binomial(second, statistics.plus_probability(w, p, self.second))
+        return self._with_tail(self.second_p_value(w, plus, second), totals, null)
+
+
+Procedure: TypeAlias = OneRound | TwoRounds
+
+
+def procedure(method: str, p0: Floats, alpha: float, tail: bool) -> Procedure:
+    """Return the test `method` of p0, whose last cell is everything outside B if `tail`."""
+    if method not in METHODS:
+        raise ValueError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
+    if method == "k-ary":
+        return OneRound(p0, False, KAry.at_level(alpha, len(p0)))
+    channel = Laplace.at_level(alpha) if method.endswith("laplace") else Unary.at_level(alpha)
+    apart = tail and isinstance(channel, Laplace)
+    if method.startswith("interactive"):
+        return TwoRounds(p0, apart, channel, RandomisedResponse.at_level(alpha), alpha)
+    return OneRound(p0, apart, channel)
+
+
+def rank(observed: Totals, ascending: Floats) -> Floats:
+    """Return the Monte Carlo p-value (1 + draws at least as large)/(1 + draws). Near ties count as ties."""
+    below = np.searchsorted(ascending, observed - 1e-13 * np.abs(observed))
+    return (1 + len(ascending) - below) / (1 + len(ascending))

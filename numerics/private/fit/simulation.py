@@ -1,0 +1,109 @@
+"""How often a test rejects, by simulation.
+
+All the surveys of one experiment rank their statistic among the same null draws. Their rejections are then
+independent only given those draws, whose threshold is itself a little off. `Rejections.interval` allows for
+both sources of error, and so covers the rejection rate of the test with its exact threshold.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import bdtrik
+
+from numerics.arrays import Floats, Ints
+from numerics.chunks import run_chunks
+from numerics.intervals import CONFIDENCE, Estimate, OutOfReach, Tally
+from numerics.private.fit.procedures import BLOCK, Null, Procedure
+
+MOST_USERS = 10**14
+"""Beyond this, rounding distorts the binomial and gamma generators."""
+MOST_NULL_TOTALS = 10**8
+
+_STEPS = 500
+_MULTIPLES = np.arange(4 * _STEPS + 1) / _STEPS
+
+
+@dataclass(frozen=True, eq=False)
+class Rejections:
+    """`at_most[i]` of the p-values were at most i/500 times the level.
+
+    Each statistic has `share` of the level, and was ranked among `draws` null draws, or none.
+    """
+
+    at_most: Ints
+    trials: int
+    share: float
+    draws: int
+
+    @property
+    def rate(self) -> float:
+        return int(self.at_most[_STEPS]) / self.trials
+
+    def interval(self, confidence: float = CONFIDENCE) -> Estimate:
+        if not self.draws:
+            return Tally(int(self.at_most[_STEPS]), self.trials).interval(confidence)
+        # The number of null draws beyond the exact threshold is binomial, and so lies between these ranks.
+        risk = (1 - confidence) / 2
+        fewest, most = (float(bdtrik(q, self.draws, self.share)) for q in (risk / 2, 1 - risk / 2))
+        unit = self.share * (self.draws + 1) / _STEPS
+        low, high = math.floor(fewest / unit), math.ceil((most + 2) / unit)
+        lower = Tally(int(self.at_most[low]), self.trials).interval(1 - risk).lower
+        hits = int(self.at_most[high]) if high < len(self.at_most) else self.trials
+        return Estimate(self.rate, lower, Tally(hits, self.trials).interval(1 - risk).upper)
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """One test with a given number of users, ready to be run against any distribution."""
+
+    test: Procedure
+    users: int
+    level: float
+    null: Null
+    seed: int
+    name: str
+
+    @classmethod
+    def prepare(
+        cls, test: Procedure, users: int, level: float, draws: int, seed: int, name: str
+    ) -> "Experiment":
+        """Draw the null sample: about `draws`, or more if the level needs it. Raises `OutOfReach`."""
+        if users > MOST_USERS:
+            raise OutOfReach("more than 1e14 users are beyond the random number generators")
+        null = Null(np.empty(0), np.empty(0))
+        if test.null_cost:
+            # With a whole number of draws beyond the threshold, none of the level is rounded away.
+            beyond = max(round(draws * level / test.parts), 20)
+            draws = math.ceil(beyond * test.parts / level) - 1
+            if draws * test.null_cost > MOST_NULL_TOTALS:
+                raise OutOfReach(f"a Monte Carlo p-value as small as {level:g} takes too many null draws")
+            parts = run_chunks(
+                lambda rng, size: test.null(rng, users, size),
+                seed=seed,
+                name=f"{name} null",
+                trials=draws,
+                chunk=max(BLOCK // test.null_cost, 1),
+            )
+            null = Null.joined(parts)
+        return cls(test, users, level, null, seed, name)
+
+    def rejections(self, p: Floats, trials: int, name: str, *, user_by_user: bool = False) -> Rejections:
+        """Run `trials` surveys of users drawn from p: by their totals, or making every user's report."""
+        work = partial(self._one_by_one if user_by_user else self._by_totals, p)
+        chunk = max(self.test.block // self.users, 25) if user_by_user else self.test.block
+        counts = run_chunks(work, seed=self.seed, name=f"{self.name} {name}", trials=trials, chunk=chunk)
+        return Rejections(
+            sum(counts, np.zeros(1, np.int64)), trials, self.level / self.test.parts, self.null.draws
+        )
+
+    def _by_totals(self, p: Floats, rng: np.random.Generator, trials: int) -> Ints:
+        return self._count(self.test.draw(rng, p, self.users, trials, self.null))
+
+    def _one_by_one(self, p: Floats, rng: np.random.Generator, trials: int) -> Ints:
+        surveys = rng.choice(len(p), (trials, self.users), p=p)
+        return self._count(np.array([self.test.run(rng, values, self.null) for values in surveys]))
+
+    def _count(self, p_values: Floats) -> Ints:
+        return np.searchsorted(np.sort(p_values), self.level * _MULTIPLES, side="right")

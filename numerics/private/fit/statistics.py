@@ -1,0 +1,77 @@
+"""The statistics of the slides, as functions on arrays of reports.
+
+B is a set of cells and p0 holds their null probabilities. A first-round report is a row of unbiased estimates
+of the indicators of the cells. A second-round report is one bit.
+
+    s_b   estimates the squared L2 distance from p0 on B, without bias
+    t_b   estimates the excess mass outside B
+    d_b   estimates (p - p0) . u, where u is the first round's estimate of p - p0, clipped to [-tau, tau]
+
+The functions of frequencies and counts take any number of experiments, with the cells on the last axis.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import betainc
+
+from numerics.arrays import Bools, Floats, Ints
+from numerics.private.channels import Totals
+from numerics.private.response import RandomisedResponse
+
+
+def s_b(reports: Floats, p0: Floats) -> float:
+    """Return the mean of (Z_i - p0) . (Z_k - p0) over pairs of different users, who are the rows."""
+    users, centred = len(reports), reports - p0
+    return float(np.sum(centred.sum(axis=0) ** 2) - np.sum(centred**2)) / (users * (users - 1))
+
+
+def s_b_from_frequencies(frequencies: Floats, users: int, p0: Floats, noise: float) -> Floats:
+    """Return S_B with each squared report Z^2 replaced by Z + noise, which has the same mean.
+
+    A debiased bit has Z^2 = Z + noise, so for unary encoding this is S_B itself. For Laplace noise it is the
+    version whose null law can be drawn exactly without drawing every report.
+    """
+    error = frequencies - p0
+    diagonal = frequencies @ (1 - 2 * p0) + p0 @ p0 + len(p0) * noise
+    return (users * np.einsum("...j,...j", error, error) - diagonal) / (users - 1)
+
+
+def t_b(reports: Floats, tail_mass: float) -> float:
+    """Return the mean of the users' noisy indicators of lying outside B, less its null value."""
+    return float(reports.mean()) - tail_mass
+
+
+def pearson(counts: Totals, expected: Floats) -> Floats:
+    return np.sum((counts - expected) ** 2 / expected, axis=-1)
+
+
+def clipping_level(users: float, alpha: float) -> float:
+    """Return tau, for a first round of this many users."""
+    return 1 / (alpha * math.sqrt(users))
+
+
+def weights(frequencies: Floats, p0: Floats, tau: float) -> Floats:
+    """Return u/tau, which is all that the second round is told of the first."""
+    return np.clip((frequencies - p0) / tau, -1, 1)
+
+
+def second_round(rng: np.random.Generator, values: Ints, w: Floats, channel: RandomisedResponse) -> Bools:
+    """Return each user's bit, given the weights w of all cells. A cell outside B has the weight 0."""
+    return channel.respond(rng, rng.random(len(values)) < (1 + w[values]) / 2)
+
+
+def plus_probability(w: Floats, p: Floats, channel: RandomisedResponse) -> Floats:
+    """Return the chance that a second-round bit is 1 when the user's cell has the law p."""
+    return channel.mean(np.clip((1 + w @ p) / 2, 0, 1))
+
+
+def d_b(bits: Bools, w: Floats, p0: Floats, tau: float, channel: RandomisedResponse) -> float:
+    """Return D_B. The slides write a bit as ±c_alpha tau, where c_alpha is 1/contraction."""
+    return 2 * tau / channel.contraction * float(bits.mean() - plus_probability(w, p0, channel))
+
+
+def d_b_p_value(plus: Ints | int, users: int, w: Floats, p0: Floats, channel: RandomisedResponse) -> Floats:
+    """Return the exact p-value of D_B: given the weights, the number of ones is binomial."""
+    at_least = betainc(np.maximum(plus, 1), users - plus + 1, plus_probability(w, p0, channel))
+    return np.where(plus > 0, at_least, 1.0)

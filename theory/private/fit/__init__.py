@@ -1,0 +1,1 @@
+"""Goodness of fit under local differential privacy: one module for each claim."""

@@ -1,0 +1,98 @@
+"""From an exact problem to the floating-point cells and plans that `numerics` works with."""
+
+import math
+from functools import lru_cache
+
+from sympy import Expr
+
+from numerics.intervals import OutOfReach
+from numerics.private.fit import planning
+from numerics.private.fit.bins import Bins, Shape
+from numerics.private.fit.categories import Ranked
+from numerics.private.fit.cells import MOST_CELLS
+from numerics.private.fit.planning import Goal, Plan
+from numerics.sampling import Sampler
+from theory.densities.floats import to_noise
+from theory.distributions import Density
+from theory.enclosure import Missing
+from theory.errors import InputError
+from theory.private.masses import masses
+from theory.problems.kinds import PrivateFitProblem
+
+ALPHA_RANGE = (1e-6, 1e6)
+
+
+def plan(problem: PrivateFitProblem, method: str, *, tail: bool = False) -> Plan | Missing:
+    """Return the cells and the users that `method` needs, or the reason why there is no plan.
+
+    With `tail`, there is a tail cell even if p0 gives it no mass, for answers that are on no list. The plan does
+    not depend on the problem's seed or trials.
+    """
+    try:
+        return planning.plan(layout(problem, tail=tail), method, goal(problem))
+    except OutOfReach as error:
+        return Missing(str(error))
+
+
+def goal(problem: PrivateFitProblem) -> Goal:
+    if not ALPHA_RANGE[0] <= float(problem.alpha) <= ALPHA_RANGE[1]:
+        raise InputError(
+            f"alpha = {problem.alpha.evalf(3)} is outside the limits of a test of fit, 1e-6 to 1e6.",
+            "Surveys use an alpha between about 0.1 and 10.",
+            key="alpha",
+        )
+    return Goal(float(problem.alpha), float(problem.delta), float(problem.level), float(problem.power))
+
+
+def layout(problem: PrivateFitProblem, *, tail: bool = False) -> Ranked | Bins:
+    """Return the ways to cut p0 into cells. Raises `OutOfReach` if floating point cannot describe it."""
+    p0 = problem.p0
+    if p0.parameters:
+        names = ", ".join(sorted(map(str, p0.parameters)))
+        raise InputError(f"A plan needs a number for {names}.", "Give it under `parameters`.", key="p0")
+    if isinstance(p0, Density):
+        shape, smoothness = _shape(p0), float(problem.smoothness)
+        given = problem.lipschitz
+        constant = default_lipschitz(p0, problem.smoothness)[0] if given is None else float(given)
+        found: Ranked | Bins = Bins(shape, smoothness, constant, problem.norm, tail)
+        _require_alternatives(problem, found.farthest, attained=False)
+        return found
+    summed = masses(p0)
+    head = summed.largest(MOST_CELLS)
+    whole = summed.size == len(head.labels)
+    closed = Ranked(head.labels, head.probabilities, head.tail, whole, problem.norm)
+    _require_alternatives(problem, closed.farthest, attained=summed.size is not None)
+    return Ranked(head.labels, head.probabilities, head.tail, whole, problem.norm, True) if tail else closed
+
+
+@lru_cache(maxsize=8)
+def default_lipschitz(density: Density, smoothness: Expr) -> tuple[float, str]:
+    """Return the Hölder constant allowed to f - f0 when the file gives none, and where it comes from."""
+    shape = _shape(density)
+    own, natural = shape.holder_constant(float(smoothness)), shape.width ** -(1 + float(smoothness))
+    if 1e-6 * natural < own < math.inf:
+        return float(f"{2 * own:.3g}"), "twice p0's own"
+    fault = "p0 has no such constant" if own == math.inf else "p0 is flat"
+    return float(f"{2 * natural:.3g}"), f"from p0's width, as {fault}"
+
+
+@lru_cache(maxsize=8)
+def _shape(density: Density) -> Shape:
+    from theory.densities.integrals import integrate
+    from theory.densities.regularity import examine
+
+    if not examine(density).normalisable:
+        raise OutOfReach("it could not be decided whether p0 has a finite integral")
+    noise = to_noise(density, integrate(density).landscape)
+    return Shape(noise, Sampler(noise))
+
+
+def _require_alternatives(problem: PrivateFitProblem, farthest: float, attained: bool) -> None:
+    delta = float(problem.delta)
+    if delta > farthest * (1 + 1e-12) if attained else delta >= farthest:
+        bound = "at most" if attained else "below"
+        raise InputError(
+            f"No alternative lies at distance delta = {delta:g} from p0 in L{problem.norm}.",
+            f"Choose a delta {bound} {farthest:.6g}." if farthest else "p0 needs at least two categories.",
+            key="delta",
+        )
