@@ -37,7 +37,7 @@ class RandomisedResponse:
         return bits ^ (rng.random(bits.shape) < self.flip)
 
     def count(self, rng: np.random.Generator, ones: Ints, users: Ints | int) -> Ints:
-        """Return how many report 1 when `ones` of the `users` hold a 1: `respond`, summed, at a fixed cost."""
+        """Return how many report 1 when `ones` of the `users` hold a 1: `respond` summed, at fixed cost."""
         return ones - rng.binomial(ones, self.flip) + rng.binomial(users - ones, self.flip)
 
     def mean(self, probability: Share) -> Share:
