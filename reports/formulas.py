@@ -15,7 +15,7 @@ from reports.record import Tex
 from reports.text import printable
 
 _CONVERTER = LatexToMathML(fancy_error=False)
-_VOCABULARY = frozenset(files("reports").joinpath("templates/vocabulary.txt").read_text("utf-8").split())
+VOCABULARY = tuple(files("reports").joinpath("templates/vocabulary.txt").read_text("utf-8").split())
 _TOKEN = re.compile(r"\\(?:begin|end)\{[a-zA-Z]*\}|\\[a-zA-Z]+|\\.?|\^\^|.", re.DOTALL)
 _ACTIVE = ("\\", "^^", "%", "#", "$", "`")
 _DEEPEST = 60
@@ -41,7 +41,7 @@ def mathml(tex: Tex, display: bool = False) -> str | None:
     depth = 0
     for token in tokens(tex):
         depth += (token in ("{", r"\left")) - (token in ("}", r"\right"))
-        if depth > _DEEPEST or (token.startswith(_ACTIVE) and token not in _VOCABULARY and token != "\\ "):
+        if depth > _DEEPEST or (token.startswith(_ACTIVE) and token not in VOCABULARY and token != "\\ "):
             return None
     try:
         return _CONVERTER.convert_with_local_state(printable(tex), displaystyle=display)

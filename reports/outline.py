@@ -102,6 +102,16 @@ def frame_name(figure: Figure, index: int) -> str:
     return f"{figure.slider} = {label}" if figure.slider and label and "=" not in label else label
 
 
+def still_title(figure: Figure) -> str:
+    """Return the title of a figure that has no slider, naming the frame that it shows."""
+    frame = frame_name(figure, figure.rest) if len(figure.frames) > 1 else ""
+    return figure.title.rstrip(".") + (f" ({frame})." if frame else ".")
+
+
+def figure_path(figure: Figure, suffix: str) -> str:
+    return f"figures/figure-{slug(figure.id)}.{suffix}"
+
+
 def numeric_columns(table: Table) -> list[bool]:
     """Say of each column whether it holds mostly numbers, which are aligned on the right."""
     columns = [[row[i] for row in table.rows if row[i]] for i in range(len(table.header))]
@@ -159,8 +169,16 @@ def glossary() -> tuple[Block, ...]:
     )
 
 
-def claims_table(report: Report) -> Table:
-    """Return the map of claims for formats that cannot draw it."""
+def opening(report: Report) -> Iterator[Block]:
+    """Yield the key numbers, the claims and the first figure, for formats that have no first screen."""
+    if numbers := report.summary.numbers:
+        yield _table("", ("Quantity", "Value", "Note"), ((n.label, n.value, n.note) for n in numbers))
+    yield _claims_table(report)
+    if report.summary.figure:
+        yield FigureRef(figure=report.summary.figure)
+
+
+def _claims_table(report: Report) -> Table:
     rows = []
     for claim, lesson in taught(report):
         steps: dict[str, list[str]] = {}

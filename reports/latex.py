@@ -1,0 +1,104 @@
+"""The report for a paper: a fragment to input, its figures as PDF, and a wrapper that compiles it alone."""
+
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+
+from reports import figures, outline
+from reports.latex_tables import table
+from reports.latex_text import code, display, prose, text
+from reports.record import Block, Claim, Equation, Figure, Lesson, Paragraph, Report, Step, Table
+
+
+def render(report: Report) -> dict[str, bytes]:
+    templates = files("reports").joinpath("templates")
+    macros, wrapper = (templates.joinpath(name).read_text("utf-8") for name in ("macros.tex", "report.tex"))
+    body = "\n\n".join(filter(None, _Fragment(report).parts()))
+    drawn = {outline.figure_path(figure, "pdf"): figures.file(figure, "pdf") for figure in report.figures}
+    return {"report.tex": wrapper.encode(), "report-body.tex": f"{macros}\n{body}\n".encode(), **drawn}
+
+
+class _Fragment:
+    """Writes the parts in order, and remembers which figures it has placed."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.placed: set[str] = set()
+
+    def parts(self) -> Iterator[str]:
+        report, summary = self.report, self.report.summary
+        yield r"\begingroup\sloppy"
+        yield rf"\section{{{text(report.name, 24)}}}"
+        yield display(summary.formula) if summary.formula else ""
+        yield text(summary.sentence)
+        yield f"The input was read as {code(summary.read_as)}"
+        yield _list("itemize", [rf"\item {text(answer)}" for answer in summary.answers])
+        yield from self.blocks(outline.opening(report))
+        yield from self.sections("results")
+        for claim, lesson in outline.taught(report):
+            yield from self.lesson(claim, lesson)
+        yield from self.sections("notes")
+        yield r"\subsection{All quantities}" if report.quantities else ""
+        yield from (table(rows) for _, rows in outline.quantity_tables(report))
+        yield r"\subsection{What the words promise}"
+        yield from self.blocks(outline.glossary())
+        yield r"\subsection{Reproducing this report}"
+        for lines in (outline.input_lines(report), [report.command]):
+            yield _list("flushleft", [rf"{code(line)}\par" for line in lines])
+        yield text(f"Seed {report.seed}. Made with {outline.versions(report)}.")
+        yield r"\endgroup"
+
+    def sections(self, place: str) -> Iterator[str]:
+        for section in outline.sections(self.report, place):
+            yield rf"\subsection{{{text(section.title, 30)}}}"
+            yield from self.blocks(section.blocks)
+
+    def lesson(self, claim: Claim, lesson: Lesson | None) -> Iterator[str]:
+        heading = outline.title(claim.id) + (f": {lesson.title}" if lesson else "")
+        yield rf"\subsection{{{text(heading, 30)}}}"
+        yield _led("Statement", prose(lesson.statement)) if lesson else ""
+        yield _led(claim.verdict.capitalize(), text(claim.reason))
+        yield _list(
+            "itemize", [rf"\item {text(name)}: {code(value)}" for name, value in claim.witness.items()]
+        )
+        if lesson:
+            yield _led("The idea", prose(lesson.idea))
+            yield _list("enumerate", ["\n".join(_step(step)) for step in lesson.steps])
+            yield r"\subsubsection*{What this run found}" if lesson.evidence else ""
+            yield from self.blocks(lesson.evidence)
+            yield _led("Where it fails", prose(lesson.failure)) if lesson.failure else ""
+
+    def blocks(self, blocks: Iterable[Block]) -> Iterator[str]:
+        for block in blocks:
+            if isinstance(block, Paragraph):
+                yield prose(block.text)
+            elif isinstance(block, Equation):
+                yield display(block.tex)
+            elif isinstance(block, Table):
+                yield table(block)
+            elif figure := outline.figure(self.report, block.figure):
+                yield self.figure(figure)
+
+    def figure(self, figure: Figure) -> str:
+        if figure.id in self.placed:
+            return f"See the figure ``{text(figure.title)}'' above."
+        self.placed.add(figure.id)
+        caption = rf"\textbf{{{text(outline.still_title(figure))}}} {prose(figure.caption)}"
+        return rf"\tcfigure{{{outline.figure_path(figure, 'pdf')}}}{{{caption}}}"
+
+
+def _step(step: Step) -> Iterator[str]:
+    yield rf"\item \textbf{{{text(step.title.rstrip('.'))}.}} {prose(step.text)}"
+    if step.general:
+        yield display(step.general)
+    if step.specific:
+        yield rf"\emph{{Here:}}{display(step.specific)}"
+    uses = f"Uses {text(', '.join(map(outline.title, step.uses)))}. " if step.uses else ""
+    yield rf"\par {uses}\emph{{{outline.outcome(step.check).promise}.}} {prose(step.check.detail)}"
+
+
+def _led(lead: str, latex: str) -> str:
+    return rf"\smallskip\noindent\textbf{{{lead}.}} {latex}"
+
+
+def _list(environment: str, items: list[str]) -> str:
+    return "\n".join([rf"\begin{{{environment}}}", *items, rf"\end{{{environment}}}"]) if items else ""

@@ -1,0 +1,156 @@
+"""report.md, in the Markdown that GitHub renders, with its figures as SVG files."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from reports import figures, formulas, outline
+from reports.prose import spans
+from reports.record import (
+    Block,
+    Claim,
+    Equation,
+    Lesson,
+    Paragraph,
+    Prose,
+    Report,
+    Step,
+    Table,
+    Tex,
+)
+from reports.text import printable
+
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&#!@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+_OPENS_A_BLOCK = re.compile(r"^(\d*)((?<=\d)[.)](?= |$)|(?<!\d)[-+=])")
+
+
+def render(report: Report) -> dict[str, bytes]:
+    text = "\n\n".join(filter(None, _document(report)))
+    drawn = {outline.figure_path(figure, "svg"): figures.file(figure, "svg") for figure in report.figures}
+    return {"report.md": f"{text}\n".encode(), **drawn}
+
+
+def _document(report: Report) -> Iterator[str]:
+    summary = report.summary
+    yield f"# {_text(report.name)}"
+    yield _display(summary.formula) if summary.formula else ""
+    yield _line(_text(summary.sentence))
+    yield f"The input was read as {_code(summary.read_as)}"
+    yield "\n".join(f"- {_line(_text(answer))}" for answer in summary.answers)
+    yield from _blocks(report, outline.opening(report))
+    links = [f"{n}. [{_text(point.name)}](points/{n}/report.md)" for n, point in enumerate(report.points, 1)]
+    yield from ("## The points", "\n".join(links)) if links else ()
+    yield from _sections(report, "results")
+    for claim, lesson in outline.taught(report):
+        yield from _lesson(report, claim, lesson)
+    yield from _sections(report, "notes")
+    yield "## All quantities" if report.quantities else ""
+    yield from _folded("Every number, by each route", [_table(t) for _, t in outline.quantity_tables(report)])
+    yield "## What the words promise"
+    yield from _blocks(report, outline.glossary())
+    yield "## Reproducing this report"
+    yield from (_fenced("yaml", outline.input_lines(report)), _fenced("sh", [printable(report.command)]))
+    yield _text(f"Seed {report.seed}. Made with {outline.versions(report)}.")
+
+
+def _sections(report: Report, place: str) -> Iterator[str]:
+    for section in outline.sections(report, place):
+        yield f"## {_text(section.title)}"
+        yield from _blocks(report, section.blocks)
+
+
+def _lesson(report: Report, claim: Claim, lesson: Lesson | None) -> Iterator[str]:
+    yield f"## {_text(outline.title(claim.id))}" + (f": {_text(lesson.title)}" if lesson else "")
+    yield f"> {_line(_prose(lesson.statement))}" if lesson else ""
+    yield f"**{outline.VERDICTS[claim.verdict].mark} {claim.verdict.capitalize()}.** {_text(claim.reason)}"
+    yield "\n".join(f"- {_line(_text(name))}: {_code(value)}" for name, value in claim.witness.items())
+    if lesson:
+        yield f"**The idea.** {_prose(lesson.idea)}"
+        steps = [part for number, step in enumerate(lesson.steps, 1) for part in _step(number, step)]
+        yield from _folded("The argument, step by step", steps)
+        yield "### What this run found" if lesson.evidence else ""
+        yield from _blocks(report, lesson.evidence)
+        yield f"**Where it fails.** {_prose(lesson.failure)}" if lesson.failure else ""
+
+
+def _step(number: int, step: Step) -> Iterator[str]:
+    yield from (f"#### Step {number}. {_text(step.title)}", _line(_prose(step.text)))
+    for name, tex in (("In general:", step.general), ("Here:", step.specific)):
+        yield from (name, _display(tex)) if tex else ()
+    result = outline.outcome(step.check)
+    uses = f"Uses {_text(', '.join(map(outline.title, step.uses)))}. " if step.uses else ""
+    yield f"{uses}**{result.mark} {result.promise}.** {_prose(step.check.detail)}"
+
+
+def _folded(summary: str, parts: list[str]) -> list[str]:
+    return [f"<details>\n<summary>{summary}</summary>", *parts, "</details>"] if parts else []
+
+
+def _blocks(report: Report, blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            yield _line(_prose(block.text))
+        elif isinstance(block, Equation):
+            yield _display(block.tex)
+        elif isinstance(block, Table):
+            yield _table(block)
+        elif figure := outline.figure(report, block.figure):
+            yield f"![{_text(figure.title)}]({outline.figure_path(figure, 'svg')})"
+            yield f"{_strong(outline.still_title(figure))} {_prose(figure.caption)}"
+
+
+def _table(table: Table) -> str:
+    rule = ["--:" if numeric else ":--" for numeric in outline.numeric_columns(table)]
+    header, *rows = [[_prose(cell, in_table=True) for cell in row] for row in (table.header, *table.rows)]
+    grid = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return f"{_line(_prose(table.caption))}\n\n{grid}".lstrip()
+
+
+def _prose(prose: Prose, in_table: bool = False) -> str:
+    parts = []
+    for kind, content in spans(prose):
+        if kind == "math" and formulas.is_harmless(content):
+            parts.append(f"$`{_formula(content)}`$")
+        elif kind in ("math", "code"):
+            parts.append(_code(content).replace("|", r"\|" if in_table else "|"))
+        else:
+            parts.append(_strong(content) if kind == "strong" else _text(content))
+    return "".join(parts)
+
+
+def _text(text: str) -> str:
+    # GitHub looks for mathematics after it has removed backslashes, so a dollar sign needs an element.
+    return _SPECIAL.sub(r"\\\g<0>", printable(text)).replace("$", "<span>$</span>")
+
+
+def _line(markdown: str) -> str:
+    """Keep the start of a line from opening a list, a rule or a block of code."""
+    return _OPENS_A_BLOCK.sub(r"\1\\\2", markdown.strip())
+
+
+def _strong(text: str) -> str:
+    return f"**{_text(text).strip()}**"
+
+
+def _code(text: str) -> str:
+    fence = _fence(text, 1)
+    return f"{fence}{' ' * ('`' in text)}{printable(text) or ' '}{' ' * ('`' in text)}{fence}"
+
+
+def _fenced(language: str, lines: list[str]) -> str:
+    fence = _fence(" ".join(lines), 3)
+    return "\n".join([fence + language, *lines, fence])
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _display(tex: Tex) -> str:
+    return _fenced("math", [_formula(tex)]) if formulas.is_harmless(tex) else _fenced("", [printable(tex)])
+
+
+def _formula(tex: Tex) -> str:
+    r"""Avoid what GitHub mistakes or refuses: bars (a table's), angle brackets (HTML's), `\operatorname`."""
+    spelled = {"|": r"\vert ", r"\|": r"\Vert ", "<": r"\lt ", ">": r"\gt "}
+    tex = "".join(spelled.get(token, token) for token in formulas.tokens(tex))
+    return re.sub(r"\\operatorname\*?\{([^{}]*)\}", r"\\mathop{\\mathrm{\1}}\\nolimits ", tex).strip()
