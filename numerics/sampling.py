@@ -29,15 +29,15 @@ _POINTS = (1 - np.cos(np.linspace(0, np.pi, 13)))[:, None] / 2
 
 
 class Sampler:
-    """Draws of the centred noise. `quantile` is the one source of them."""
+    """Draws of the centred noise. `quantile` is the one source of them, and `mass` the integral of exp(psi)."""
 
     def __init__(self, noise: Noise) -> None:
         self.noise = noise
         panels = _refined(noise.psi, _first_edges(noise))
         cumulative = np.concatenate([[0], np.cumsum(panels.mass)])
-        self._panels, self._total = panels, cumulative[-1]
-        self._below = cumulative / self._total
-        self.error = float(panels.error.sum() / self._total)
+        self._panels, self.mass = panels, float(cumulative[-1])
+        self._below = cumulative / self.mass
+        self.error = float(panels.error.sum() / self.mass)
         if not self.error <= _WORST:
             raise OutOfReach("the density varies too quickly, too far out, for the sampler to follow")
 
@@ -58,7 +58,7 @@ class Sampler:
         panels = self._panels
         x = np.clip(x, panels.lower[0], panels.upper[-1])
         index = np.searchsorted(panels.lower, x, side="right") - 1
-        part = _mass(self.noise.psi, panels.lower[index], x, order=16) / self._total
+        part = _mass(self.noise.psi, panels.lower[index], x, order=16) / self.mass
         return np.minimum(self._below[index] + part, self._below[index + 1])
 
     @cached_property
