@@ -1,0 +1,11 @@
+"""Exact decisions about a formula: its signs, its zeros, its growth, and from them Assumptions 1-4.
+
+Nothing here asks SymPy for a limit, a solution set or the sign of a number. SymPy holds the formulas and
+differentiates them; every inequality comes from their structure or from Arb. Where a rule does not reach, it
+raises `Unknown`, and the verdict is undecided.
+
+    spans, signs, zeros, cells    where the formula is analytic
+    monomials, series, expansion  how it grows at the ends of those intervals
+    ends, general                 what that means for each assumption
+    polynomial, cases             Theorem 5's shortcut, and families with symbolic parameters
+"""

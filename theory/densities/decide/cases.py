@@ -1,0 +1,233 @@
+"""Decide a whole family, by splitting its parameters' range wherever a decision depends on them.
+
+When a rule needs the sign of an expression in the parameters, one parameter is cut at a zero r of that
+expression. Below, at and above r it is written with a new positive parameter t, as r - t (or r/(1 + t) if it
+is positive), r and r + t, and the decision starts again. The three cover the old range whatever r is, so the
+leaves cover the family, and each leaf is a family in which every sign that matters is constant.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+import sympy
+from sympy import Basic, Dummy, Expr, Integer, Symbol, oo
+from sympy.logic.boolalg import Boolean
+
+from reports.record import Verdict
+from theory.densities.decide.rulings import ASSUMPTIONS, Fact, Regularity, Ruling
+from theory.densities.decide.signs import Depends, Unknown
+from theory.densities.decide.zeros import zeros
+from theory.distributions import Density, z
+from theory.errors import NotADensity
+from theory.typeset import plain
+
+MOST_ATTEMPTS = 120
+
+Leaf: TypeAlias = Regularity | NotADensity
+Tree: TypeAlias = Leaf | list[tuple[Boolean, "Tree"]]
+
+
+class _Free(NamedTuple):
+    """A parameter of the current case, which rises (1) or falls (-1) with the user's parameter `owner`."""
+
+    owner: Symbol
+    direction: int
+    meaning: Expr
+
+
+@dataclass(frozen=True)
+class _Case:
+    values: Mapping[Symbol, Expr]
+    free: Mapping[Symbol, _Free]
+
+    def restore(self, expression: Basic) -> Basic:
+        """Write an expression in the user's parameters."""
+        if not any(symbol != self.free[symbol].owner for symbol in expression.free_symbols & set(self.free)):
+            return expression
+        restored = expression.xreplace({symbol: free.meaning for symbol, free in self.free.items()})
+        return sympy.bottom_up(restored, lambda e: sympy.factor(e) if e.is_Add and not e.has(z) else e)
+
+    def split(self, symbol: Symbol, root: Expr) -> Iterator[tuple[Boolean, "_Case"]]:
+        owner, direction, meaning = self.free[symbol]
+        t, edge = Dummy(owner.name, positive=True), self.restore(root)
+        below = (root / (1 + t), edge / meaning - 1) if symbol.is_positive else (root - t, edge - meaning)
+        branches = {-1: below, 0: (root, None), 1: (root + t, meaning - edge)}
+        if root == 0 and symbol.is_nonnegative:
+            del branches[-1]
+        threshold = self.restore(self.values[owner].xreplace({symbol: root}))
+        for side, (value, new_meaning) in branches.items():
+            free = {other: entry for other, entry in self.free.items() if other != symbol}
+            if side:
+                free[t] = _Free(owner, side * direction, new_meaning)
+            values = {name: old.xreplace({symbol: value}) for name, old in self.values.items()}
+            relation = {-1: sympy.Lt, 0: sympy.Eq, 1: sympy.Gt}[side * direction]
+            yield relation(owner, threshold, evaluate=False), _Case(values, free)
+
+
+def decide_family(density: Density, decide: Callable[[Density], Regularity]) -> Regularity:
+    """Apply `decide` to every case, and say what holds for the family or under which condition."""
+    parameters = sorted(density.parameters, key=str)
+    whole = _Case({p: p for p in parameters}, {p: _Free(p, 1, p) for p in parameters})
+    tree = _explore(density, whole, decide, count())
+    leaves = list(_leaves(tree))
+    members = [leaf for leaf in leaves if isinstance(leaf, Regularity)]
+    if not members:
+        raise next(leaf for leaf in leaves if isinstance(leaf, NotADensity))
+    condition = None if members == leaves else _where(tree, lambda leaf: isinstance(leaf, Regularity))
+    return Regularity(
+        {id: _merge(tree, members, id, condition) for id in ASSUMPTIONS},
+        True if all(member.normalisable for member in members) else None,
+        {order: _common({member.moments[order] for member in members}) for order in (1, 2)},
+        _common({member.finite_fisher for member in members}),
+        condition,
+    )
+
+
+def _explore(
+    density: Density, case: _Case, decide: Callable[[Density], Regularity], attempts: Iterator[int]
+) -> Tree:
+    lower, upper = (end.xreplace(case.values) for end in density.support)
+    try:
+        if next(attempts) >= MOST_ATTEMPTS:
+            raise Unknown("the parameters fall into too many cases")
+        try:
+            member = decide(Density(density.psi.xreplace(case.values), (lower, upper)))
+        except Depends as question:
+            branches = case.split(*_cut(question.expression))
+            return [(relation, _explore(density, part, decide, attempts)) for relation, part in branches]
+    except Unknown as obstacle:
+        return Regularity.unknown(str(obstacle))
+    except NotADensity as refusal:
+        return refusal
+    return replace(member, rulings={id: _restored(ruling, case) for id, ruling in member.rulings.items()})
+
+
+def _cut(expression: Expr) -> tuple[Symbol, Expr]:
+    """Return a parameter and a value inside its range, at which the expression may change sign."""
+    symbols = sorted(expression.free_symbols, key=lambda symbol: (bool(symbol.is_nonnegative), symbol.name))
+    for symbol in symbols:
+        if symbol.is_nonnegative and not symbol.is_positive:
+            return symbol, Integer(0)
+        try:
+            roots = zeros(expression.xreplace({symbol: z}), Integer(0) if symbol.is_positive else -oo, oo)
+        except Depends as question:
+            return _cut(question.expression)
+        except Unknown:
+            roots = []
+        if roots or not symbol.is_positive:
+            return symbol, roots[0] if roots else Integer(0)
+    raise Unknown("a sign depends on the parameters in a way that could not be solved")
+
+
+def _restored(ruling: Ruling, case: _Case) -> Ruling:
+    def restore(fact: Fact) -> Fact:
+        values = {key: v if isinstance(v, str) else case.restore(v) for key, v in fact.values.items()}
+        return replace(fact, values=values)
+
+    return Ruling(restore(ruling.conclusion), tuple(map(restore, ruling.facts)))
+
+
+def _merge(tree: Tree, members: list[Regularity], id: str, condition: str | None) -> Ruling:
+    """A verdict stands for the family only if every member that is a density has it."""
+
+    def where(test: Callable[[Fact], bool]) -> str:
+        return _where(tree, lambda leaf: isinstance(leaf, Regularity) and test(leaf.rulings[id].conclusion))
+
+    rulings = [member.rulings[id] for member in members]
+    distinct = list({ruling.reason + str(ruling.witness): ruling.conclusion for ruling in rulings}.values())
+    if len(distinct) == 1:
+        return replace(rulings[0], conclusion=_conditional(distinct[0], condition))
+    cases = tuple((where(conclusion.__eq__), conclusion) for conclusion in distinct)
+    verdicts = {conclusion.verdict for conclusion in distinct}
+    if len(verdicts) == 1:
+        return Ruling(_conditional(_by_cases(cases), condition), cases=cases)
+    places = {v: where(lambda fact, v=v: fact.verdict == v) for v in _OUTCOMES if v in verdicts}  # type: ignore[misc]
+    values = {_OUTCOMES[verdict][0]: place for verdict, place in places.items()}
+    sentences = [f"{_OUTCOMES[verdict][1]} {{{_OUTCOMES[verdict][0]}}}." for verdict in places]
+    wording = " ".join(["It depends on the parameters.", *sentences, "Give them values for a verdict."])
+    return Ruling(Fact("whole", "undecided", wording, values), cases=cases)
+
+
+_OUTCOMES: dict[Verdict, tuple[str, str]] = {
+    "proved": ("condition", "It is proved if"),
+    "refuted": ("fails_if", "It fails if"),
+    "not-applicable": ("ill_posed_if", "It has no meaning if"),
+    "undecided": ("undecided_if", "It is not decided if"),
+}
+
+
+def _by_cases(cases: tuple[tuple[str, Fact], ...]) -> Fact:
+    """State one verdict whose witness differs from case to case."""
+    values: dict[str, Basic | str] = {}
+    for key in dict.fromkeys(key for _, fact in cases for key in fact.values):
+        listed = [(fact.witness[key], where) for where, fact in cases if key in fact.values]
+        same = len(listed) == len(cases) and len({text for text, _ in listed}) == 1
+        values[key] = listed[0][0] if same else "; ".join(f"{text} if {where}" for text, where in listed)
+    verdict = cases[0][1].verdict
+    wording = (
+        f"The verdict is {verdict} throughout the family, with a witness for each of {len(cases)} cases."
+    )
+    return Fact("whole", verdict, wording, values)
+
+
+def _conditional(fact: Fact, condition: str | None) -> Fact:
+    if condition is None:
+        return fact
+    wording = "The formula is a density only if {condition}. Then: " + fact.wording
+    return replace(fact, wording=wording, values={**fact.values, "condition": condition})
+
+
+def _common(answers: set[bool | None]) -> bool | None:
+    return answers.pop() if len(answers) == 1 else None
+
+
+def _leaves(tree: Tree) -> Iterator[Leaf]:
+    if isinstance(tree, list):
+        for _, branch in tree:
+            yield from _leaves(branch)
+    else:
+        yield tree
+
+
+def _where(tree: Tree, test: Callable[[Leaf], bool]) -> str:
+    """Return in words the condition under which a leaf passes the test."""
+    clauses = _clauses(tree, test)
+    symbols = {symbol for clause in clauses for relation in clause for symbol in relation.free_symbols}
+    if len(symbols) == 1:
+        return _intervals(symbols.pop(), clauses)
+    texts = [" and ".join(map(_relation, clause)) for clause in clauses]
+    return " or ".join(f"({text})" if " and " in text and len(texts) > 1 else text for text in texts)
+
+
+def _clauses(tree: Tree, test: Callable[[Leaf], bool]) -> list[tuple[Boolean, ...]]:
+    """Return the condition as alternatives, each a conjunction. A split that changes nothing is left out."""
+    if not isinstance(tree, list):
+        return [()] if test(tree) else []
+    below = [(relation, _clauses(branch, test)) for relation, branch in tree]
+    if all(clauses == below[0][1] for _, clauses in below):
+        return below[0][1]
+    return [(relation, *clause) for relation, clauses in below for clause in clauses]
+
+
+def _relation(relation: Boolean) -> str:
+    return f"{plain(relation.lhs)} {relation.rel_op.replace('==', '=')} {plain(relation.rhs)}"
+
+
+def _intervals(symbol: Symbol, clauses: list[tuple[Boolean, ...]]) -> str:
+    def allowed(relation: Boolean) -> sympy.Set:
+        ends = {"<": (-oo, relation.rhs), ">": (relation.rhs, oo)}.get(relation.rel_op)
+        return sympy.Interval.open(*ends) if ends else sympy.FiniteSet(relation.rhs)
+
+    union = sympy.Union(*(sympy.Intersection(*map(allowed, clause)) for clause in clauses))
+    name, texts = plain(symbol), []
+    for part in sorted(union.args if union.is_Union else [union], key=lambda part: part.inf):
+        if part.is_FiniteSet:
+            texts += [f"{name} = {plain(point)}" for point in part]
+        elif part.end == oo:
+            texts.append(f"{name} {'>' if part.left_open else '>='} {plain(part.start)}")
+        else:
+            start = "" if part.start == -oo else f"{plain(part.start)} {'<' if part.left_open else '<='} "
+            texts.append(f"{start}{name} {'<' if part.right_open else '<='} {plain(part.end)}")
+    return " or ".join(texts)

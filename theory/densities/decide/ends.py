@@ -1,0 +1,204 @@
+"""What happens at one end of a cell: in a tail, or on one side of a finite point.
+
+Both are studied as x -> infinity, with z = ±x in a tail and z = p ± 1/x at the point p. The law has there a
+density in x between two monomials, so an expectation is finite or not according to one comparison.
+
+Upper bounds use only the range of an oscillating coefficient. Lower bounds need its leading term c(w) m to
+persist, with w -> infinity a phase that does not itself oscillate. Then |c| > delta on a fixed share of each
+period, and since formulas in exp and log are eventually monotone, an integral over those shares diverges
+whenever the whole integral does.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import sympy
+from sympy import Expr, Integer, Rational, oo
+
+from theory.densities.decide.monomials import LOG_X, ONE, Monomial, X, integrable, largest, order
+from theory.densities.decide.series import Expander, Imprecise, Series, Term, constant
+from theory.densities.decide.signs import Unknown, compare, sign
+from theory.densities.decide.waves import THETA, extent, oscillates, periodic, steady_sign
+from theory.distributions import z
+
+Answer = TypeVar("Answer")
+
+LENGTHS = (3, 8, 18)
+SLACK = Rational(1, 1000)
+
+
+class Growth(NamedTuple):
+    """|score| <= (constant + o(1)) (-log of the mass beyond)^gamma. `sharp`: neither can be lowered.
+
+    A constant of oo means that only larger exponents will do, and gamma = 0 that any positive one will.
+    """
+
+    gamma: Expr
+    constant: Expr
+    sharp: bool = True
+
+    def faster(self, other: "Growth") -> "Growth":
+        side = compare(self.gamma, other.gamma)
+        if not side and (self.constant - other.constant).free_symbols:
+            return Growth(self.gamma, sympy.Max(self.constant, other.constant), self.sharp and other.sharp)
+        return self if (side or compare(self.constant, other.constant)) >= 0 else other
+
+
+class End:
+    """The end `point` of a cell on which the exponent is `psi`. The cell lies to its `side`, 1 for right."""
+
+    def __init__(self, psi: Expr, point: Expr, side: int) -> None:
+        self.point, self.side = point, side
+        self.is_tail = point in (oo, -oo)
+        near = ((X**-1, Integer(side)),)
+        variable = ((X, Integer(-side)),) if self.is_tail else constant(point).terms + near
+        self._expanders = [Expander(Series(variable), length) for length in LENGTHS]
+        self._derivatives = [psi]
+
+    def derivative(self, count: int) -> Expr:
+        while len(self._derivatives) <= count:
+            self._derivatives.append(self._derivatives[-1].diff(z))
+        return self._derivatives[count]
+
+    def limit(self, formula: Expr) -> Expr | None:
+        """Return the limit, which may be infinite, or None if there is proved to be none."""
+        monomial, coefficient = self._size(formula, negligible=-1)
+        side = order(monomial, ONE)
+        if side < 0:
+            return Integer(0)
+        if side > 0 and (direction := steady_sign(coefficient)):
+            return direction * oo
+        if not oscillates(coefficient):
+            return coefficient
+        values = self._values(coefficient)
+        if any(sign(value - values[0]) for value in values):
+            return None
+        raise Unknown("its oscillation is too intricate to follow")
+
+    def is_bounded(self, formula: Expr) -> bool:
+        monomial, coefficient = self._size(formula)
+        if order(monomial, ONE) <= 0:
+            return True
+        self._require_persistence(coefficient)
+        return False
+
+    def envelope(self, formula: Expr) -> Monomial:
+        """Return a monomial, 1 at the least, of which |formula| is at most a multiple."""
+        return largest(self._size(formula)[0], ONE)
+
+    def has_expectation(self, formula: Expr, power: int = 1) -> bool:
+        """Whether this end's share of E|formula|^power is finite."""
+        monomial, coefficient = self._size(formula)
+        least, most = self.mass
+        if integrable(largest(monomial, ONE) ** power * most):
+            return True
+        monomial, coefficient = self._ask(formula, Series.leading)
+        if integrable(monomial**power * most):
+            return True
+        if integrable(monomial**power * least):
+            raise Unknown("the density oscillates between a convergent and a divergent bound")
+        self._require_persistence(coefficient)
+        return False
+
+    def widened(self, envelope: Monomial) -> Monomial:
+        """Return an envelope at x for what a growing envelope reaches by x + 1."""
+        if order(envelope.leading_logarithm[0], X) <= 0:
+            return envelope
+        scale, multiple = envelope.leading_logarithm
+        moved, factor = self._ask(scale.at(1 - self.side * z), Series.leading)
+        return Monomial(((moved, multiple * factor * (1 + SLACK)),))
+
+    @cached_property
+    def mass(self) -> tuple[Monomial, Monomial]:
+        """Monomials between multiples of which the density in x lies."""
+        least, most = self._ask(self.derivative(0), _exponential_bounds)
+        return (least, most) if self.is_tail else (least * X**-2, most * X**-2)
+
+    def score_growth(self) -> Growth | None:
+        """Return how the score grows with the rarity of its values, or None if faster than every power.
+
+        Assumption 4 with exponent gamma makes E exp(|s|^eta) finite for eta < 1/gamma. So it fails when
+        every power of the score outgrows the logarithm of the density.
+        """
+        size, coefficient = self._size(self.derivative(1))
+        if order(size, ONE) <= 0:
+            return Growth(Integer(0), Integer(0))
+        (slow, low), (fast, high) = ((bound * X).leading_logarithm for bound in reversed(self.mass))
+        scale, multiple = size.leading_logarithm
+        if order(scale, largest(fast, LOG_X).leading_logarithm[0]) > 0:
+            self._require_persistence(coefficient)
+            return None
+        if order(slow, LOG_X) < 0 or order(scale, slow.leading_logarithm[0]) > 0:
+            raise Unknown("the tail's mass is not known closely enough to weigh the score against it")
+        if order(scale, slow.leading_logarithm[0]) < 0:
+            return Growth(Integer(0), oo)
+        gamma = sympy.cancel(multiple / slow.leading_logarithm[1])
+        sharp = not oscillates(coefficient) and low == high
+        if excess := order(size, slow**gamma):
+            return Growth(gamma, oo if excess > 0 else Integer(0), sharp)
+        amplitude = sympy.Max(*(abs(end) for end in extent(coefficient)))
+        return Growth(gamma, sympy.powsimp(amplitude / (-low) ** gamma), sharp)
+
+    def _ask(self, formula: Expr, question: Callable[[Series], Answer]) -> Answer:
+        """Put a question to ever longer expansions, until one can answer it."""
+        for expander in self._expanders[:-1]:
+            try:
+                return question(expander(formula))
+            except Imprecise:
+                continue
+        return question(self._expanders[-1](formula))
+
+    def _size(self, formula: Expr, negligible: int = 0) -> Term:
+        """Return the leading term, or a mere bound if that is at most 1 (or below 1, for -1)."""
+
+        def question(series: Series) -> Term:
+            for candidate in (lambda: series, series.led):
+                bound = candidate().bound or X**-1
+                if order(bound, ONE) <= negligible:
+                    return bound, Integer(1)
+            return series.leading()
+
+        return self._ask(formula, question)
+
+    def _values(self, coefficient: Expr) -> list[Expr]:
+        """Return values that an oscillating coefficient takes again and again."""
+        single = periodic(coefficient)
+        if single is None or single.phase.has(sympy.Abs, sympy.sign) or single.profile.has(sympy.sign):
+            return []
+        if self.limit(single.phase) not in (oo, -oo):
+            return []
+        values = (single.profile.xreplace({THETA: Integer(angle)}) for angle in range(4))
+        return [value for value in values if not value.has(sympy.zoo, sympy.nan, sympy.AccumBounds)]
+
+    def _require_persistence(self, coefficient: Expr) -> None:
+        if not (steady_sign(coefficient) or any(sign(value) for value in self._values(coefficient))):
+            raise Unknown("the envelope is too large, but the oscillation under it might cancel")
+
+
+def _exponential_bounds(psi: Series) -> tuple[Monomial, Monomial]:
+    """Return monomials between multiples of which exp(psi) lies."""
+    steady: list[Term] = []
+    for index, (monomial, coefficient) in enumerate(psi.terms):
+        if order(monomial, ONE) <= 0:
+            return Monomial(tuple(steady)), Monomial(tuple(steady))
+        if oscillates(coefficient):
+            rest = Series(psi.terms[index + 1 :], psi.error).bound
+            return _bracket(steady, monomial, *extent(coefficient), exact=order(rest or ONE, ONE) <= 0)
+        steady.append((monomial, coefficient))
+    if order(psi.error or ONE, ONE) <= 0:
+        return Monomial(tuple(steady)), Monomial(tuple(steady))
+    if len(steady) < 2:
+        raise Imprecise
+    monomial, coefficient = steady.pop()
+    return _bracket(steady, monomial, coefficient - 1, coefficient + 1, exact=True)
+
+
+def _bracket(
+    steady: list[Term], monomial: Monomial, lower: Expr, upper: Expr, exact: bool
+) -> tuple[Monomial, Monomial]:
+    """Close the exponent with a term between two multiples, widened if smaller terms still grow."""
+    if not exact:
+        margin = SLACK * (upper - lower) if sign(upper - lower) else Integer(1)
+        lower, upper = lower - margin, upper + margin
+    return Monomial((*steady, (monomial, lower))), Monomial((*steady, (monomial, upper)))

@@ -1,0 +1,165 @@
+"""Theorem 5: a polynomial exponent meets Assumptions 1-4, with constants read off its coefficients.
+
+Let -psi have the even degree m and the leading coefficient a > 0. Every polynomial then has a finite
+expectation. Within 1 of z, on either side, a derivative sum c_j (t - z0)^j is at most
+sum |c_j| (|z - z0| + 1)^j. The score is (m a + o(1)) |z|^(m-1) where -log of the mass beyond z is
+(a + o(1)) |z|^m, so gamma = 1 - 1/m, and every C4 above m a^(1/m) works and none below.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy
+from flint import ctx
+from sympy import Abs, Add, Expr, Integer, Rational
+
+from theory.densities.balls import ball, exact, magnitude, monomial_degree
+from theory.densities.decide.rulings import DERIVATIVES, WINDOWS, Fact, Regularity, Ruling, power_law
+from theory.densities.decide.signs import possible_signs, sign
+from theory.densities.decide.waves import rounded
+from theory.distributions import z
+from theory.errors import NotADensity
+from theory.typeset import plain
+
+LONGEST_COEFFICIENT = 24
+
+
+@dataclass(frozen=True)
+class Exponent:
+    """psi as the sum of coefficients[j] (z - centre)^j, about a whole number near its middle."""
+
+    coefficients: tuple[Expr, ...]
+    centre: Expr
+
+    @property
+    def degree(self) -> int:
+        return len(self.coefficients) - 1
+
+    @property
+    def leading(self) -> Expr:
+        """The a > 0 of psi = -a z^degree + ..."""
+        return -self.coefficients[-1]
+
+    def dominating(self, order: int, power: int, distance: Expr) -> Expr:
+        """Bound |psi^(order)|^power within 1 of any point that is `distance` from the centre."""
+        sizes = [(j - order, sympy.ff(j, order) * c) for j, c in enumerate(self.coefficients) if j >= order]
+        return Add(*(_at_least(size) * (distance + 1) ** j for j, size in sizes)) ** power
+
+
+def is_plain(psi: Expr) -> bool:
+    """Whether reading the polynomial is sure to be quick: nothing to expand but rationals, no doubtful zero."""
+    if psi.free_symbols - {z}:
+        return False
+    if all(part.has(z) or part.is_Rational for part in sympy.preorder_traversal(psi)):
+        return True
+    terms = Add.make_args(psi)
+    degrees = {monomial_degree(term) for term in terms}
+    return (
+        None not in degrees
+        and len(degrees) == len(terms)
+        and all(len(possible_signs(term.as_independent(z, as_Add=False)[0], {})) == 1 for term in terms)
+    )
+
+
+@lru_cache(maxsize=64)
+def read_exponent(psi: Expr) -> Exponent:
+    """Return the coefficients, or raise `NotADensity` if exp(psi) has no finite integral."""
+    coefficients = _coefficients(psi)
+    while len(coefficients) > 1 and not sign(coefficients[-1]):
+        coefficients.pop()
+    _require_decay(len(coefficients) - 1, coefficients[-1])
+    centre = _centre(coefficients)
+    centred = _coefficients(psi.xreplace({z: z + centre}))[: len(coefficients)] if centre else coefficients
+    return Exponent(tuple(centred), centre)
+
+
+def decide_polynomial(psi: Expr) -> Regularity:
+    exponent = read_exponent(psi)
+    m, a, zero = Integer(exponent.degree), exponent.leading, Integer(0)
+    smooth = Fact("points", "proved", "ψ is a polynomial, so it is finite and smooth on the whole line.")
+    wording = "ψ has the even degree {degree} and the leading coefficient {leading} < 0."
+    decay = Fact("tails", "proved", wording, {"degree": m, "leading": -a})
+    wording = "q is positive and smooth, q′ and q″ integrate to 0, and the Fisher information is finite."
+    conclusions = {
+        "assumption-1": Fact("whole", "proved", wording, {"integral_q1": zero, "integral_q2": zero}),
+        **{id: _windows(exponent, *WINDOWS[id]) for id in WINDOWS},
+        "assumption-4": power_law(1 - 1 / m, m * a ** (1 / m)),
+    }
+    rulings = {id: Ruling.weigh((smooth, decay), conclusion) for id, conclusion in conclusions.items()}
+    return Regularity(rulings, True, {1: True, 2: True}, True)
+
+
+def _windows(exponent: Exponent, order: int, power: int) -> Fact:
+    wording = (
+        f"With ζ = 1 the supremum of |{DERIVATIVES[order]}|{'²' * (power - 1)} over a window on either side "
+        "is at most a polynomial of degree {degree} in the distance from {centre}, with a finite expectation."
+    )
+    values = {
+        "zeta": Integer(1),
+        "dominating": exponent.dominating(order, power, Abs(z - exponent.centre)),
+        "degree": Integer(power * max(exponent.degree - order, 0)),
+        "centre": exponent.centre,
+        "expectation": "finite",
+        "mirrored_window": "proved",
+    }
+    return Fact("whole", "proved", wording, values)
+
+
+def _coefficients(psi: Expr) -> list[Expr]:
+    """Multiply out, constant term first. Irrational constants ride along as extra variables, which is quick."""
+    constants = list(dict.fromkeys(_irrational_parts(psi)))
+    ring = sympy.QQ[(z, *(sympy.Dummy() for _ in constants))].ring
+    expanded = ring(psi.xreplace(dict(zip(constants, ring.symbols[1:], strict=True))))
+    terms: list[list[Expr]] = [[] for _ in range(max(expanded.degree(), 0) + 1)]
+    for (degree, *powers), factor in expanded.terms():
+        terms[degree].append(sympy.Mul(sympy.QQ.to_sympy(factor), *map(pow, constants, powers)))
+    return [Add(*parts) for parts in terms]
+
+
+def _irrational_parts(formula: Expr) -> list[Expr]:
+    if formula.has(z):
+        return [constant for part in formula.args for constant in _irrational_parts(part)]
+    return [] if formula.is_Rational else [formula]
+
+
+def _require_decay(degree: int, leading: Expr) -> None:
+    remedy = "The highest power of z must be even, with a negative coefficient, as in -z^4 + z."
+    if degree == 0:
+        cause = "psi is constant, so exp(psi) has no finite integral and is not a density."
+    elif degree % 2:
+        cause = (
+            f"psi has the odd degree {degree}, so exp(psi) grows without bound on one side: not a density."
+        )
+    elif sign(leading) > 0:
+        cause = (
+            f"The leading coefficient of psi, {plain(leading)}, is positive, so exp(psi) grows without bound: "
+            "not a density."
+        )
+    else:
+        return
+    raise NotADensity(cause, remedy)
+
+
+def _centre(coefficients: list[Expr]) -> Expr:
+    """Return the whole number nearest the mean of the roots, so that a far shift does not inflate the bounds."""
+    middle = -coefficients[-2] / ((len(coefficients) - 1) * coefficients[-1])
+    if any(coefficient.free_symbols for coefficient in coefficients):
+        return Integer(0)
+    with ctx.workprec(64):
+        bits = max(magnitude(ball(middle)), 0)
+    with ctx.workprec(bits + 64):
+        return Integer(round(exact(ball(middle))))
+
+
+def _at_least(coefficient: Expr) -> Expr:
+    """Return the coefficient's size, rounded up to a few digits if it is too long to read."""
+    if coefficient.free_symbols:
+        return Abs(coefficient)
+    numbers = coefficient.atoms(Rational)
+    if (
+        sum((n.p * n.q).bit_length() // 3 + 2 for n in numbers) <= LONGEST_COEFFICIENT
+        and not coefficient.is_Add
+    ):
+        return sign(coefficient) * coefficient
+    with ctx.workprec(64):
+        return rounded(ball(coefficient).abs_upper(), 1)

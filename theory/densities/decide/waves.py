@@ -1,0 +1,107 @@
+"""Coefficients that oscillate: bounded formulas in sines and cosines of phases that run to infinity.
+
+An expansion keeps such a formula whole, as the coefficient of a monomial. An upper bound needs only its
+range. A lower bound needs it to *persist*: to stay away from zero on a fixed share of every period.
+"""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import sympy
+from flint import arb, ctx
+from sympy import Add, Expr, Rational
+
+from theory.densities.decide.signs import Unknown, sign
+from theory.densities.decide.spans import Span, span
+from theory.distributions import z
+from theory.typeset import plain
+
+BOXES_A_TURN = 64
+MOST_TURNS = 12
+
+THETA = sympy.Dummy("theta", real=True)
+
+
+class Periodic(NamedTuple):
+    """A coefficient as `profile` at THETA = `phase`. The profile repeats after `turns` times 2 pi."""
+
+    profile: Expr
+    phase: Expr
+    turns: int
+
+
+def oscillates(coefficient: Expr) -> bool:
+    return z in coefficient.free_symbols
+
+
+def periodic(coefficient: Expr) -> Periodic | None:
+    """Write the coefficient in one phase, if all its waves are harmonics of one."""
+    phases, turns, replacements = set(), 1, {}
+    for wave in _waves(coefficient):
+        if not _waves(wave.args[0]):
+            offset, varying = wave.args[0].as_independent(z, as_Add=True)
+            multiple, phase = varying.as_content_primitive()
+            phases.add(phase)
+            turns = math.lcm(turns, multiple.q)
+            replacements[wave] = wave.func(multiple * THETA + offset)
+    profile = coefficient.xreplace(replacements)
+    return Periodic(profile, phases.pop(), turns) if len(phases) == 1 and not oscillates(profile) else None
+
+
+def extent(coefficient: Expr) -> tuple[Expr, Expr]:
+    """Return exact bounds on a coefficient, which may hold the parameters."""
+    if not oscillates(coefficient):
+        return coefficient, coefficient
+    if not _has_parameters(coefficient):
+        return _numeric_extent(coefficient)
+    lower = upper = sympy.Integer(0)
+    for term in Add.make_args(sympy.expand_mul(coefficient, deep=False)):
+        factor, wave = term.as_independent(z, as_Add=False)
+        low, high = _numeric_extent(wave)[:: sign(factor) or 1]
+        lower, upper = lower + factor * low, upper + factor * high
+    return lower, upper
+
+
+def steady_sign(coefficient: Expr) -> int | None:
+    """Return the coefficient's sign, or None if it oscillates and may come near zero."""
+    if not oscillates(coefficient):
+        return sign(coefficient)
+    try:
+        lower, upper = extent(coefficient)
+    except Unknown:
+        return None
+    return 1 if sign(lower) > 0 else -1 if sign(upper) < 0 else None
+
+
+def _waves(formula: Expr) -> list[Expr]:
+    return [wave for wave in formula.atoms(sympy.sin, sympy.cos) if oscillates(wave)]
+
+
+def _has_parameters(coefficient: Expr) -> bool:
+    """Whether a parameter occurs outside the phases."""
+    return bool(coefficient.xreplace(dict.fromkeys(_waves(coefficient), z)).free_symbols - {z})
+
+
+def _numeric_extent(coefficient: Expr) -> tuple[Expr, Expr]:
+    with ctx.workprec(64):
+        lower, upper = span(coefficient, {})
+        # One range for each wave forgets that sin and cos of one phase do not peak together.
+        if (single := periodic(coefficient)) and single.turns <= MOST_TURNS:
+            edges = [2 * arb.pi() * k / BOXES_A_TURN for k in range(single.turns * BOXES_A_TURN + 1)]
+            boxes = (Span(edges[k].lower(), edge.upper()) for k, edge in enumerate(edges[1:]))
+            lowers, uppers = zip(*(span(single.profile, {THETA: box}) for box in boxes), strict=True)
+            lower, upper = max(lower, min(lowers)), min(upper, max(uppers))
+        if not Span(lower, upper).is_finite:
+            raise Unknown(f"the oscillating factor {plain(coefficient)} could not be bounded")
+        return rounded(lower, -1), rounded(upper, 1)
+
+
+def rounded(end: arb, direction: int) -> Expr:
+    """Round to a short decimal, up or down."""
+    mantissa, exponent = map(int, end.man_exp())
+    if abs(exponent) > 12000:
+        raise Unknown("a coefficient is too large or too small to write down")
+    exact = direction * mantissa * Fraction(2) ** exponent
+    unit = Fraction(10) ** (math.floor((abs(mantissa).bit_length() + exponent) * math.log10(2)) - 3)
+    return direction * Rational(math.ceil(exact / unit) * unit)

@@ -1,0 +1,210 @@
+"""Every zero of a continuous formula in an open interval, exactly.
+
+A formula is taken apart until it is a polynomial: a product vanishes where a factor does, and f(u) = c is
+turned into u = f^-1(c). Each step is an equivalence, so no zero is lost. What resists is tried at a few
+simple points, and the rest of the interval is then proved free of zeros by interval arithmetic and
+monotonicity. Failing that, the answer is `Unknown`.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cmp_to_key
+from itertools import pairwise
+
+import sympy
+from flint import ctx
+from sympy import Add, Expr, Integer, exp, log, oo, pi, sqrt
+
+from theory.densities.decide.signs import Unknown, compare, possible_signs, sign
+from theory.densities.decide.spans import between, span
+from theory.distributions import z
+from theory.typeset import plain
+
+MOST_BOXES = 300
+MOST_PERIODS = 32
+PRECISION = 128
+
+_ROOT = sympy.Dummy("t")
+
+
+def zeros(formula: Expr, lower: Expr, upper: Expr) -> list[Expr]:
+    """Return the zeros strictly between the ends, ascending. A constant has none, even if it is 0."""
+    with ctx.workprec(PRECISION):
+        found = [root for root in _roots(formula, lower, upper) if _inside(root, lower, upper)]
+    found.sort(key=cmp_to_key(compare))
+    return found[:1] + [root for before, root in pairwise(found) if compare(before, root)]
+
+
+def inner_point(lower: Expr, upper: Expr) -> Expr:
+    """Return a point strictly between the ends. Repeated, it halves an interval or doubles a reach."""
+    if lower == -oo:
+        return Integer(0) if upper == oo else upper - _stride(upper)
+    return lower + _stride(lower) if upper == oo else (lower + upper) / 2
+
+
+def _stride(end: Expr) -> Expr:
+    return abs(end) + 1 if end.is_Rational else Integer(1)
+
+
+def _inside(point: Expr, lower: Expr, upper: Expr) -> bool:
+    return compare(point, lower) > 0 and compare(point, upper) < 0
+
+
+def _roots(formula: Expr, lower: Expr, upper: Expr) -> Iterable[Expr]:
+    """Return real points that include all the zeros in the interval and, in it, nothing else."""
+    if z not in formula.free_symbols or 0 not in possible_signs(formula, {z: between(lower, upper)}):
+        return []
+    parts = _equivalents(formula, lower, upper)
+    if parts is None and formula.is_polynomial(z) and (roots := _polynomial_roots(formula)) is not None:
+        return roots
+    if parts is None and (factored := sympy.factor(formula)).func in (sympy.Mul, sympy.Pow):
+        # Factoring may only have pulled out a constant, which would lead back here.
+        factors = [factor for factor in sympy.Mul.make_args(factored) if z in factor.free_symbols]
+        parts = factors if len(factors) != 1 or not factors[0].is_Add else None
+    if parts is None:
+        return _certified_roots(formula, lower, upper)
+    return [root for part in parts for root in _roots(part, lower, upper)]
+
+
+def _equivalents(formula: Expr, lower: Expr, upper: Expr) -> list[Expr] | None:
+    """Return simpler formulas, one of which vanishes exactly where this one does."""
+    if formula.is_Mul:
+        return list(formula.args) if sign(formula.as_independent(z)[0]) else []
+    offset, varying = formula.as_independent(z, as_Add=True)
+    if varying.is_Add:
+        return _balanced_exponentials(*varying.args) if offset == 0 and len(varying.args) == 2 else None
+    factor, outer = varying.as_independent(z, as_Add=False)
+    if not sign(factor):
+        return []
+    value = -offset / factor
+    if outer.is_Pow:
+        return _invert_power(outer.base, outer.exp, value)
+    if isinstance(outer, sympy.sin | sympy.cos):
+        return _invert_wave(outer, value, lower, upper)
+    preimages = _preimages(outer.func, value)
+    return None if preimages is None else [outer.args[0] - point for point in preimages]
+
+
+def _preimages(function: type, value: Expr) -> list[Expr] | None:
+    if function is exp:
+        return [log(value)] if sign(value) > 0 else []
+    if function is log:
+        return [exp(value)]
+    if function is sympy.sinh:
+        return [log(value + sqrt(value**2 + 1))]
+    if function is sympy.cosh:
+        return [side * log(value + sqrt(value**2 - 1)) for side in (-1, 1) if sign(value - 1) >= 0]
+    if function is sympy.tanh:
+        return [log((1 + value) / (1 - value)) / 2] if sign(1 - value**2) > 0 else []
+    return None
+
+
+def _invert_power(base: Expr, exponent: Expr, value: Expr) -> list[Expr] | None:
+    side = sign(value)
+    if side == 0:
+        return [] if exponent.is_Rational and exponent < 0 else [base]
+    if z in exponent.free_symbols:
+        return [exponent * log(base) - log(value)] if side > 0 else []
+    if not sign(exponent):
+        return []
+    size = (side * value) ** (1 / exponent)
+    if exponent.is_Integer and exponent % 2:
+        return [base - side * size]
+    return [] if side < 0 else [base - size, base + size] if exponent.is_Integer else [base - size]
+
+
+def _invert_wave(wave: Expr, value: Expr, lower: Expr, upper: Expr) -> list[Expr] | None:
+    if sign(1 - value**2) < 0:
+        return []
+    phase, angle = wave.args[0], sympy.acos(value)
+    turns = span(phase / (2 * pi), {z: between(lower, upper)})
+    if not turns.is_finite or not turns.upper - turns.lower < MOST_PERIODS or angle.has(sympy.acos):
+        return None
+    first, last = (int(end.floor().unique_fmpz()) for end in turns)
+    shift = pi / 2 if isinstance(wave, sympy.sin) else 0
+    return [phase - shift - side * angle - 2 * pi * k for k in range(first - 1, last + 2) for side in (-1, 1)]
+
+
+def _balanced_exponentials(first: Expr, second: Expr) -> list[Expr] | None:
+    """a exp(u) + b exp(v) vanishes where u - v = log(-b/a)."""
+    (a, left), (b, right) = (term.as_independent(z, as_Add=False) for term in (first, second))
+    if not (isinstance(left, exp) and isinstance(right, exp)):
+        return None
+    return [sympy.expand(left.args[0] - right.args[0]) - log(-b / a)] if sign(a) * sign(b) < 0 else []
+
+
+def _polynomial_roots(formula: Expr) -> list[Expr] | None:
+    coefficients = sympy.Poly(formula, z).all_coeffs()
+    while coefficients and not sign(coefficients[0]):
+        coefficients.pop(0)
+    if len(coefficients) <= 2:
+        return [sympy.cancel(-coefficients[1] / coefficients[0])] if len(coefficients) == 2 else []
+    if len(coefficients) == 3:
+        a, b, c = coefficients
+        gap = sympy.factor(b**2 - 4 * a * c)
+        return [sympy.expand((-b + side * sqrt(gap)) / (2 * a)) for side in (-1, 1) if sign(gap) >= 0]
+    if all(coefficient.is_Rational for coefficient in coefficients):
+        return list(sympy.Poly(coefficients, _ROOT).real_roots())
+    return None
+
+
+def _certified_roots(formula: Expr, lower: Expr, upper: Expr) -> list[Expr]:
+    guesses = [point for point in map(Integer, (-1, 0, 1)) if formula.subs(z, point) == 0]
+    roots = [point for point in guesses if _inside(point, lower, upper)]
+    if not all(_keeps_sign(formula, *ends) for ends in pairwise([lower, *roots, upper])):
+        raise Unknown(f"the zeros of {plain(formula)} could not all be found exactly")
+    return roots
+
+
+def _keeps_sign(formula: Expr, lower: Expr, upper: Expr) -> bool:
+    """Prove by bisection that the formula has no zero in the open interval."""
+    boxes = [(lower, upper)]
+    for a, b in boxes:
+        if _plain_sign(formula, a, b) or ((a == lower or b == upper) and _end_sign(formula, a, b)):
+            continue
+        middle = inner_point(a, b)
+        if len(boxes) > MOST_BOXES or not _sign_at(formula, middle):
+            return False
+        if _sign_at(formula, middle) != _sign_at(formula, inner_point(lower, upper)):
+            return False
+        boxes += [(a, middle), (middle, b)]
+    return True
+
+
+def _plain_sign(formula: Expr, lower: Expr, upper: Expr) -> int | None:
+    signs = possible_signs(formula, {z: between(lower, upper)})
+    return min(signs) if len(signs) == 1 else None
+
+
+def _sign_at(formula: Expr, point: Expr) -> int | None:
+    """Return the sign at a point, provided that the formula is continuous up to it."""
+    box = {z: between(point, point)}
+    if not all(span(part, box).is_finite for part in sympy.preorder_traversal(formula)):
+        return None
+    lower, upper = span(formula, box)
+    return 1 if lower > 0 else -1 if upper < 0 else 0 if formula.subs(z, point) == 0 else None
+
+
+def _end_sign(formula: Expr, lower: Expr, upper: Expr) -> bool:
+    """Near a zero or infinity bisection never ends, but the formula may be seen to move away from zero."""
+    return any(_monotone_sign(scaled, lower, upper, depth=4) for scaled in _rescaled(formula, lower, upper))
+
+
+def _rescaled(formula: Expr, lower: Expr, upper: Expr) -> Iterator[Expr]:
+    """Yield the formula, and its quotients by those of its parts that have no zero, as one may dominate."""
+    yield formula
+    terms = Add.make_args(formula)
+    for divisor in (*terms, *sorted(formula.atoms(exp), key=sympy.default_sort_key)):
+        if z in divisor.free_symbols and _plain_sign(divisor, lower, upper):
+            yield Add(*(sympy.powsimp(term / divisor) for term in terms))
+
+
+def _monotone_sign(formula: Expr, lower: Expr, upper: Expr, depth: int) -> int | None:
+    if (side := _plain_sign(formula, lower, upper)) or depth == 0:
+        return side
+    left, right = _sign_at(formula, lower), _sign_at(formula, upper)
+    if (left is None and right is None) or formula.has(sympy.Abs):
+        return None
+    slope = _monotone_sign(formula.diff(z), lower, upper, depth - 1)
+    if not slope:
+        return None
+    return slope if left in (0, slope) else -slope if right in (0, -slope) else None

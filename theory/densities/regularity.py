@@ -1,0 +1,40 @@
+"""Whether a formula is a density, and whether it meets Assumptions 1-4 of the l0 paper.
+
+Guarantee: `proved` and `refuted` rest on exact algebra and interval arithmetic, never on quadrature or a
+scan, and a formula whose integrability is not proved gets neither. No formula makes `examine` hang.
+"""
+
+from functools import lru_cache
+
+from theory.densities.decide.cases import decide_family
+from theory.densities.decide.general import decide_general
+from theory.densities.decide.polynomial import decide_polynomial, is_plain
+from theory.densities.decide.rulings import Regularity
+from theory.densities.decide.signs import Unknown
+from theory.distributions import Density
+from theory.timelimit import TimeUp, limited
+
+SECONDS = 30
+"""Some ten times what the hardest ordinary formula needs, so that a busy machine changes no verdict."""
+
+
+@lru_cache(maxsize=256)
+def examine(density: Density) -> Regularity:
+    """Return what is proved about the density, or raise `NotADensity` with the reason."""
+    try:
+        if density.is_polynomial and is_plain(density.psi):
+            return decide(density)
+        return limited(decide, density, seconds=SECONDS)
+    except Unknown as obstacle:
+        return Regularity.unknown(str(obstacle))
+    except TimeUp:
+        return Regularity.unknown(f"its analysis did not end within {SECONDS} seconds")
+
+
+def decide(density: Density) -> Regularity:
+    """The decision itself, without a time limit."""
+    return decide_family(density, _decide_member) if density.parameters else _decide_member(density)
+
+
+def _decide_member(density: Density) -> Regularity:
+    return decide_polynomial(density.psi) if density.is_polynomial else decide_general(density)
