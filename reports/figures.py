@@ -11,7 +11,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 from matplotlib import font_manager
@@ -29,12 +29,13 @@ from reports.record import Figure, Frame
 from reports.scales import Scale, scales
 from reports.text import printable
 
-_SETTINGS = {
+_SETTINGS: dict[Any, object] = {
     "svg.hashsalt": "theory-check",
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
     "text.parse_math": False,
     "font.size": 9,
+    "lines.dashed_pattern": (4, 2.5),
     "axes.edgecolor": COLOURS["grey"],
     "axes.labelcolor": COLOURS["ink"],
     "axes.spines.top": False,
@@ -69,7 +70,7 @@ def drawings(figure: Figure) -> list[Drawing]:
     drawn = []
     with _own_settings():
         canvas = Canvas(figsize=(_WIDTH / 72, _HEIGHT / 72), frameon=False)
-        axes = canvas.add_axes((left, 26 / _HEIGHT, 0.975 - left, 1 - 34 / _HEIGHT), frameon=True)
+        axes = canvas.add_axes((left, 26 / _HEIGHT, 0.975 - left, 1 - 34 / _HEIGHT))
         axes.patch.set_visible(False)
         axes.tick_params(labelsize=_TICK_SIZE)
         for frame, x, y in zip(figure.frames, across, up, strict=True):
@@ -98,7 +99,9 @@ def file(figure: Figure, format: Literal["svg", "pdf"]) -> bytes:
         axes.set_xlabel(_wrapped(lettered(figure.x.label), 80))
         axes.set_ylabel(_wrapped(lettered(figure.y.label), 42))
         if entries:
-            handles = [tuple(_handle(*shape) for shape in entry.shapes.items()) for entry in entries]
+            handles: list[Any] = [
+                tuple(_handle(*shape) for shape in entry.shapes.items()) for entry in entries
+            ]
             canvas.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
         for shades in _ramps(frame):
             canvas.colorbar(_mappable(shades), ax=axes, label=_wrapped(lettered(shades.label), 42))
@@ -154,7 +157,7 @@ def _handle(shape: str, colour: str) -> Artist:
         return Patch(color=COLOURS[colour], alpha=0.35, linewidth=0)
     if shape == "points":
         return Line2D([], [], color=COLOURS[colour], marker="o", markersize=4, linestyle="")
-    return Line2D([], [], color=COLOURS[colour], linestyle=marks.DASHES if shape == "dashes" else "-")
+    return Line2D([], [], color=COLOURS[colour], linestyle="--" if shape == "dashes" else "-")
 
 
 def _mappable(shades: Ramp) -> ScalarMappable:

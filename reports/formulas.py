@@ -38,11 +38,8 @@ def is_harmless(tex: Tex) -> bool:
 @lru_cache(maxsize=4096)
 def mathml(tex: Tex, display: bool = False) -> str | None:
     """Return the formula's `<math>` element, or None if it is not harmless mathematics."""
-    depth = 0
-    for token in tokens(tex):
-        depth += (token in ("{", r"\left")) - (token in ("}", r"\right"))
-        if depth > _DEEPEST or (token.startswith(_ACTIVE) and token not in VOCABULARY and token != "\\ "):
-            return None
+    if not _within_vocabulary(tex):
+        return None
     try:
         return _CONVERTER.convert_with_local_state(printable(tex), displaystyle=display)
     except LatexError:
@@ -62,6 +59,17 @@ def pieces(tex: Tex, level: int = 0) -> list[Tex]:
     if not all(map(is_harmless, parts)):
         return [tex]
     return [piece for part in parts for piece in pieces(part, level + 1)]
+
+
+def _within_vocabulary(tex: Tex) -> bool:
+    depth = environments = 0
+    for token in tokens(tex):
+        depth += (token in ("{", r"\left")) - (token in ("}", r"\right"))
+        environments += token.startswith(r"\begin") - token.startswith(r"\end")
+        unknown = token.startswith(_ACTIVE) and token not in VOCABULARY and token != "\\ "
+        if unknown or depth > _DEEPEST or (token == r"\\" and not environments):
+            return False
+    return True
 
 
 def _cut(tex: Tex, after: re.Pattern[str]) -> list[Tex]:

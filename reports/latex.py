@@ -38,7 +38,7 @@ class _Fragment:
             yield from self.lesson(claim, lesson)
         yield from self.sections("notes")
         yield r"\subsection{All quantities}" if report.quantities else ""
-        yield from (table(rows) for _, rows in outline.quantity_tables(report))
+        yield from (table(rows) for _, rows in outline.quantity_tables(report, brief=True))
         yield r"\subsection{What the words promise}"
         yield from self.blocks(outline.glossary())
         yield r"\subsection{Reproducing this report}"
@@ -57,9 +57,8 @@ class _Fragment:
         yield rf"\subsection{{{text(heading, 30)}}}"
         yield _led("Statement", prose(lesson.statement)) if lesson else ""
         yield _led(claim.verdict.capitalize(), text(claim.reason))
-        yield _list(
-            "itemize", [rf"\item {text(name)}: {code(value)}" for name, value in claim.witness.items()]
-        )
+        witnesses = [rf"\item {text(name)}: {code(value)}" for name, value in claim.witness.items()]
+        yield _list("itemize", witnesses)
         if lesson:
             yield _led("The idea", prose(lesson.idea))
             yield _list("enumerate", ["\n".join(_step(step)) for step in lesson.steps])

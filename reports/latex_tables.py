@@ -10,12 +10,13 @@ import re
 from reports import latex_text, linear, outline
 from reports.record import Prose, Table
 
-_ROOMY, _TIGHT = 88, 112  # digits across a narrow page and a wide one, in the smallest type
+_ROOMY, _TIGHT = 96, 104  # digits across a table: what it may fill, and what it may need
 _GAP = 2
 _LONGEST_WORD = 38
 
 
 def table(shown: Table) -> str:
+    shown = shown.model_copy(update={"rows": [tuple(map(_signed, row)) for row in shown.rows]})
     widths, numeric = _widths(shown), outline.numeric_columns(shown)
     columns = "".join(
         rf">{{\{'raggedleft' if right else 'raggedright'}\arraybackslash}}p{{{width}\tcdigit}}"
@@ -37,10 +38,14 @@ def table(shown: Table) -> str:
     )
 
 
+def _signed(cell: Prose) -> Prose:
+    """Give a number true minus signs."""
+    return re.sub(r"(?<!\d)-(?=\d|inf)", "−", cell) if outline.is_numeric(cell) else cell
+
+
 def _cell(cell: Prose, width: int) -> str:
-    if outline.is_numeric(cell):
-        cell = re.sub(r"(?<!\d)-(?=\d|inf)", "−", cell)
     written = latex_text.prose(cell, width)
+    # A star would be read as part of the line break before it.
     return "{}" + written if written.startswith("*") else written
 
 

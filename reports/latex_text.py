@@ -110,8 +110,9 @@ def _letter(letter: str) -> str:
         return "".join(map(_letter, letter))
     plainer = unicodedata.normalize("NFKC", letter)
     if plainer != letter:
-        style = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
-        return style.get(unicodedata.decomposition(letter).split()[0], "") + f"{{{text(plainer)}}}"
+        styles = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}
+        style = styles.get(unicodedata.decomposition(letter).partition(" ")[0])
+        return f"{style}{{{text(plainer)}}}" if style else text(plainer)
     return rf"\tcchar{{{ord(letter):04X}}}{{{letter}}}"
 
 

@@ -44,7 +44,9 @@ def _document(report: Report) -> Iterator[str]:
         yield from _lesson(report, claim, lesson)
     yield from _sections(report, "notes")
     yield "## All quantities" if report.quantities else ""
-    yield from _folded("Every number, by each route", [_table(t) for _, t in outline.quantity_tables(report)])
+    yield from _folded(
+        "Every number, by each route", [_table(t) for _, t in outline.quantity_tables(report, brief=True)]
+    )
     yield "## What the words promise"
     yield from _blocks(report, outline.glossary())
     yield "## Reproducing this report"

@@ -1,7 +1,7 @@
 """How each kind of layer is drawn on matplotlib's axes, and what it adds to the legend."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,7 +24,6 @@ COLOURS = {
     "rule": "#e3e1db",
 }
 OPACITY = {"band": 0.2, "bars": 0.45}
-DASHES = (0, (4, 2.5))
 _FEW_BARS = 12
 
 
@@ -83,13 +82,13 @@ def draw(axes: Axes, frame: Frame, x: Scale, y: Scale) -> None:
     bars = [layer for layer in frame.layers if layer.kind == "bars"]
     for layer in frame.layers:
         paint = COLOURS[colour(layer)]
-        dashes = DASHES if layer.dashed else "-"
+        dashes: Literal["--", "-"] = "--" if layer.dashed else "-"
         if layer.kind == "line":
             axes.plot(x.place(layer.x), y.place(layer.y), color=paint, linestyle=dashes, linewidth=1.6)
         elif layer.kind == "hline":
-            axes.hlines(y.place(layer.y), x.low, x.high, colors=paint, linestyles=[dashes], linewidth=1)
+            axes.hlines(y.place(layer.y), x.low, x.high, colors=paint, linestyles=dashes, linewidth=1)
         elif layer.kind == "vline":
-            axes.vlines(x.place(layer.x), y.low, y.high, colors=paint, linestyles=[dashes], linewidth=1)
+            axes.vlines(x.place(layer.x), y.low, y.high, colors=paint, linestyles=dashes, linewidth=1)
         elif layer.kind == "band":
             ends = y.place_bound(layer.lower), y.place_bound(layer.upper)
             axes.fill_between(x.place(layer.x), *ends, color=paint, alpha=OPACITY["band"], linewidth=0)

@@ -145,11 +145,22 @@ def quantity_name(quantity: Quantity) -> str:
     return f"{quantity.id}({at})" if at else quantity.id
 
 
-def quantity_tables(report: Report) -> Iterator[tuple[str, Table]]:
-    """Yield each quantity's id and the table of all its rows, without the columns that would be empty."""
+def needs_bounds(quantity: Quantity) -> bool:
+    """Whether the value alone would mislead. Every digit of any other value is right."""
+    return quantity.basis == "simulated" or (
+        quantity.value in (None, "0") and quantity.lower != quantity.upper
+    )
+
+
+def quantity_tables(report: Report, brief: bool = False) -> Iterator[tuple[str, Table]]:
+    """Yield each quantity's id and the table of all its rows, without the columns that would be empty.
+
+    A `brief` table, for paper, gives bounds only where they are needed.
+    """
     groups: dict[str, list[Quantity]] = {}
     for quantity in report.quantities:
-        groups.setdefault(quantity.id, []).append(quantity)
+        hidden = {"lower": None, "upper": None} if brief and not needs_bounds(quantity) else {}
+        groups.setdefault(quantity.id, []).append(quantity.model_copy(update=hidden))
     for id, rows in groups.items():
         names = dict.fromkeys(name for row in rows for name in row.at)
         columns = [(name, [coordinate(row.at.get(name, "")) for row in rows]) for name in names]

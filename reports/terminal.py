@@ -107,7 +107,7 @@ def _quantity(quantity: Quantity) -> Text:
     text = Text("  ") + _plain(outline.quantity_name(quantity))
     if quantity.value is not None:
         text += Text(" = ") + _plain(quantity.value, "bold")
-    if quantity.lower is not None and (quantity.basis == "simulated" or quantity.value in (None, "0")):
+    if quantity.lower is not None and outline.needs_bounds(quantity):
         text += _plain(f" in [{quantity.lower}, {quantity.upper}]")
     if quantity.formula:
         text += _plain(f" = {quantity.formula}")

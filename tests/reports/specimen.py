@@ -211,3 +211,10 @@ def specimen(text="double well"):
         ),
         figures=figures(text),
     )
+
+
+def write(files, folder):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
