@@ -13,6 +13,9 @@ from reports.text import printable
 
 _CLOSING = ".,;:!?)]’”"
 _PRIME = re.compile(r"<mo(?=[^>]*>[′″‴⁗]</mo>)")
+_LOW_BRACKETS = re.compile(
+    r"\\left([(\[|])((?:(?!\\(?:left|right|middle|sum|prod|int|begin|.?frac|.?binom)).)*)\\right([)\]|])"
+)
 
 
 @cache
@@ -61,8 +64,20 @@ def _formula(tex: Tex, display: bool, closing: str = "") -> Markup:
     return Markup("<wbr>").join([*first, last])
 
 
+def _snug(tex: Tex) -> Tex:
+    """Fix the size of brackets around nothing tall: Chromium leaves room for a stretchy one's largest."""
+
+    def fixed(match: re.Match[str]) -> str:
+        return "{" + match[1].replace("|", r"\lvert ") + match[2] + match[3].replace("|", r"\rvert ") + "}"
+
+    count = 1
+    while count:
+        tex, count = _LOW_BRACKETS.subn(fixed, tex)
+    return tex
+
+
 def _math(tex: Tex, display: bool) -> Markup:
-    element = formulas.mathml(tex, display) or ""
+    element = formulas.mathml(_snug(tex), display) or formulas.mathml(tex, display) or ""
     body = _PRIME.sub('<mo class="prime"', element[element.index(">") + 1 : -len("</math>")])
     # math-core gives no space to an operator that ends a formula, but here the formula goes on.
     body = re.sub(r"<mo [^>]*>([=+−≤≥≈∼≍→⋅×]|&[lg]t;)</mo>$", r"<mo>\1</mo>", body)
