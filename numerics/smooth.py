@@ -63,7 +63,7 @@ class Smooth:
             if not bad.size:
                 break
             inwards = np.sign(moved) * abs(moved) ** 0.9 * self.unit**0.1
-            aside = moved + 1e-15 * 1.3**attempt * (abs(moved) + self.unit)
+            aside = moved - 1e-15 * 1.3**attempt * (moved + np.copysign(self.unit, moved))
             moved = np.where((abs(moved) > far) & (attempt > 0), inwards, aside)
             values[bad] = function(h[bad] if np.ndim(h) else h, moved)
             still = ~np.isfinite(values[bad])

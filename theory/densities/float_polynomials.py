@@ -105,7 +105,8 @@ class Expansions:
 
     def secant(self, h: float) -> Function:
         """Return (p(z) - p(z + h))/h, which is a polynomial too. h = 0 gives -p'."""
-        if len(self.anchors) > 1 and abs(h) > self.unit / 16:
+        if abs(h) * len(self.table) > self.unit and (len(self.anchors) > 1 or len(self.table) > 5):
+            # For a long step the expansion of p(z + h) would cancel.
             return partial(self.fall, h)
         p, step = fmpq_poly([fmpq(*pair) for pair in self.exact]), rational(h)
         exact = (p - p(fmpq_poly([step, 1]))) / step if h else -p.derivative()

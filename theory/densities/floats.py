@@ -11,7 +11,6 @@ What remains is the rounding of z. A mode too narrow for the floats at its dista
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
@@ -26,11 +25,9 @@ from numerics.piecewise import Branch, Piecewise
 from numerics.smooth import HOLE, Smooth
 from theory.densities.float_formulas import Translator
 from theory.densities.float_polynomials import DIGITS, Expansions, as_polynomial, rational, to_float
+from theory.densities.landscape import Landscape
 from theory.densities.pieces import pieces
 from theory.distributions import Density, z
-
-if TYPE_CHECKING:
-    from theory.densities.landscape import Landscape
 
 _NO_MASS = -60
 """A mode whose psi is this far below the main one's need not be resolved."""
@@ -52,7 +49,7 @@ def to_function(expr: Expr) -> Function:
     return function
 
 
-def to_noise(density: Density, landscape: "Landscape") -> Noise:
+def to_noise(density: Density, landscape: Landscape) -> Noise:
     """Return the density centred on its main mode."""
     _, shape = density.psi.as_independent(z, as_Add=True)
     found = pieces(density)
@@ -103,7 +100,7 @@ class _Frame:
     unit: float
 
     @classmethod
-    def around(cls, landscape: "Landscape", stretches: list[_Stretch]) -> "_Frame":
+    def around(cls, landscape: Landscape, stretches: list[_Stretch]) -> "_Frame":
         if not 1e-250 < landscape.width < 1e250:
             raise OutOfReach("the density's width is beyond the range of floating point")
         unit = math.ldexp(1, math.frexp(landscape.width)[1] - 1)
@@ -119,7 +116,7 @@ class _Frame:
             # A float as the centre lets readings be centred without an error.
             grain = rational(unit) / 2**60
             short = rational(to_float((centre / grain).round() * grain))
-            centre = short if abs(short - centre) < grain * 2**30 else centre
+            centre = short if abs(short - centre) < rational(unit) / 2**16 else centre
         turns = [snapped(Rational(turn)) for turn in (*landscape.turns, landscape.mode)]
         return cls(stretches, list(dict.fromkeys(turns)), centre, unit)
 
@@ -203,5 +200,5 @@ def _require_resolved(noise: Noise) -> None:
     turns = np.array([turn for turn in noise.turns if noise.support[0] < turn < noise.support[1]])
     heights, grain = noise.psi(turns), 1e4 * np.spacing(abs(turns))
     beside = np.maximum(noise.psi(turns - grain), noise.psi(turns + grain))
-    if np.any((heights > _NO_MASS) & (heights - beside > 1e-2)):
+    if np.any((heights > _NO_MASS) & (beside < heights - 0.01)):
         raise OutOfReach("one mode is too narrow, for its distance from the highest, for floating point")
