@@ -13,9 +13,26 @@ from functools import lru_cache
 
 import sympy
 from flint import arb, ctx
-from sympy import Abs, Add, Basic, Expr, Integer, Mul, Piecewise, Pow, Rational, S, exp, gamma, log, oo
+from sympy import (
+    Abs,
+    Add,
+    Basic,
+    Expr,
+    Integer,
+    Max,
+    Min,
+    Mul,
+    Piecewise,
+    Pow,
+    Rational,
+    S,
+    exp,
+    gamma,
+    log,
+    oo,
+)
 
-from theory.densities.balls import ball
+from theory.densities.balls import ball, exact
 from theory.errors import InputError
 from theory.problems import limits
 from theory.problems.wording import quoted
@@ -90,6 +107,30 @@ def gamma_function(argument: Expr) -> Expr:
     return checked(gamma(argument))
 
 
+def hyperbolic(kind: Callable[[Expr], Expr], argument: Expr) -> Expr:
+    """Return sinh, cosh or tanh. To find its sign, SymPy makes z^(p/q) a polynomial of degree p."""
+    exponents = (part.exp for part in argument.atoms(Pow) if part.exp.is_Rational)
+    size = max((abs(exponent.p) for exponent in exponents), default=0)
+    limits.HYPERBOLIC_EXPONENT.check(size, "An exponent", "Round it, or write the function with exp.")
+    return checked(kind(argument))
+
+
+def extreme(kind: type[Min | Max], *values: Expr) -> Expr:
+    """Return the least or the greatest. SymPy would compare every pair, and in floating point."""
+    numbers, others = sympy.sift(values, lambda value: bool(value.is_number), binary=True)
+    best = numbers[:1]
+    for number in numbers[1:]:
+        best = [number] if (sign(number - best[0]) > 0) == (kind is Max) else best
+    return kind(*best, *others, evaluate=False)
+
+
+def compare(relation: Callable[[Expr, Expr], Basic], left: Expr, right: Expr) -> Basic:
+    """Return a condition, decided exactly if both sides are numbers."""
+    if left.is_number and right.is_number and left != right:
+        return relation(Integer(sign(left - right)), S.Zero)
+    return relation(left, right)
+
+
 def floor(number: Expr) -> Expr:
     """Round down, exactly. SymPy's own floor trusts a floating-point value near an integer."""
     if not number.is_number:
@@ -98,8 +139,7 @@ def floor(number: Expr) -> Expr:
         return Integer(number.p // number.q)
     for value in _sharpening(number):
         if value.rad() < 0.25:
-            with ctx.workprec(value.bits() + 64):
-                nearest = Integer(int((value.mid() + 0.5).floor().unique_fmpz()))
+            nearest = Integer(round(exact(value)))
             return nearest if sign(number - nearest) >= 0 else nearest - 1
     raise _too_close(number)
 
@@ -146,6 +186,10 @@ def substitute(formula: Basic, symbol: Basic, value: Expr) -> Expr:
     parts = [substitute(part, symbol, value) for part in formula.args]
     if formula.is_Add or formula.is_Mul:
         return _in_halves(formula.func, parts)
+    if formula.is_Relational:
+        return compare(formula.func, *parts)
+    if isinstance(formula, Min | Max):
+        return extreme(formula.func, *parts)
     careful: dict[type, Callable[..., Expr]] = {
         Pow: power,
         exp: exponential,

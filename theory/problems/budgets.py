@@ -6,6 +6,7 @@ from sympy import Expr, Integer, Rational, Symbol, sqrt
 
 from theory.errors import InputError
 from theory.problems.arithmetic import floor, sign, substitute
+from theory.rows import count
 from theory.typeset import plain
 
 d = Symbol("d", positive=True)
@@ -23,7 +24,7 @@ class Budget:
                 raise InputError("It is negative.", "A budget counts readings: try max(0, ...).")
             return int(floor(budget))
         except InputError as error:
-            cause = f"The budget {self} fails at d = {dimension}. {error.cause}"
+            cause = f"The budget {self} fails at d = {count(dimension)}. {error.cause}"
             raise InputError(cause, error.remedy, key="k") from None
 
     @property

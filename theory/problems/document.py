@@ -30,6 +30,8 @@ _SLIPS = {
     r"(:|^\s*-)\s+[|>*&!%@`]|[\[,]\s*\|": (
         "The value starts with a character that YAML reserves.|Put the value in quotes."
     ),
+    r":\xa0": "A no-break space follows the colon.|Type an ordinary space.",
+    r"^```": "The line is a Markdown fence.|Remove it.",
     r"\t": "YAML does not take this tab.|Use spaces.",
     r"^\s*[\w-]+:\S": "A key's colon has no space after it.|Add the space.",
     r"^\s*\w+\s*=": "YAML has no = between a key and its value.|Write key: value.",
@@ -56,7 +58,7 @@ class Document:
         keys = ".".join(part for part in place if isinstance(part, str))
         cause = f"{quoted(keys)[1:-1]}: {error.cause}" if keys else error.cause
         key = str(place[0]) if place else None
-        return type(error)(cause, error.remedy, self.file and str(self.file), line, key)
+        return type(error)(cause, error.remedy, str(self.file) if self.file else None, line, key)
 
     @contextmanager
     def at(self, *place: str | int) -> Iterator[None]:
@@ -155,7 +157,7 @@ class _Size:
     def count(self, entries: int, characters: int, level: int) -> None:
         self.entries += entries
         self.characters += characters
-        what, remedy = "With its aliases written out, the input", "Make it smaller."
+        what, remedy = "The input, with any aliases written out,", "Make it smaller."
         limits.FILE_ENTRIES.check(self.entries, what, remedy)
         limits.FILE_SIZE.check(self.characters, what, remedy)
         limits.FILE_LEVELS.check(level, "The nesting", "Remove the extra brackets or indentation.")
@@ -234,7 +236,7 @@ class _Composer:
 
     def _members(self, start: Any, per_row: int) -> Iterator[Any]:
         """Yield the first event of each member of a list or mapping. The caller takes the rest of it."""
-        bare = []
+        bare: list[Any] = []
         for count, event in enumerate(self._events):
             if isinstance(event, events.CollectionEndEvent):
                 self._check_commas(bare, self._text[start.start_mark.index : event.end_mark.index], per_row)

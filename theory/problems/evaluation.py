@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from operator import ge, gt, le, lt, neg
 
@@ -18,12 +19,14 @@ from theory.problems.arithmetic import (
     absolute,
     add,
     checked,
+    compare,
     exponential,
+    extreme,
     floor,
     gamma_function,
+    hyperbolic,
     multiply,
     power,
-    sign,
 )
 from theory.problems.syntax import Node, source
 from theory.problems.wording import quoted
@@ -45,18 +48,7 @@ def _binomial(n: Expr, k: Expr) -> Expr:
     return _over(gamma_function(n + 1), multiply([gamma_function(k + 1), gamma_function(n - k + 1)]))
 
 
-def _extreme(kind: type[sympy.Min | sympy.Max]) -> Callable[..., Expr]:
-    # SymPy would compare every pair, and in floating point.
-    def extreme(*values: Expr) -> Expr:
-        numbers, others = sympy.sift(values, lambda value: bool(value.is_number), binary=True)
-        best = numbers[:1]
-        for number in numbers[1:]:
-            best = [number] if (sign(number - best[0]) > 0) == (kind is sympy.Max) else best
-        return kind(*best, *others, evaluate=False)
-
-    return extreme
-
-
+_sinh, _cosh, _tanh = (partial(hyperbolic, kind) for kind in (sympy.sinh, sympy.cosh, sympy.tanh))
 _ANY_NUMBER = range(2, limits.FORMULA_LENGTH.most)
 _FUNCTIONS: dict[str, tuple[Callable[..., Expr], Sequence[int]]] = {
     "exp": (exponential, [1]),
@@ -69,14 +61,14 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Expr], Sequence[int]]] = {
     "sin": (sympy.sin, [1]),
     "cos": (sympy.cos, [1]),
     "tan": (_ratio(sympy.sin, sympy.cos), [1]),
-    "sinh": (sympy.sinh, [1]),
-    "cosh": (sympy.cosh, [1]),
-    "tanh": (sympy.tanh, [1]),
-    "sech": (_ratio(None, sympy.cosh), [1]),
-    "csch": (_ratio(None, sympy.sinh), [1]),
-    "coth": (_ratio(None, sympy.tanh), [1]),
-    "min": (_extreme(sympy.Min), _ANY_NUMBER),
-    "max": (_extreme(sympy.Max), _ANY_NUMBER),
+    "sinh": (_sinh, [1]),
+    "cosh": (_cosh, [1]),
+    "tanh": (_tanh, [1]),
+    "sech": (_ratio(None, _cosh), [1]),
+    "csch": (_ratio(None, _sinh), [1]),
+    "coth": (_ratio(None, _tanh), [1]),
+    "min": (partial(extreme, sympy.Min), _ANY_NUMBER),
+    "max": (partial(extreme, sympy.Max), _ANY_NUMBER),
     "gamma": (gamma_function, [1]),
     "factorial": (lambda x: gamma_function(x + 1), [1]),
     "binomial": (_binomial, [2]),
@@ -110,24 +102,24 @@ class Evaluation:
         """Return the value of a node, which may be ±inf."""
         if isinstance(node, Token):
             return self._token(node)
-        match [node.data, *node.children]:
-            case ["brackets" | "adjacent", inner]:
+        match node.data, node.children:
+            case "brackets" | "adjacent", [inner]:
                 return self.value(inner)
-            case ["signed", Token() as mark, inner]:
+            case "signed", [mark, inner]:
                 return self.value(inner) if mark == "+" else -self.value(inner)
-            case ["bars", inner]:
+            case "bars", [inner]:
                 return absolute(self._finite(inner))
-            case ["factorial", inner]:
+            case "factorial", [inner]:
                 return gamma_function(self._finite(inner) + 1)
-            case ["power", base, exponent]:
+            case "power", [base, exponent]:
                 return power(self._finite(base), self._finite(exponent))
-            case ["sum", *parts]:
+            case "sum", parts:
                 return add(self._operands(parts, neg))
-            case ["product", *parts]:
+            case "product", parts:
                 return multiply(self._operands(parts, lambda factor: power(factor, S.NegativeOne)))
-            case ["call", "piecewise", *arguments]:
+            case "call", ["piecewise", *arguments]:
                 return self._piecewise(arguments)
-            case ["call", Token() as name, *arguments]:
+            case "call", [Token() as name, *arguments]:
                 return self._call(name, arguments)
         raise InputError(
             f"{quoted(source(node, self.text))} is a condition, where a value belongs.",
@@ -197,12 +189,9 @@ class Evaluation:
             )
         if node.data != "comparison":
             return (sympy.Or if node.data == "either" else sympy.And)(*map(self._condition, node.children))
-        sides = pairwise(self.value(side) for side in node.children[::2])
+        values = [self.value(side) for side in node.children[::2]]
+        if any(value.has(Piecewise) for value in values):
+            raise InputError("A condition holds a piecewise of its own.", "Write it out with 'and' and 'or'.")
+        sides = pairwise(values)
         relations = (_RELATIONS[str(mark)] for mark in node.children[1::2])
-        return sympy.And(*(_compare(r, *pair) for r, pair in zip(relations, sides, strict=True)))
-
-
-def _compare(relation: Callable[[Expr, Expr], Basic], left: Expr, right: Expr) -> Basic:
-    if left.is_number and right.is_number and left != right:
-        return relation(Integer(sign(left - right)), S.Zero)
-    return relation(left, right)
+        return sympy.And(*(compare(r, *pair) for r, pair in zip(relations, sides, strict=True)))

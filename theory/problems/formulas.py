@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from decimal import Decimal
 
 import sympy
-from lark import Tree
+from lark import Token, Tree
 from sympy import Add, Basic, Expr, Piecewise, Symbol, oo
 
 from theory.distributions import Density, z
@@ -109,7 +109,7 @@ def _evaluated(tree: Node, text: str, names: Mapping[str, Expr], as_logarithm: b
     if _is_intricate(tree):
         try:
             limited(rehearse, text, dict(names), as_logarithm, seconds=SECONDS)
-        except TimeUp:
+        except (TimeUp, MemoryError):
             raise InputError(
                 f"The formula is past the limit of {SECONDS} seconds for building it.", "Simplify it."
             ) from None
@@ -145,10 +145,19 @@ def _is_intricate(tree: Node) -> bool:
     depth: dict[int, int] = {}
     calls = 0
     for node in tree.iter_subtrees():
-        nests = node.data in ("call", "bars", "power", "factorial", "brackets")
-        depth[id(node)] = nests + max(depth.get(id(child), 0) for child in node.children)
+        depth[id(node)] = _cost(node) + max(depth.get(id(child), 0) for child in node.children)
         calls += len(node.children) if node.data in ("call", "bars") else 0
     return depth[id(tree)] > 6 or calls > 40
+
+
+def _cost(node: Tree[Token]) -> int:
+    """Count as three levels what makes SymPy split into cases, or into real and imaginary parts."""
+    match node.data, node.children:
+        case "call", ["sinh" | "cosh" | "tanh" | "sech" | "csch" | "coth" | "piecewise", *_]:
+            return 3
+        case "power", [base, Tree()] if base != "e":
+            return 3
+    return node.data in ("call", "bars", "power", "factorial", "brackets")
 
 
 def parameter_symbol(name: str, kind: str) -> Symbol:

@@ -25,6 +25,7 @@ DEGREE = Limit(100, "degree 100")
 LITERAL_EXPONENT = Limit(1_000, "1,000 for the exponent in a literal")
 # Python declines to print an integer of more than 4,300 digits.
 NUMBER_LENGTH = Limit(4_000, "4,000 digits in an exact number")
+HYPERBOLIC_EXPONENT = Limit(10_000, "4 digits for an exponent inside a hyperbolic function")
 DIGITS = Limit(1_000, "1,000 digits")
 DIMENSION = Limit(10**100, "1e100 for d")
 USERS = Limit(10**100, "1e100 for n")

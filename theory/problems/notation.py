@@ -10,6 +10,7 @@ from theory.problems.wording import quoted
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}%?")
 """A number that reads as well with its mark for a decimal as for thousands."""
 _GROUPS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,' \xa0\u202f])[0-9]{3}(\1[0-9]{3})*(?![0-9])")
+_TO_ASCII = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Notation:
 
     def plain(self, cell: str) -> str:
         """Return a number as Python writes it. Any other cell is left as it is, or at least no number."""
-        cell = cell.strip().replace("−", "-")
+        cell = cell.strip() if cell.isascii() else cell.strip().translate(_TO_ASCII)
         if (groups := _GROUPS.match(cell)) and groups[1] != self.decimal:
             cell = groups[0].replace(groups[1], "") + cell[groups.end() :]
         return cell.replace(",", ".") if self.decimal == "," and is_number(cell) else cell
@@ -45,7 +46,7 @@ def notation_of(table: Table, rows: Sequence[Row]) -> Notation:
         if mark != usual:
             raise table.error(
                 f"{quoted(cell)} has two readings: {cell.replace(mark, '')} and {cell.replace(mark, '.')}.",
-                "Save the numbers without thousands separators, with decimal points and commas between cells.",
+                "Save it with commas between cells, decimal points and no thousands separators.",
                 line,
             )
     return Notation(usual)

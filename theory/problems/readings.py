@@ -74,8 +74,15 @@ def read_readings(path: Path, *, header: bool | None = None, id_column: str | No
         blocks=stream.blocks,
         header=tuple(first.cells[index] for index in columns) if header else None,
         id_name=None if id_index is None else (header and first.cells[id_index]) or "id",
-        notes=(f"The table starts at line {table.start}; what is above it was skipped.",) * (table.start > 1),
+        notes=tuple(_notes(table, rows[0])),
     )
+
+
+def _notes(table: Table, first: Row) -> Iterator[str]:
+    if table.start > 1:
+        yield f"The table starts at line {table.start}; what is above it was skipped."
+    if sum(map(is_text, first.cells)) > 1 and not any(map(is_number, first.cells)):
+        yield f"Line {first.line} holds no number, and counts as a row. Remove it if it holds units."
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def _by_shape(value: object) -> str:
 
 def _key(description: str, default: Any = None) -> Any:
     """An optional key. None stands for "not written", which a file cannot say."""
-    return Field(default, description=description, json_schema_extra=lambda schema: schema.pop("default", 0))
+    return Field(default_factory=lambda: default, description=description)
 
 
 class Keys(BaseModel):
@@ -133,6 +133,7 @@ _WANTED = {
     "list_type": "a list such as [1, 2]",
     "dict_type": "a mapping such as {2: 1, 4: -1}",
     "too_short": "a list that is not empty",
+    "name": "a title, in quotes if it holds brackets",
     "table": "a mapping from label to weight, or the path of a CSV file",
     "support": "a list of its two ends, such as [1, inf]",
     "parameters": "a mapping such as {a: 2}",

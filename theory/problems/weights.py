@@ -69,7 +69,7 @@ def _two_columns(table: Table, rows: Sequence[Row]) -> list[Row]:
     return [Row(line, [cells[index] if index < len(cells) else "" for index in used]) for line, cells in rows]
 
 
-def _without_header(table: Table, rows: Sequence[Row]) -> Sequence[Row]:
+def _without_header(table: Table, rows: list[Row]) -> list[Row]:
     line, (label, weight) = rows[0]
     headed = not label or (is_text(weight) and not _is_weight(weight))
     if not headed and (folded(label) in _HEADINGS or _has_title(table)):
@@ -81,8 +81,8 @@ def _without_header(table: Table, rows: Sequence[Row]) -> Sequence[Row]:
     rows = rows[headed:]
     if not rows:
         raise table.error("The table has a header and no rows.", "Add the labels and their weights.", line)
-    if all(is_number(label) and is_text(weight) and not _is_weight(weight) for _, (label, weight) in rows):
-        raise table.error("The second column holds text.", _TWO_COLUMNS, rows[0].line)
+    if all(is_number(label) and not any(map(str.isdigit, weight)) for _, (label, weight) in rows):
+        raise table.error("The first column holds numbers and the second none.", _TWO_COLUMNS, rows[0].line)
     return rows
 
 
