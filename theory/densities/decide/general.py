@@ -194,7 +194,7 @@ def _local_window(joint: Joint, order: int) -> Fact:
 
 
 def _tail_window(end: End, order: int, power: int) -> Fact:
-    """The window [Z, Z + 1] reaches outwards in the right tail and inwards in the left; its mirror does not."""
+    """The window [Z, Z + 1] reaches outwards in the right tail, and its mirror image in the left."""
     name, most = f"|{DERIVATIVES[order]}|{'²' * (power - 1)}", end.mass[1]
     inward = end.envelope(end.derivative(order)) ** power
     outward = end.widened(inward)

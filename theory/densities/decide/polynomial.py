@@ -40,6 +40,11 @@ class Exponent:
         """The a > 0 of psi = -a z^degree + ..."""
         return -self.coefficients[-1]
 
+    @property
+    def centred(self) -> Expr:
+        """psi(z + centre), multiplied out."""
+        return Add(*(coefficient * z**j for j, coefficient in enumerate(self.coefficients)))
+
     def dominating(self, order: int, power: int, distance: Expr) -> Expr:
         """Bound |psi^(order)|^power within 1 of any point that is `distance` from the centre."""
         sizes = [(j - order, sympy.ff(j, order) * c) for j, c in enumerate(self.coefficients) if j >= order]
@@ -47,7 +52,7 @@ class Exponent:
 
 
 def is_plain(psi: Expr) -> bool:
-    """Whether reading the polynomial is sure to be quick: nothing to expand but rationals, no doubtful zero."""
+    """Whether reading it is sure to be quick: nothing but rationals to expand, and no doubtful zero."""
     if psi.free_symbols - {z}:
         return False
     if all(part.has(z) or part.is_Rational for part in sympy.preorder_traversal(psi)):
@@ -77,7 +82,7 @@ def decide_polynomial(psi: Expr) -> Regularity:
     exponent = read_exponent(psi)
     m, a, zero = Integer(exponent.degree), exponent.leading, Integer(0)
     smooth = Fact("points", "proved", "ψ is a polynomial, so it is finite and smooth on the whole line.")
-    wording = "ψ has the even degree {degree} and the leading coefficient {leading} < 0."
+    wording = "ψ has the even degree {degree} and the negative leading coefficient {leading}."
     decay = Fact("tails", "proved", wording, {"degree": m, "leading": -a})
     wording = "q is positive and smooth, q′ and q″ integrate to 0, and the Fisher information is finite."
     conclusions = {
@@ -106,7 +111,7 @@ def _windows(exponent: Exponent, order: int, power: int) -> Fact:
 
 
 def _coefficients(psi: Expr) -> list[Expr]:
-    """Multiply out, constant term first. Irrational constants ride along as extra variables, which is quick."""
+    """Multiply out, constant term first. For speed, irrational constants are extra variables."""
     constants = list(dict.fromkeys(_irrational_parts(psi)))
     ring = sympy.QQ[(z, *(sympy.Dummy() for _ in constants))].ring
     expanded = ring(psi.xreplace(dict(zip(constants, ring.symbols[1:], strict=True))))
@@ -127,13 +132,11 @@ def _require_decay(degree: int, leading: Expr) -> None:
     if degree == 0:
         cause = "psi is constant, so exp(psi) has no finite integral and is not a density."
     elif degree % 2:
-        cause = (
-            f"psi has the odd degree {degree}, so exp(psi) grows without bound on one side: not a density."
-        )
+        cause = f"psi has the odd degree {degree}, so exp(psi) grows on one side and is not a density."
     elif sign(leading) > 0:
         cause = (
-            f"The leading coefficient of psi, {plain(leading)}, is positive, so exp(psi) grows without bound: "
-            "not a density."
+            f"The leading coefficient of psi, {plain(leading)}, is positive, so exp(psi) grows in both tails "
+            "and is not a density."
         )
     else:
         return
@@ -141,7 +144,7 @@ def _require_decay(degree: int, leading: Expr) -> None:
 
 
 def _centre(coefficients: list[Expr]) -> Expr:
-    """Return the whole number nearest the mean of the roots, so that a far shift does not inflate the bounds."""
+    """Return the whole number nearest the roots' mean, so that a far shift does not inflate the bounds."""
     middle = -coefficients[-2] / ((len(coefficients) - 1) * coefficients[-1])
     if any(coefficient.free_symbols for coefficient in coefficients):
         return Integer(0)
