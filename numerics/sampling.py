@@ -29,7 +29,7 @@ _POINTS = (1 - np.cos(np.linspace(0, np.pi, 13)))[:, None] / 2
 
 
 class Sampler:
-    """Draws of the centred noise. `quantile` is the one source of them, and `mass` the integral of exp(psi)."""
+    """Draws of the centred noise, all of which come from `quantile`. `mass` is the integral of exp(psi)."""
 
     def __init__(self, noise: Noise) -> None:
         self.noise = noise
@@ -42,7 +42,7 @@ class Sampler:
             raise OutOfReach("the density varies too quickly, too far out, for the sampler to follow")
 
     def draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> Floats:
-        return self.table(rng.random(size))
+        return self.table.overwrite(rng.random(size))
 
     def quantile(self, u: Floats) -> Floats:
         """Return the points below which the probabilities u lie."""

@@ -37,20 +37,26 @@ class Table:
         self._coefficients = np.where(smooth, np.vstack([cubics, values[0]]), np.nan)
 
     def __call__(self, uniforms: Floats) -> Floats:
-        u = uniforms.ravel()
-        values = np.empty_like(u)
-        room = min(u.size, _IN_CACHE)
+        return self.overwrite(np.array(uniforms, dtype=float, order="C"))
+
+    def overwrite(self, uniforms: Floats) -> Floats:
+        """Turn a contiguous array of uniforms into the function's values, in pieces that stay in cache."""
+        flat = uniforms.reshape(-1)
+        room = min(flat.size, _IN_CACHE)
         scratch = np.empty(room), np.empty(room, np.intp), np.empty(room)
-        for start in range(0, u.size, _IN_CACHE):
-            part = values[start : start + _IN_CACHE]
+        places, left = [np.empty(0, np.intp)], [np.empty(0)]
+        for start in range(0, flat.size, _IN_CACHE):
+            part = flat[start : start + _IN_CACHE]
             within, cells, term = (array[: part.size] for array in scratch)
-            np.multiply(u[start : start + _IN_CACHE], _CELLS, out=within)
+            np.multiply(part, _CELLS, out=within)
             cells[:] = np.floor(within, out=term)
             within -= term
             self._coefficients[0].take(cells, out=part, mode="wrap")
             for row in self._coefficients[1:]:
                 part *= within
                 part += row.take(cells, out=term, mode="wrap")
-        left = np.flatnonzero(np.isnan(values))
-        values[left] = self._function(u[left])
-        return values.reshape(uniforms.shape)
+            missed = np.flatnonzero(np.isnan(part))
+            places.append(start + missed)
+            left.append((cells[missed] + within[missed]) / _CELLS)
+        flat[np.concatenate(places)] = self._function(np.concatenate(left))
+        return uniforms

@@ -70,7 +70,7 @@ def run_coupling(
         """Return, for each label and trial, the flags and the sums before and after."""
         found = []
         for label in LABELS:
-            x = label * mu + table(rng.random((size, d)))
+            x = label * mu + table.overwrite(rng.random((size, d)))
             llr = saturated(centred.log_ratio(x, mu))
             flagged = flags(llr, label, rng)
             left = centred.log_ratio(coupling_attack(x, flagged, k), mu)

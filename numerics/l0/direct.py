@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from numerics.arrays import Floats, Ints
+from numerics.arrays import Bools, Floats, Ints
 from numerics.chunks import spread, stream
 from numerics.intervals import OutOfReach, Tally
 from numerics.l0 import attacks, classifiers
@@ -128,36 +128,37 @@ class _Job:
     def run(self, index: int) -> dict[int, tuple[Ints, Floats]]:
         """Return, for each label, one chunk's errors in each case and its sums of LLRs."""
         size, rows = min(self.size, self.trials - index * self.size), max(_BLOCK // self.d, 1)
-        found = {}
+        found, buffer = {}, np.empty((min(rows, size), self.d))
         for label in LABELS:
             rng = self.stream(label, index)
-            blocks = (rng.random((min(rows, size - start), self.d)) for start in range(0, size, rows))
+            blocks = (rng.random(out=buffer[: size - start]) for start in range(0, size, rows))
             statistics = np.hstack([self.statistics(uniforms, label) for uniforms in blocks])
             found[label] = (label_of(statistics) != label).sum(axis=1), statistics[0]
         return found
 
     def statistics(self, uniforms: Floats, label: int) -> Floats:
-        """Return each case's statistic under the worst attack, for each trial."""
-        llr = self.tables[label](uniforms)
+        """Return each case's statistic under the worst attack, for each trial. Overwrites `uniforms`."""
+        llr = self.tables[label].overwrite(uniforms)
         safe = self.d - max(case.dropped for case in self.cases)
         if safe < self.d:
             llr.partition(safe, axis=1)
         bulk, top = llr[:, :safe], np.sort(llr[:, safe:], axis=1)
-        plain = _sum_and_size(bulk)
-        margins = []
-        for case in self.cases:
+        sums = np.zeros((len(self.cases), 2, len(llr)))
+        for index, case in enumerate(self.cases):
             kept = top[:, : self.d - case.dropped - safe]
             if case.classifier == "truncated":
-                margins.append(settled(*(plain + _sum_and_size(kept))))
+                sums[index] = _sum_and_size(kept.copy())
                 continue
             low, high = np.sort(label * saturated(case.levels))
-            forged = case.k * np.array([[low], [abs(low)]])
-            margins.append(settled(*sum((_sum_and_size(v.clip(low, high)) for v in (bulk, kept)), forged)))
-        return label * np.array(margins)
+            sums[index] = _sum_and_size(bulk.clip(low, high)) + _sum_and_size(kept.clip(low, high))
+            sums[index] += case.k * np.array([[low], [abs(low)]])
+        sums[[case.classifier == "truncated" for case in self.cases]] += _sum_and_size(bulk)
+        return label * settled(sums[:, 0], sums[:, 1])
 
 
 def _sum_and_size(terms: Floats) -> Floats:
-    return np.array([np.einsum("ij->i", terms), np.einsum("ij->i", abs(terms))])
+    """Return each row's sum and the sum of its absolute values, which take the place of the terms."""
+    return np.array([np.einsum("ij->i", terms), np.einsum("ij->i", np.abs(terms, out=terms))])
 
 
 def _oriented_llrs(sampler: Sampler, h: float) -> Table:
@@ -168,7 +169,7 @@ def _oriented_llrs(sampler: Sampler, h: float) -> Table:
     return sampler.tabulate(lambda z: saturated(h * secant(z)), rough)
 
 
-def _replay(job: _Job, sampler: Sampler, mu: float, label: int) -> np.ndarray:
+def _replay(job: _Job, sampler: Sampler, mu: float, label: int) -> Bools:
     """Return whether the real attack and classifier give the shortcut's statistic and label."""
     rows = min(job.trials, job.size, 32, max((1 << 16) // job.d, 1))
     uniforms = job.stream(label, 0).random((rows, job.d))
@@ -177,8 +178,12 @@ def _replay(job: _Job, sampler: Sampler, mu: float, label: int) -> np.ndarray:
     x, extreme = label * mu + sampler.table(uniforms), attacks.extremes(noise, mu)[label]
     clean = saturated(log_ratio(x))
     slack = 1e-7 * abs(clean[abs(clean) < classifiers.CERTAIN]).sum() / rows
+    shortcuts = list(zip(job.cases, job.statistics(uniforms, label), strict=True))
+    if job.d > _BLOCK:
+        # A replay costs several trials, and here trials are few: take one budget of each classifier.
+        shortcuts = list({case.classifier: (case, found) for case, found in shortcuts}.values())
     agreed = []
-    for case, expected in zip(job.cases, job.statistics(uniforms, label), strict=True):
+    for case, expected in shortcuts:
         with np.errstate(over="ignore"):
             llr = log_ratio(attacks.worst_attack(x, clean, label, case.k, extreme))
         if case.classifier == "truncated":
