@@ -20,13 +20,21 @@ from theory.distributions import z
 
 Number = TypeVar("Number")
 
+
+class Side(sympy.Function):
+    """The sign of a real formula. Its derivative is 0 away from the jump, and has no bound across it."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return (self**2 - 1) / self.args[0]
+
+
 _METHODS = {
     getattr(sympy, name): name
-    for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan")
-} | {sympy.sign: "sgn", sympy.Abs: "__abs__"}
+    for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "gamma")
+} | {Side: "sgn", sympy.sign: "sgn", sympy.Abs: "__abs__"}
 _CONSTANT_METHODS = _METHODS | {
     getattr(sympy, name): name
-    for name in ("asinh", "acosh", "atanh", "cot", "gamma", "erf", "erfc", "zeta", "floor")
+    for name in ("asinh", "acosh", "atanh", "cot", "erf", "erfc", "zeta", "floor")
 } | {sympy.loggamma: "lgamma", sympy.ceiling: "ceil", sympy.factorial: "fac", sympy.LambertW: "lambertw"}  # fmt: skip
 _FOLDS = {sympy.Add: operator.add, sympy.Mul: operator.mul, sympy.Min: arb.min, sympy.Max: arb.max}
 _NAMED = {
@@ -42,6 +50,8 @@ def ball(number: Expr | Fraction | int) -> arb:
     """Enclose an exact real number, to the working precision even if its formula cancels."""
     if isinstance(number, Fraction | int | sympy.Rational):
         return arb(fmpq(number.numerator, number.denominator))
+    if number in _NAMED:
+        return _NAMED[number]()
     for extra in (32, 256, 4096):
         with ctx.extraprec(extra):
             value = _evaluate(number)
@@ -71,7 +81,7 @@ def _evaluate(number: Expr) -> arb:
         roots = fmpz_poly([int(c) for c in reversed(number.poly.all_coeffs())]).complex_roots()
         return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=arb.mid)[number.index]
     if number.is_Pow and number.exp.is_Integer:
-        return _power(_evaluate(number.base), int(number.exp))
+        return power(_evaluate(number.base), int(number.exp))
     values = [_evaluate(argument) for argument in number.args]
     if number.is_Pow:
         return values[0] ** values[1]
@@ -84,8 +94,8 @@ def _evaluate(number: Expr) -> arb:
     raise NotImplementedError(f"{number.func.__name__} has no ball arithmetic here.")
 
 
-def _power(base: Any, exponent: int) -> Any:
-    # Arb's own power is undefined on a ball around zero.
+def power(base: Any, exponent: int) -> Any:
+    """Return base^exponent, also on a ball around zero, where Arb's own power is undefined."""
     if isinstance(base, arb) and exponent > 0 and base.contains(0):
         return arb(0, base.abs_upper() ** exponent) if not base.is_zero() else base
     return base**exponent
@@ -109,6 +119,10 @@ class Formula:
         self._places: dict[Expr, int] = {z: 0}
         self._size = 1
         self._result = self._compile(expression)
+
+    @property
+    def size(self) -> int:
+        return len(self._steps)
 
     def __call__(self, x: Number) -> Number:
         if ctx.prec not in self._registers:
@@ -163,7 +177,7 @@ class Formula:
 
     def _raised(self, base: Expr, exponent: Expr) -> int:
         if exponent.is_Integer:
-            return self._step(_power, self._compile(base), self._constant(lambda: int(exponent)))
+            return self._step(power, self._compile(base), self._constant(lambda: int(exponent)))
         if exponent.has(z):
             return self._compile(sympy.exp(exponent * sympy.log(base), evaluate=False))
         return self._step(_real_power, self._compile(base), self._constant(lambda: ball(exponent)))

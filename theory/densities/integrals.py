@@ -9,22 +9,24 @@ its note what could not be ruled out. The work is bounded, and does not depend o
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
-from flint import arb
 from sympy import Expr, S, oo
 
 from numerics.intervals import OutOfReach
 from theory.densities.landscape import Landscape
 from theory.densities.quadrature.polynomial import PolynomialRoute
+from theory.densities.quadrature.general import GeneralRoute
+from theory.densities.quadrature.value import Absent, Value
 from theory.distributions import Density, z
 from theory.enclosure import Enclosure, Missing
 
 Result: TypeAlias = Enclosure | Missing
 
-SPARE_BITS = 24
-ATTEMPTS = 3
+PILOT_BITS = 124
+SPARE_BITS = (24, 96, 384)
 
 
 @lru_cache(maxsize=64)
@@ -38,14 +40,16 @@ class Integrals:
 
     def __init__(self, density: Density, digits: int) -> None:
         self.density, self.digits = density, digits
-        self._bits = math.ceil(digits * math.log2(10))
-        self._routes: dict[int, PolynomialRoute] = {}
+        self._routes: dict[int, PolynomialRoute | GeneralRoute] = {}
         self._results: dict[tuple[object, ...], Result] = {}
 
     @cached_property
     def landscape(self) -> Landscape:
         """The modes and the valleys between them. Raises OutOfReach if there is no telling where they are."""
-        return self._route(0).landscape()
+        try:
+            return self._route(PILOT_BITS).landscape()
+        except Absent as absence:
+            raise OutOfReach(str(absence)) from None
 
     @property
     def log_normalizer(self) -> Result:
@@ -97,24 +101,48 @@ class Integrals:
         """Return the mean of a polynomial in z and |z|, for a polynomial exponent."""
         return self._result("expectation", weight)
 
-    def _route(self, attempt: int) -> PolynomialRoute:
-        if attempt not in self._routes:
-            self._routes[attempt] = PolynomialRoute(self.density.psi, self._bits + SPARE_BITS * 4**attempt)
-        return self._routes[attempt]
+    def _route(self, bits: int) -> PolynomialRoute | GeneralRoute:
+        if bits not in self._routes:
+            density = self.density
+            route = (
+                PolynomialRoute(density.psi, bits) if density.is_polynomial else GeneralRoute(density, bits)
+            )
+            self._routes[bits] = route
+        return self._routes[bits]
+
+    def value(self, name: str, bits: int, *numbers: Expr) -> Value:
+        """Return one attempt at a quantity, for those who go on to calculate with it."""
+        found = getattr(self._route(bits), name)(*(S.One * number for number in numbers))
+        return found if isinstance(found, Value) else Value(found)
 
     def _result(self, name: str, *numbers: Expr) -> Result:
         key = (name, *numbers)
         if key not in self._results:
-            arguments = [S.One * number for number in numbers]
-            self._results[key] = self._sharpened(lambda route: getattr(route, name)(*arguments))
+            self._results[key] = sharpened(lambda bits: self.value(name, bits, *numbers), self.digits)
         return self._results[key]
 
-    def _sharpened(self, compute: Callable[[PolynomialRoute], arb]) -> Result:
-        try:
-            for attempt in range(ATTEMPTS):
-                value = compute(self._route(attempt))
-                if value.rel_accuracy_bits() > self._bits + 4:
-                    break
-        except OutOfReach as obstacle:
+
+def sharpened(attempt: Callable[[int], Value], digits: int) -> Result:
+    """Raise the accuracy until a value has its digits. A cheap pilot comes first, in case the work runs out."""
+    wanted = math.ceil(digits * math.log2(10))
+    ladder = [PILOT_BITS, *(wanted + spare for spare in SPARE_BITS if wanted + spare > PILOT_BITS)]
+    best = None
+    try:
+        for bits in ladder:
+            value = attempt(bits)
+            if best is None or value.ball.rad() <= best.ball.rad():
+                best = value
+            # A ball that still holds zero at full accuracy is most likely a zero, which has no digits to gain.
+            if (
+                value.has_bits(wanted + 4)
+                or not value.converged
+                or (bits > wanted and value.ball.contains(0))
+            ):
+                break
+    except (OutOfReach, Absent, NotImplementedError) as obstacle:
+        if best is None:
             return Missing(str(obstacle))
-        return Enclosure.of(value, self.digits)
+    assert best is not None
+    if not (best.ball.is_finite() or best.has_bits(0)):
+        return Missing("No finite bound on this integral was found: it may not exist.")
+    return replace(best, converged=value.converged).enclosure(digits)

@@ -1,0 +1,203 @@
+"""The integrals of q = exp(psi)/A for any formula.
+
+A, the moments, I, KL and Hellinger are integrated adaptively. The two with an absolute value telescope:
+
+    E|score|    the sum of the rises and falls of q between its turns
+    TV          P1 - P2 + P3 - ..., with Pi = P(ri < Z < ri + 2 mu) over the crossings ri of q and q(. + 2 mu)
+
+Any choice of points gives a lower bound, and the slack of the sign search an upper one.
+
+Guarantee: a value without a doubt contains the truth. Proof is always tried first; if it yields under six
+digits, samples replace the bounds that are missing, and the value carries the doubt.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property
+
+from flint import arb, ctx
+from sympy import Expr, Rational
+
+from numerics.intervals import OutOfReach
+from theory.densities.balls import ball, magnitude, power
+from theory.densities.landscape import Landscape
+from theory.densities.pieces import Piece
+from theory.densities.quadrature import contrast
+from theory.densities.quadrature.adaptive import Effort, Integral, integral
+from theory.densities.quadrature.cells import Cell, Function
+from theory.densities.quadrature.charts import Chart, Curve, atlas, smooth_pieces
+from theory.densities.quadrature.germs import Divergent
+from theory.densities.quadrature.relief import Relief
+from theory.densities.quadrature.signs import partition, sign_changes
+from theory.densities.quadrature.spans import INFINITY, ZERO
+from theory.densities.quadrature.value import Absent, Value
+from theory.distributions import Density
+
+WORK_PER_BIT = 250
+PLAIN_SIZE = 24
+
+
+def planned(layers: Iterable[Piece], bits: int) -> tuple[Effort, int]:
+    """Return the effort for these pieces, and a precision with room for their largest and smallest numbers."""
+    formulas = [part for piece in layers for part in (piece.psi, piece.lower, piece.upper)]
+    sizes = [abs(n.p.bit_length() - n.q.bit_length()) for f in formulas for n in f.atoms(Rational)]
+    longest = max(formula.count_ops() for formula in formulas)
+    work = WORK_PER_BIT * bits * PLAIN_SIZE // max(min(longest, 10 * PLAIN_SIZE), PLAIN_SIZE)
+    return Effort(bits, work), bits + 64 + 2 * max(sizes, default=0)
+
+
+class GeneralRoute:
+    """All integrals of one density, at one accuracy."""
+
+    def __init__(self, density: Density, bits: int) -> None:
+        self._pieces = smooth_pieces(density)
+        self._charts = atlas(self._pieces)
+        self._planned, self._base_precision = planned(self._pieces, bits)
+
+    def landscape(self) -> Landscape:
+        with self._precision():
+            return self._relief.landscape()
+
+    def log_normalizer(self) -> Value:
+        with self._precision():
+            return Value.of(self._mass.ball.log(), self._mass)
+
+    def mean(self) -> Value:
+        return self._mean
+
+    @cached_property
+    def _mean(self) -> Value:
+        with self._precision():
+            centre = ball(self.landscape().mode).mid()
+            offset = self._moment(1, centre, "The mean does not exist: the tails are too heavy.")
+            return Value.of(centre + offset.ball, offset)
+
+    def variance(self) -> Value:
+        with self._precision():
+            centre = ball(self.landscape().mode).mid()
+            square = self._moment(2, centre, "The variance does not exist: the tails are too heavy.")
+            mean = self._mean
+            return Value.of(square.ball - power(mean.ball - centre, 2), square, mean)
+
+    def fisher(self) -> Value:
+        with self._precision():
+            self._relief.require_continuity()
+            try:
+                return self._expect(lambda _, psi: lambda t: power(psi.derivative.value(t), 2))
+            except Divergent:
+                raise Absent("The Fisher information is infinite.") from None
+
+    def mean_abs_score(self) -> Value:
+        with self._precision():
+            return self._normalised(self._relief.variation())
+
+    def probability(self, lower: Expr, upper: Expr) -> Value:
+        with self._precision(*([upper - lower] if (upper - lower).is_finite else [])):
+            return self._normalised(self._window(lower, upper))
+
+    def tv(self, mu: Expr) -> Value:
+        with self._precision(mu):
+            scale = self._mass.level * ball(mu).min(self._mass.length)
+            found = partition([part.question() for part in self._shifted(2 * mu)], scale, self._effort)
+            changes = sign_changes(found.stretches)
+            windows = [self._window(point, point + 2 * mu, scale) for point, _ in changes]
+            total = sum(sign * window.ball for (_, sign), window in zip(changes, windows, strict=True))
+            return self._normalised(Value.of(total + found.slack.ball, found.slack, *windows))
+
+    def kl(self, h: Expr) -> Value:
+        """Return KL(q || q(. + h))."""
+        with self._precision(h):
+            try:
+                return self._normalised(self._whole((part.chart, part.kl()) for part in self._shifted(h)))
+            except Divergent:
+                return Value(INFINITY)
+
+    def hellinger2(self, mu: Expr) -> Value:
+        with self._precision(mu):
+            return self._normalised(self._whole((p.chart, p.hellinger2()) for p in self._shifted(2 * mu)))
+
+    @cached_property
+    def _mass(self) -> Integral:
+        try:
+            with ctx.workprec(self._base_precision):
+                parts = [(_density(psi), Cell(ZERO, ball(chart.length))) for chart, psi in self._curves()]
+                mass = integral(parts, self._planned)
+        except Divergent:
+            raise Absent("The density has an infinite integral.") from None
+        if not mass.has_bits(4):
+            raise OutOfReach("The density could not be normalised: its integral may be infinite.")
+        return mass
+
+    @cached_property
+    def _effort(self) -> Effort:
+        """Everything is divided by A, so aim no higher than A got."""
+        effort = replace(self._planned, trusting=not self._mass.proved)
+        if self._mass.converged:
+            return effort
+        return replace(
+            effort, bits=min(self._mass.ball.rel_accuracy_bits() + 4, effort.bits), work=effort.work // 3
+        )
+
+    @cached_property
+    def _relief(self) -> Relief:
+        return Relief(self._charts, self._mass, self._effort)
+
+    def _curves(self) -> list[tuple[Chart, Curve]]:
+        return [(chart, chart.curve(piece.psi)) for chart in self._charts if (piece := chart.pieces[0])]
+
+    def _shifted(self, h: Expr) -> list[contrast.Contrast | contrast.Lone]:
+        """Contrast psi(z + h) with psi(z)."""
+        origins = {
+            replace(piece, lower=piece.lower - h, upper=piece.upper - h): piece for piece in self._pieces
+        }
+        parts: list[contrast.Contrast | contrast.Lone] = []
+        for chart in atlas(self._pieces, list(origins)):
+            here, there = chart.pieces
+            first, second = here and chart.curve(here.psi), there and chart.curve(there.psi, h)
+            if there and first and second:
+                step = chart.direction * ball(h) if origins[there] == here else None
+                parts.append(contrast.shift(chart, first, second, step))
+            else:
+                parts.append(contrast.lone(chart, first and first.value, second and second.value))
+        return parts
+
+    def _whole(self, integrands: Iterable[tuple[Chart, Function]]) -> Value:
+        return integral([(f, Cell(ZERO, ball(chart.length))) for chart, f in integrands], self._effort)
+
+    def _window(self, lower: Expr, upper: Expr, floor: arb = ZERO) -> Value:
+        clipped = [(psi, ends) for chart, psi in self._curves() if (ends := chart.clip(lower, upper))]
+        return integral(
+            [(_density(psi), Cell(*map(ball, ends))) for psi, ends in clipped], self._effort, floor
+        )
+
+    def _expect(self, weight_on: Callable[[Chart, Curve], Function]) -> Value:
+        def weighted(weight: Function, psi: Curve) -> Function:
+            return lambda t: weight(t) * psi.value(t).exp()
+
+        return self._normalised(
+            self._whole((c, weighted(weight_on(c, psi), psi)) for c, psi in self._curves())
+        )
+
+    def _moment(self, order: int, centre: arb, absence: str) -> Value:
+        def weight_on(chart: Chart, _: Curve) -> Function:
+            way, offset = arb(chart.direction), ball(chart.anchor) - centre
+            return lambda t: power(t * way + offset, order)
+
+        try:
+            return self._expect(weight_on)
+        except Divergent:
+            raise Absent(absence) from None
+
+    def _normalised(self, value: Value) -> Value:
+        return Value.of(value.ball / self._mass.ball, value, self._mass)
+
+    def _precision(self, *steps: Expr) -> AbstractContextManager[None]:
+        """Return a context with the bits that a difference over these steps, and its square, will cost."""
+        with ctx.workprec(self._base_precision):
+            lost = sum(2 * abs(magnitude(ball(step) / self._mass.length)) for step in steps)
+        return ctx.workprec(self._base_precision * (1 if self._mass.proved else 3) + 64 * -(-lost // 64))
+
+
+def _density(psi: Curve) -> Function:
+    return lambda t: psi.value(t).exp()

@@ -1,0 +1,110 @@
+"""The rises and falls of a density given by any formula: its turns, its jumps, and E|score|."""
+
+from fractions import Fraction
+from itertools import pairwise
+
+from flint import arb
+from sympy import Expr
+
+from theory.densities.balls import ball, exact
+from theory.densities.landscape import Landscape, fall_width
+from theory.densities.quadrature.adaptive import Effort, Integral
+from theory.densities.quadrature.cells import Cell
+from theory.densities.quadrature.charts import Chart, order
+from theory.densities.quadrature.contrast import constant
+from theory.densities.quadrature.germs import Germ
+from theory.densities.quadrature.signs import Question, Stretch, partition, sign_changes
+from theory.densities.quadrature.spans import EVERYTHING, INFINITY, ZERO, Span, Unbounded
+from theory.densities.quadrature.value import Absent, Value
+
+
+class Relief:
+    """The turns of exp(psi) on an atlas with one layer, whose integral is `mass`."""
+
+    def __init__(self, charts: list[Chart], mass: Integral, effort: Effort) -> None:
+        self._charts, self._mass = charts, mass
+        self._limits = {
+            left.anchor: (_limit(left, effort.bits), _limit(right, effort.bits))
+            for left, right in pairwise(charts)
+            if left.direction < 0
+        }
+        found = partition([_slope_question(chart) for chart in charts], mass.level, effort)
+        self._slack = found.slack
+        self._turns = [point for point, _ in sign_changes(self._with_jumps(found.stretches))]
+
+    def landscape(self) -> Landscape:
+        mode = max(self._turns[::2], key=lambda turn: self._height(turn).high)
+        peak, centre = self._height(mode).high, ball(mode)
+        if peak.is_finite():
+            minima = [ball(turn) - centre for turn in self._turns[1::2]]
+            width = fall_width(lambda s: (self._inside(centre + s) / peak).log(), minima)
+        else:
+            width = float(self._mass.length)
+        complete = self._slack.converged and self._slack.proved and self._mass.proved
+        return Landscape(tuple(map(_fraction, self._turns)), _fraction(mode), width, complete)
+
+    def require_continuity(self) -> None:
+        """Raise Absent if the density has a jump, where the score is a point mass, or has no bound."""
+        for point, (left, right) in self._limits.items():
+            if not (left - right).ball.contains(0):
+                raise Absent(f"The density jumps at z = {float(point):.6g}, where it has no score.")
+            if not (left + right).is_finite():
+                raise Absent(f"The density has no known bound near z = {float(point):.6g}.")
+
+    def variation(self) -> Value:
+        """Return the integral of |q'|, before normalising."""
+        self.require_continuity()
+        heights = sum((-1) ** i * self._height(turn).ball for i, turn in enumerate(self._turns))
+        return Value.of(2 * (heights + self._slack.ball), self._slack)
+
+    def _with_jumps(self, stretches: list[Stretch]) -> list[Stretch]:
+        """Add a stretch of no length for each jump, a rise from -oo and a fall to oo."""
+        marked = [Stretch(stretches[0].question, Cell(INFINITY, INFINITY), 1)]
+        for stretch in stretches:
+            chart = stretch.question.chart
+            if chart.direction > 0 and stretch.cell.low.is_zero():
+                left, right = self._limits[chart.anchor]
+                if sign := (right.low > left.high) - (right.high < left.low):
+                    marked.append(Stretch(stretch.question, Cell(ZERO, ZERO), sign))
+            marked.append(stretch)
+        return [*marked, Stretch(stretches[-1].question, Cell(INFINITY, INFINITY), -1)]
+
+    def _height(self, point: Expr) -> Span:
+        for anchor, (left, right) in self._limits.items():
+            if order(point, anchor) == 0:
+                return Span(min(left.low, right.low), max(left.high, right.high))
+        return Span.of(self._inside(ball(point)))
+
+    def _inside(self, x: arb) -> arb:
+        """Return exp(psi) at a point that is no anchor."""
+        for chart in self._charts:
+            t = chart.direction * (x - ball(chart.anchor))
+            if (piece := chart.pieces[0]) and t > 0 and not t > ball(chart.length):
+                return chart.curve(piece.psi).value(t).exp()
+        return ZERO
+
+
+def _fraction(point: Expr) -> Fraction:
+    return Fraction(point.p, point.q) if point.is_Rational else exact(ball(point))
+
+
+def _limit(chart: Chart, bits: int) -> Span:
+    """Return bounds on the limit of exp(psi) at the anchor."""
+    if not (piece := chart.pieces[0]):
+        return Span(ZERO, ZERO)
+    try:
+        return chart.curve(piece.psi).value(Germ.beyond(arb(2) ** (-256 * bits))).exp().span()
+    except Unbounded:
+        return EVERYTHING
+
+
+def _slope_question(chart: Chart) -> Question:
+    if not (piece := chart.pieces[0]):
+        return Question(chart, constant(0), constant(0), constant(0))
+    psi, way = chart.curve(piece.psi), arb(chart.direction)
+    return Question(
+        chart,
+        lambda t: psi.derivative.value(t) * way,
+        lambda t: psi.derivative.derivative.value(t) * way,
+        lambda t: psi.derivative.value(t) * psi.value(t).exp(),
+    )
