@@ -1,0 +1,69 @@
+"""`python -m theory.classify FAMILY READINGS --k K`: arguments in, exit status out."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theory.commands import application, clean_exit
+
+app = application()
+
+
+class Method(StrEnum):
+    auto = "auto"
+    clipped = "clipped"
+    truncated = "truncated"
+    likelihood = "likelihood"
+
+
+@app.command()
+def classify(
+    family: Annotated[Path, typer.Argument(metavar="FAMILY", help="The noise, as a problem file (YAML).")],
+    readings: Annotated[
+        Path, typer.Argument(metavar="READINGS", help="CSV or .npy, with d readings in each row.")
+    ],
+    k: Annotated[int, typer.Option("--k", metavar="K", help="How many readings of a row may be corrupted.")],
+    mu: Annotated[
+        str | None,
+        typer.Option(
+            metavar="M", help="A reading is the noise plus or minus M.  [default: c/sqrt(d), if FAMILY has c]"
+        ),
+    ] = None,
+    method: Annotated[
+        Method, typer.Option(help="auto takes the least robust error at this d and k.")
+    ] = Method.auto,
+    header: Annotated[
+        bool | None,
+        typer.Option(
+            "--header/--no-header", help="Whether the first row holds names, where that is unclear."
+        ),
+    ] = None,
+    id_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="A column to copy to the output: its name, its position from 1, or `none` if there is none.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where to write the labels.  [default: standard output]"),
+    ] = None,
+) -> None:
+    """Label each row of READINGS +1 or -1, and say how many changed readings the label would survive.
+
+    Writes label, statistic, radius and missing (the readings that are no number) as CSV, and prints a
+    summary: to standard error if the labels go to standard output.
+
+    Exit status: 2 for bad input, or if no classifier here beats a coin at this d and k; else 0.
+    """
+    with clean_exit():
+        from theory.labelling.running import Request, run
+
+        run(Request(family, readings, k, mu, method.value, header, id_column, out))
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,174 @@
+"""From two files to a file of labels and a summary."""
+
+import csv
+import io
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from sympy import sqrt
+
+from numerics.intervals import OutOfReach
+from numerics.l0.rules import Decisions, Rule
+from numerics.noise import Noise
+from reports.spreadsheet import safe_cell
+from reports.text import printable
+from theory.densities.floats import to_noise
+from theory.densities.integrals import integrate
+from theory.densities.regularity import examine
+from theory.errors import InputError
+from theory.files import replacing
+from theory.labelling import wording
+from theory.labelling.choice import Candidate, Setting
+from theory.problems.formulas import read_number
+from theory.problems.kinds import L0Problem
+from theory.problems.reading import load
+from theory.problems.readings import Readings, read_readings
+
+
+@dataclass(frozen=True)
+class Request:
+    family: Path
+    readings: Path
+    k: int
+    mu: str | None
+    method: str
+    header: bool | None
+    id_column: str | None
+    out: Path | None
+
+
+def run(request: Request) -> None:
+    """Write the labels and print the summary. On bad input nothing is written."""
+    if request.k < 0:
+        raise InputError(f"--k is {request.k}, but it counts readings.", "Give 0 or more.")
+    _require_writable(request.out, (request.family, request.readings))
+    problem = _one_family(request.family)
+    readings = read_readings(request.readings, header=request.header, id_column=request.id_column)
+    mu, source = _shift(request.mu, problem, readings.d)
+    try:
+        noise, notes = _noise(problem)
+        setting = Setting(noise, mu, readings.d, problem.seed)
+        chosen, *others = _ranked(setting, request.method, request.k)
+    except OutOfReach as obstacle:
+        cause = f"With d = {readings.d} and mu = {mu:.6g} this noise is out of reach: {obstacle}."
+        raise InputError(cause, file=problem.file) from None
+    with _output(request.out) as file:
+        counts = write_labels(readings, chosen.rule, request.k, file)
+    lines = [
+        *wording.what_was_read(problem, readings, setting, source, counts),
+        *wording.what_was_run(chosen, others, request.k),
+        *wording.what_was_found(counts, request.k),
+        *(("Note", note) for note in (*readings.notes, *notes)),
+        *([("Wrote", str(request.out))] if request.out else []),
+    ]
+    for name, text in lines:
+        print(f"{name:<9}{printable(text)}", file=sys.stdout if request.out else sys.stderr)
+
+
+def write_labels(readings: Readings, rule: Rule, k: int, file: IO[bytes]) -> Counter[str]:
+    """Write a line for each row, a block at a time, and return the counts for the summary."""
+    names = list(Decisions._fields)
+    if readings.id_name is not None:
+        names.insert(0, "id" if readings.id_name in names else safe_cell(readings.id_name))
+    file.write(_lines([[name] for name in names]))
+    counts: Counter[str] = Counter()
+    for block in readings.blocks():
+        found = rule.decide(block.values)
+        ids = [] if block.ids is None else [list(map(safe_cell, block.ids))]
+        file.write(_lines([*ids, *(column.tolist() for column in found)]))
+        counts.update(
+            rows=len(found.label),
+            plus=int((found.label > 0).sum()),
+            safe=int((found.radius >= k).sum()),
+            marked=int((found.missing > 0).sum()),
+            unsure=int((found.radius < 0).sum()),
+        )
+    return counts
+
+
+def _lines(columns: list[list]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+    return text.getvalue().encode()
+
+
+def _require_writable(out: Path | None, inputs: tuple[Path, ...]) -> None:
+    if out is None:
+        return
+    if not out.parent.is_dir():
+        raise InputError(f"There is no folder {out.parent} for --out.", "Make it first.")
+    if out.exists() and not out.is_file():
+        raise InputError(f"--out {out} is not a file.", "Name one, such as labels.csv.")
+    if out.exists() and any(map(out.samefile, inputs)):
+        raise InputError(f"--out {out} is an input, and would be overwritten.", "Name another file.")
+
+
+@contextmanager
+def _output(out: Path | None) -> Iterator[IO[bytes]]:
+    """Yield a file whose content appears only once it is whole, on standard output too."""
+    if out is not None:
+        with replacing(out) as file:
+            yield file
+        return
+    with tempfile.TemporaryFile() as spool:
+        yield spool
+        spool.seek(0)
+        shutil.copyfileobj(spool, sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+def _one_family(path: Path) -> L0Problem:
+    problem = load(path)
+    if problem.kind != "l0":
+        raise InputError(f"This is a {problem.kind} problem.", "Name a file with a noise density.", str(path))
+    if not isinstance(problem, L0Problem) or problem.density.parameters:
+        error = InputError(
+            "This describes many densities.", "Give each parameter one number.", key="parameters"
+        )
+        raise problem.locate(error)
+    return problem
+
+
+def _shift(given: str | None, problem: L0Problem, d: int) -> tuple[float, str]:
+    """Return mu and where it came from. The default c is for tables, and says nothing of real sensors."""
+    if given is None and "c" not in problem.given:
+        cause = f"Found d = {d} readings in a row, but not how far they are shifted."
+        raise InputError(cause, f"Give --mu, or write c in {problem.file}, for mu = c/sqrt(d).")
+    try:
+        mu = float(problem.c / sqrt(d) if given is None else read_number(given))
+    except InputError as error:
+        raise InputError(f"--mu: {error.cause}", error.remedy) from None
+    if not 1e-300 < mu < 1e300:
+        raise InputError(f"mu is {mu:g}.", "Give a positive number between 1e-300 and 1e300.")
+    return mu, "c/sqrt(d)" if given is None else "--mu"
+
+
+def _noise(problem: L0Problem) -> tuple[Noise, list[str]]:
+    try:
+        if not examine(problem.density).normalisable:
+            raise InputError("It could not be decided whether this formula has a finite integral.")
+    except InputError as error:
+        raise problem.locate(error) from None
+    landscape = integrate(problem.density, 15).landscape
+    doubt = "A further narrow mode of the noise could not be ruled out, and would change errors and radii."
+    return to_noise(problem.density, landscape), [] if landscape.complete else [doubt]
+
+
+def _ranked(setting: Setting, method: str, k: int) -> list[Candidate]:
+    """Return the method to run, then those that it was preferred to."""
+    if method != "auto" and (asked := setting.candidate(method, k)):
+        return [asked]
+    ranked = sorted(setting.contenders(k), key=lambda candidate: candidate.estimate.upper)
+    if not ranked or not ranked[0].beats_a_coin:
+        raise wording.no_better_than_a_coin(setting, k, ranked)
+    if method != "auto":
+        cause = f"At d = {setting.d}, k = {k} leaves the {method} classifier constant."
+        raise InputError(cause, f"Use --method {ranked[0].method}, or a smaller --k.")
+    return ranked
