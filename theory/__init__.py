@@ -1,3 +1,45 @@
-"""Exact mathematics, the claims, and the commands."""
+"""Exact mathematics, the claims, and the commands.
+
+The names below are the public interface (see docs/api.md); all else in the package is private. They load on
+first use, so that a command's `--help` does not wait for SymPy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reports.record import Report
+    from theory.enclosure import Enclosure
+    from theory.errors import InputError
+    from theory.measures import fisher_information, hellinger2, kl_divergence, noise, total_variation
+    from theory.run import verify
 
 __version__ = "0.1.0"
+__all__ = [
+    "Enclosure",
+    "InputError",
+    "Report",
+    "fisher_information",
+    "hellinger2",
+    "kl_divergence",
+    "noise",
+    "total_variation",
+    "verify",
+]
+_HOMES = {
+    "Enclosure": "theory.enclosure",
+    "InputError": "theory.errors",
+    "Report": "reports.record",
+    "verify": "theory.run",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'theory' has no attribute {name!r}")
+        return getattr(import_module(_HOMES.get(name, "theory.measures")), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -10,6 +10,7 @@ from sympy import Expr, Integer, Rational
 from numerics.intervals import Estimate, Tally
 from reports.record import Basis, Quantity
 from theory.enclosure import Enclosure, Missing
+from theory.typeset import sympy_text
 
 Result: TypeAlias = Enclosure | Estimate | Tally | Missing | int
 """An `Estimate` counts as computed and a `Tally` as simulated, unless a row is told otherwise."""
@@ -52,7 +53,7 @@ def row(
         value=value,
         lower=lower,
         upper=upper,
-        formula=None if formula is None else str(formula),
+        formula=None if formula is None else sympy_text(formula),
         reason=reason,
     )
 

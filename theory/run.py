@@ -2,7 +2,6 @@
 
 import difflib
 import shlex
-import threading
 from collections.abc import Iterable, Mapping
 from functools import partial
 from importlib import import_module, metadata
@@ -16,7 +15,7 @@ from theory import __version__, self_check
 from theory.claims import Catalogue
 from theory.errors import InputError
 from theory.problems.kinds import Problem, Sweep
-from theory.workers import workers
+from theory.workers import EXACT_ARITHMETIC, workers
 
 CATALOGUES = {
     "l0": "theory.l0.catalogue",
@@ -24,9 +23,6 @@ CATALOGUES = {
     "private-fit": "theory.private.fit.catalogue",
 }
 LIBRARIES = ("sympy", "mpmath", "python-flint", "numpy", "scipy")
-
-# Arb and mpmath each keep one precision for the whole process.
-_EXACT_ARITHMETIC = threading.RLock()
 
 
 def verify(
@@ -71,7 +67,7 @@ def _refuse_unknown(wanted: tuple[str, ...], catalogue: Catalogue[Any]) -> None:
 
 
 def _report(problem: Problem, wanted: tuple[str, ...]) -> Report:
-    with _EXACT_ARITHMETIC:
+    with EXACT_ARITHMETIC:
         try:
             return _assemble(problem, _catalogue(problem), wanted)
         except InputError as error:

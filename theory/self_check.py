@@ -22,7 +22,7 @@ def check(comparisons: Iterable[Step]) -> Finding:
     witness = {step.title: outcomes[step.check.passed] for step in steps}
     lesson = Lesson(
         claim="self-check",
-        title="Self-check: the routes agree",
+        title="The routes agree",
         statement="Wherever this run reached one number by two routes, the two agree within their bounds.",
         idea=(
             "A fault in a program rarely moves two unrelated computations by the same amount. So numbers are "

@@ -24,6 +24,11 @@ def plain(expression: object) -> str:
     return str(_Plain().doprint(expression)).replace("**", "^")
 
 
+def sympy_text(expression: object) -> str:
+    """Return the text that SymPy would read back, for the `formula` of a row."""
+    return str(_Named().doprint(expression))
+
+
 class _Latex(LatexPrinter):
     def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:
         indexed = re.fullmatch(r"([^\W\d_]+)_?(\d+)", symbol.name)
@@ -54,10 +59,12 @@ class _Latex(LatexPrinter):
         return str(super()._print_Pow(power))
 
 
-class _Plain(StrPrinter):
+class _Named(StrPrinter):
     def _print_Dummy(self, symbol: Symbol) -> str:
         return str(symbol.name)
 
+
+class _Plain(_Named):
     def _print_Exp1(self, _: Basic) -> str:
         return "exp(1)"
 

@@ -148,8 +148,8 @@ def largest_score(view: _View, ruling: Ruling) -> Figure:
         id="largest-score",
         title="The largest of d scores",
         caption=(
-            r"The law of $\max_i |s(Z_i)|$, from the density on a grid. Assumption 4 is about the limit: some "
-            r"power of $\log d$ must stay above it from some $d$ on."
+            r"The law of $\max_i |s(Z_i)|$, from the density on a grid. Assumption 4 is about the limit: "
+            r"some power of $\log d$ must stay above it from some $d$ on."
         ),
         x=Axis(label="d", log=True),
         y=Axis(label="largest |score|", log=bool(high[-1] > 100 * median[0] > 0)),
@@ -177,7 +177,8 @@ def beaten_polynomials(view: _View) -> Figure:
     return Figure(
         id="beaten-polynomials",
         title="The density beats each polynomial",
-        caption="The integrands behind Assumptions 1 to 3. Each is a polynomial times $q$, and dies with $q$.",
+        caption="The integrands behind Assumptions 1 to 3. Each is a polynomial times $q$, and dies with "
+        "$q$.",
         x=view.axis,
         y=Axis(label="share of its own peak"),
         frames=(Frame(layers=tuple(layers)),),

@@ -1,0 +1,35 @@
+"""The sizes of the three Taylor terms of the summed log-likelihood ratio, for a figure.
+
+One reading's ratio is 2 mu s(z) - 2 mu^2 psi''(z) + remainder, with s the score. The sums of the first two
+over d readings are summarised by their means and deviations, and that of the remainder by d E|remainder|,
+which is what the proof bounds. Expectations are averages over equally likely points: good for a plot only.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from numerics.arrays import Floats
+from numerics.noise import Noise
+
+
+class TermSizes(NamedTuple):
+    first_deviation: float
+    second_mean: float
+    second_deviation: float
+    third_bound: float
+
+
+def term_sizes(noise: Noise, c: float, d: int, points: Floats) -> TermSizes:
+    mu, step = c / math.sqrt(d), 1e-5 * noise.width
+    with np.errstate(invalid="ignore"):
+        first = 2 * mu * noise.score(points)
+        second = mu**2 * (noise.score(points + step) - noise.score(points - step)) / step
+        third = 2 * mu * noise.secant(2 * mu)(points) - first - second
+        return TermSizes(
+            math.sqrt(d) * float(first.std()),
+            d * float(second.mean()),
+            math.sqrt(d) * float(second.std()),
+            d * float(np.abs(third).mean()),
+        )

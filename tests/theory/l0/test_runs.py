@@ -1,0 +1,139 @@
+"""Whole l0 runs, read as a user would read report.json."""
+
+import math
+
+import mpmath
+import pytest
+import sympy
+from scipy.special import ndtr
+
+import theory
+from numerics.intervals import Estimate
+from theory.l0 import rule
+from theory.l0.ladder import TOP_TWO, power_budget
+from theory.l0.study import Study
+from theory.problems.reading import load
+
+THEOREMS = ("theorem-1", "theorem-2", "theorem-3", "theorem-4", "window")
+
+
+def test_a_polynomial_gets_every_verdict(l0_report):
+    verdicts = {claim.id: claim.verdict for claim in l0_report.claims}
+    proved = dict.fromkeys(
+        ("assumption-1", "assumption-2", "assumption-3", "assumption-4", "theorem-5"), "proved"
+    )
+    assert verdicts == proved | dict.fromkeys((*THEOREMS, "self-check"), "confirmed")
+    assert l0_report.exit_status == 0
+
+
+def test_its_constants_and_its_mean_are_reported(l0_report):
+    # From an independent multiprecision quadrature.
+    assert l0_report.quantity("fisher").value.startswith("7.8829832847622")
+    assert l0_report.quantity("mean").value.startswith("0.70225398667155")
+    assert {row.route for row in l0_report.quantities if row.id == "fisher"} == {"arb", "mpmath"}
+    assert any("mean" in line for line in l0_report.summary.answers)
+
+
+def test_every_value_lies_between_its_bounds(l0_report):
+    rows = [row for row in l0_report.quantities if row.value is not None]
+    with mpmath.workdps(60):
+        assert all(mpmath.mpf(row.lower) <= mpmath.mpf(row.value) <= mpmath.mpf(row.upper) for row in rows)
+    assert all(row.formula or row.reason for row in l0_report.quantities if row.value is None)
+
+
+def test_the_lessons_refer_only_to_what_is_there(l0_report):
+    claims, figures = {claim.id for claim in l0_report.claims}, {figure.id for figure in l0_report.figures}
+    for lesson in l0_report.lessons:
+        assert {used for step in lesson.steps for used in step.uses} <= claims
+        assert {block.figure for block in lesson.evidence if block.kind == "figure"} <= figures
+
+
+def test_the_normal_against_its_textbook_values():
+    ids = "tv,kl,hellinger2,pinsker_budget,coupling_error,bayes_error,limit_error,critical_kappa,window_error"
+    report = theory.verify(
+        {"psi": "-z^2/2", "c": 2, "d": 100, "k": [15, "0.3*sqrt(d)"], "trials": 0}, only=ids
+    )
+    tv = 2 * ndtr(0.2) - 1
+    binomial = sum(math.comb(100, i) * tv**i * (1 - tv) ** (100 - i) for i in range(16))
+    expected = {
+        "tv": tv,
+        "kl": 0.08,
+        "hellinger2": -math.expm1(-0.02),
+        "pinsker_budget": 20,
+        "bayes_error": ndtr(-2),
+    }
+    for id, value in expected.items():
+        assert float(report.quantity(id, d=100).value) == pytest.approx(
+            value, rel=1e-12 if id != "bayes_error" else 1e-4
+        )
+    assert float(report.quantity("coupling_error", d=100, k=15).value) == pytest.approx(
+        binomial / 2, rel=1e-12
+    )
+    assert float(report.quantity("limit_error").value) == pytest.approx(ndtr(-2), rel=1e-13)
+    assert float(report.quantity("critical_kappa").value) == pytest.approx(math.sqrt(2 / math.pi), rel=1e-13)
+    assert ndtr(-2) < float(report.quantity("window_error", kappa="0.3").value) < 0.5
+
+
+def test_derived_formulas_are_sympys_text():
+    report = theory.verify({"psi": "-z^4 + 2*z^2"}, only="score,psi3,taylor_terms,kl_polynomial")
+    z, mu, m2 = sympy.symbols("z mu m2")
+    assert sympy.sympify(report.quantity("score").formula) == 4 * z**3 - 4 * z
+    assert sympy.sympify(report.quantity("taylor_terms", order=3).formula) == 32 * mu**3 * z
+    kl = sympy.sympify(report.quantity("kl_polynomial").formula)
+    assert sympy.expand(kl - 2 * (12 * m2 - 4) * mu**2 - 16 * mu**4) == 0
+
+
+def test_a_limit_next_to_zero_is_checked_at_a_telling_signal():
+    claim = theory.verify({"psi": "-10^12*z^2/2", "trials": 0}, only="theorem-2").claim("theorem-2")
+    assert claim.verdict == "confirmed" and float(claim.witness["c"]) == pytest.approx(1e-6)
+
+
+def test_a_budget_out_of_reach_gets_a_reason():
+    report = theory.verify(
+        {"psi": "-z^4", "d": 20, "k": [10, 30], "trials": 100}, only="truncated_error,clipped_error"
+    )
+    assert all(report.quantity("truncated_error", d=20, k=k).reason for k in (10, 30))
+    assert float(report.quantity("clipped_error", d=20, k=10).value) == 0.5
+
+
+def test_when_an_assumption_fails_the_numbers_still_show():
+    laplace = theory.verify({"family": "laplace", "trials": 0}, only="theorem-2").claim("theorem-2")
+    assert laplace.verdict == "not-applicable" and "holds all the same" in laplace.reason
+    uniform = theory.verify({"family": "uniform", "d": 100, "trials": 0}, only="theorem-2,bayes_error")
+    assert uniform.claim("theorem-2").verdict == "not-applicable"
+    assert "holds all the same" not in uniform.claim("theorem-2").reason
+    # The label stays hidden only if every reading falls in the overlap, of mass 1 - 2 mu.
+    bayes = uniform.quantity("bayes_error", d=100)
+    assert float(bayes.lower) <= 0.8**100 / 2 <= float(bayes.upper)
+
+
+def test_symbolic_parameters_leave_out_what_needs_numbers():
+    report = theory.verify({"psi": "-a*z^4 + b*z^2", "parameters": {"a": "positive", "b": "real"}})
+    assert not {claim.id for claim in report.claims} & set(THEOREMS)
+    assert (
+        report.claim("assumption-4").verdict == "proved" and report.claim("self-check").verdict == "confirmed"
+    )
+    assert "besselk" in report.quantity("fisher").formula
+    assert any("left out" in line for line in report.summary.answers)
+
+
+def test_a_sweep_compares_its_points():
+    report = theory.verify({"psi": "-a*z^2/2", "parameters": {"a": [1, 4, 9]}}, only="fisher,assumption-1")
+    assert [float(report.quantity("fisher", a=a).value) for a in (1, 4, 9)] == [1, 4, 9]
+    assert len(report.points) == 3 and report.claim("assumption-1").verdict == "proved"
+    assert [row[1] for row in report.sections[0].blocks[0].rows] == ["1.00000", "4.00000", "9.00000"]
+
+
+@pytest.mark.parametrize(
+    ("before", "top", "outcome"),
+    [(0.3, 0.2001, True), (0.21, 0.21, False), (0.3, 0.21, None), (0.2, None, None)],
+)
+def test_the_rule_tells_slow_from_wrong(before, top, outcome):
+    values = [Estimate.probability(before, 1e-9), Estimate.probability(top or 0.2, 1e-9 if top else 0.1)]
+    setting = Study(load({"psi": "-z^2/2"})).given
+    assert rule.reaches(dict(zip(TOP_TWO, values, strict=True)), 0.2, setting) is outcome
+
+
+def test_ladder_budgets_round_down_exactly():
+    assert power_budget(10**100, sympy.Rational(2, 5)) == 10**40
+    assert power_budget(10**100 - 1, sympy.Rational(2, 5)) == 10**40 - 1

@@ -1,0 +1,168 @@
+"""The command, as a user runs it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from theory import checking
+from theory.check import app
+
+QUICK = ("--only", "fisher,assumption-4")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("well.yaml").write_text("psi: -z^4\nd: 100\nk: 2\ntrials: 3000\n")
+    return lambda *arguments: CliRunner().invoke(app, list(arguments), catch_exceptions=False)
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_a_default_run_writes_beside_its_input(run):
+    Path("family.yaml").write_text("psi: -a*z^4\nparameters: {a: positive}\n")
+    Path("family-report").mkdir()
+    Path("family-report/notes.txt").write_text("mine")
+    result = run("family.yaml")
+    assert result.exit_code == 0 and "proved" in result.stdout and result.stderr == ""
+    assert set(map(str, contents("family-report"))) == {"report.html", "report.json", "notes.txt"}
+
+
+def test_json_and_only_write_nothing_unless_asked(run):
+    result = run("well.yaml", "--json", *QUICK)
+    (fisher, _) = json.loads(result.stdout)["quantities"]
+    assert fisher["value"].startswith("4.05586944040370") and fisher["formula"] == "12*gamma(3/4)/gamma(1/4)"
+    assert "4.05586944040370" in run("well.yaml", *QUICK).stdout
+    assert [path.name for path in Path().iterdir()] == ["well.yaml"]
+
+
+def test_the_same_input_gives_the_same_bytes_on_any_cores_and_from_the_record(run):
+    options = ("--only", "truncated_error,assumption-2", "--format", "html,json,md,tex,csv")
+    for jobs in "13":
+        assert run("well.yaml", *options, "--jobs", jobs, "--out", jobs).exit_code == 0
+    assert run("1/report.json", *options[2:], "--out", "again").exit_code == 0
+    assert contents("1") == contents("3") == contents("again")
+
+
+def test_the_recorded_input_is_a_whole_problem(run):
+    first = json.loads(run("well.yaml", "--json", *QUICK).stdout)
+    Path("again.json").write_text(json.dumps(first["input"]))
+    assert json.loads(run("again.json", "--json", *QUICK).stdout)["quantities"] == first["quantities"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("c: 1\npsi: z^4\n", "line 2"),
+        ("psi: -z^3\n", "odd"),
+        ("psi: 3\n", "constant"),
+        ("pis: -z^2\n", "psi"),
+    ],
+)
+def test_bad_input_gets_one_message_and_spares_the_earlier_report(run, text, words):
+    run("well.yaml", *QUICK, "--out", "kept")
+    before = contents("kept")
+    Path("well.yaml").write_text(text)
+    result = run("well.yaml", "--out", "kept")
+    assert result.exit_code == 2 and words in result.stderr and "well.yaml" in result.stderr
+    assert result.stderr.count("error:") == 1 and contents("kept") == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((), "No file"),
+        (("absent.yaml",), "absent.yaml"),
+        (("well.yaml", "--only", "fischer"), "Did you mean fisher"),
+        (("well.yaml", "--format", "pdf"), "html"),
+        (("well.yaml", "--jobs", "0"), "--jobs"),
+        (("well.yaml", "--out", "well.yaml"), "folder"),
+        (("well.yaml", "--explain", "fisher"), "no lesson"),
+    ],
+)
+def test_bad_arguments_are_explained(run, arguments, words):
+    result = run(*arguments)
+    assert result.exit_code == 2 and words in result.stderr
+
+
+def test_a_refuted_assumption_exits_with_1(run):
+    Path("laplace.yaml").write_text("psi: -abs(z)\n")
+    assert run("laplace.yaml", "--only", "assumption-1").exit_code == 1
+
+
+def test_explain_prints_the_lesson(run):
+    result = run("well.yaml", "--explain", "theorem-4")
+    assert "Pinsker" in result.stdout and "\\frac" not in result.stdout and not Path("well-report").exists()
+
+
+def test_one_bad_file_does_not_stop_the_others(run):
+    Path("other").mkdir()
+    Path("other/well.yaml").write_text("psi: -z^2\n")
+    Path("bad.yaml").write_text("psi: z^2\n")
+    assert run("well.yaml", "bad.yaml", "other/well.yaml", *QUICK, "--out", "all").exit_code == 2
+    index = Path("all/index.html").read_text(encoding="utf-8")
+    assert "bad.yaml" in index
+    for folder in ("well-report", "well-2-report"):
+        assert f"{folder}/report.html" in index and Path("all", folder, "report.html").exists()
+
+
+def test_a_failed_write_leaves_every_earlier_file(run, monkeypatch):
+    run("well.yaml", *QUICK, "--out", "kept")
+    before = contents("kept")
+    monkeypatch.setattr(
+        checking, "render", lambda *_: {"report.html": b"new", "report.json/x": b"no such folder"}
+    )
+    assert run("well.yaml", *QUICK, "--out", "kept").exit_code == 2
+    assert contents("kept") == before
+
+
+def test_the_schema_describes_the_examples(run, pytestconfig):
+    jsonschema = pytest.importorskip("jsonschema")
+    from ruamel.yaml import YAML
+
+    schema = json.loads(run("--schema").stdout)
+    for example in (pytestconfig.rootpath / "examples").glob("*.yaml"):
+        jsonschema.validate(YAML(typ="safe").load(example), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"pis": "-z^2"}, schema)
+
+
+def test_help_loads_no_mathematics(pytestconfig):
+    code = "import sys, theory.check; print({'sympy', 'numpy', 'pydantic', 'rich'} & set(sys.modules))"
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath).strip() == b"set()"
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process table from /proc")
+def test_an_interrupt_leaves_no_process_and_no_file(tmp_path, pytestconfig):
+    (tmp_path / "long.yaml").write_text("psi: -z^6 + z\nd: 1e4\ntrials: 1e9\n")
+    command = [sys.executable, "-m", "theory.check", str(tmp_path / "long.yaml"), "--jobs", "2"]
+    process = subprocess.Popen(
+        command,
+        cwd=pytestconfig.rootpath,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        while not (helpers := children.read_text().split()):
+            assert process.poll() is None
+            time.sleep(0.05)
+        time.sleep(3)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=30)[1].strip() == b"" and process.returncode == 130
+    finally:
+        process.kill()
+    assert not any(Path(f"/proc/{pid}").exists() for pid in helpers)
+    assert [path.name for path in tmp_path.iterdir()] == ["long.yaml"]

@@ -1,0 +1,56 @@
+"""The derivatives of psi, and for a polynomial psi the exact combinations of moments that they give.
+
+Integrating by parts, E psi' = 0 and I = E psi'^2 = -E psi''. Taylor's formula is exact for a polynomial, so
+
+    KL = E[psi(Z) - psi(Z + 2 mu)] = -sum over r >= 2 of (2 mu)^r E psi^(r)(Z) / r!
+
+is a polynomial in mu. Both are linear in the moments m_r = E (Z - centre)^r.
+"""
+
+from dataclasses import dataclass
+
+from sympy import Abs, Add, DiracDelta, Dummy, Expr, Integer, Max, Min, Piecewise, Poly, factorial, oo
+
+from theory.densities.closed_forms import centre, shifted
+from theory.distributions import Density, z
+
+mu = Dummy("mu", positive=True)
+
+
+@dataclass(frozen=True)
+class MomentForms:
+    """I and KL in the symbols of `moments`, each the moment of its order about `centre`."""
+
+    centre: Expr
+    moments: dict[Dummy, int]
+    fisher: Expr
+    kl: Expr
+
+
+def derivative(density: Density, order: int) -> Expr:
+    """Return this derivative of psi wherever it has one. What happens at a kink is Assumption 1's affair."""
+    psi = density.psi
+    if psi.has(Min, Max) and len(psi.atoms(Min, Max, Abs, Piecewise)) < 5:
+        psi = psi.rewrite((Min, Max), Piecewise)
+    if isinstance(psi, Piecewise) and psi.args[-1].expr == -oo:
+        psi = Piecewise(*psi.args[:-1])
+    for _ in range(order):
+        psi = psi.diff(z).replace(DiracDelta, lambda *_: Integer(0))
+    return psi
+
+
+def moment_forms(density: Density) -> MomentForms:
+    """Return I and KL for a polynomial exponent."""
+    psi = Poly(density.psi, z)
+    moved = shifted(psi, centre(psi))
+    # The centre is worth its digits only if it makes the polynomial shorter.
+    point, psi = (centre(psi), moved) if len(moved.terms()) < len(psi.terms()) else (Integer(0), psi)
+    symmetric = all(power % 2 == 0 for (power,) in psi.monoms())
+    orders = [r for r in range(1, psi.degree() - 1) if r % 2 == 0 or not symmetric]
+    symbols = {0: Integer(1)} | {r: Dummy(f"m{r}", real=True) for r in orders}
+
+    def expected(order: int) -> Expr:
+        return Add(*(value * symbols.get(r, 0) for (r,), value in psi.diff((z, order)).terms()))
+
+    kl = Add(*(-(2**r) * expected(r) / factorial(r) * mu**r for r in range(2, psi.degree() + 1)))
+    return MomentForms(point, {symbols[r]: r for r in orders}, -expected(2), kl)

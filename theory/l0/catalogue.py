@@ -1,0 +1,44 @@
+"""All that an l0 run says. A new theorem is one module, and one line in `claims`."""
+
+from theory.claims import Catalogue
+from theory.l0 import (
+    assumption_1,
+    assumption_2,
+    assumption_3,
+    assumption_4,
+    corrections,
+    planning,
+    summary,
+    tables,
+    theorem_1,
+    theorem_2,
+    theorem_3,
+    theorem_4,
+    theorem_5,
+    window,
+)
+from theory.l0.comparisons import comparisons
+from theory.l0.quantities import QUANTITIES
+from theory.l0.study import Study
+
+CATALOGUE = Catalogue(
+    study=Study,
+    claims={
+        "assumption-1": assumption_1.check,
+        "assumption-2": assumption_2.check,
+        "assumption-3": assumption_3.check,
+        "assumption-4": assumption_4.check,
+        "theorem-1": theorem_1.check,
+        "theorem-2": theorem_2.check,
+        "theorem-3": theorem_3.check,
+        "theorem-4": theorem_4.check,
+        "theorem-5": theorem_5.check,
+        "window": window.check,
+    },
+    quantities=QUANTITIES,
+    comparisons=comparisons,
+    read_as=summary.read_as,
+    summary=summary.summary,
+    exhibits=(tables.formulas, tables.errors, planning.exhibit, tables.divergences, corrections.exhibit),
+    prepare=Study.prepare,
+)

@@ -1,0 +1,159 @@
+"""Figures of the log-likelihood ratios and of their sum."""
+
+import math
+
+import numpy as np
+
+from numerics.arrays import Floats
+from numerics.chunks import stream
+from numerics.l0.coupling import Coupling
+from numerics.l0.taylor import term_sizes
+from reports.record import Axis, Figure, Frame, Layer
+from theory.enclosure import Missing
+from theory.l0.setting import FULL_DIRECT_DIMENSION, Setting
+from theory.rows import count
+
+_NEGLIGIBLE = 1e-7
+
+
+def taylor_terms(setting: Setting) -> tuple[Figure, ...]:
+    study = setting.study
+    if isinstance(study.floats, Missing) or study.regularity.verdicts["assumption-1"] != "proved":
+        return ()
+    noise, sampler = study.floats
+    points = sampler.quantile((np.arange(4000) + 0.5) / 4000)
+    dimensions = [round(10 ** (half / 2)) for half in range(13)]
+    sizes = np.array([term_sizes(noise, float(setting.c), d, points) for d in dimensions])
+    labels = ("T₁, its deviation", "T₂, its mean", "T₂, its deviation", "|T₃|, its bound")
+    layers = tuple(
+        Layer(kind="line", label=label, x=dimensions, y=column, colour=colour, dashed=dashed)
+        for label, column, colour, dashed in zip(
+            labels, sizes.T, (0, 1, 1, 2), (False, False, True, False), strict=True
+        )
+        if column.min() > _NEGLIGIBLE
+    )
+    exact = " For this noise the terms that are not drawn are zero." * (len(layers) < len(labels))
+    figure = Figure(
+        id="taylor-terms",
+        title="The three Taylor terms part ways",
+        caption=r"$T_1$ keeps its randomness, $T_2$ keeps its mean and loses its randomness, and $T_3$ fades "
+        rf"like $1/\sqrt{{d}}$.{exact}",
+        x=Axis(label="d", log=True),
+        y=Axis(label="size", log=True),
+        frames=(Frame(layers=layers),),
+    )
+    return (figure,) if layers else ()
+
+
+def sum_histograms(setting: Setting) -> tuple[Figure, ...]:
+    if isinstance(setting.signal, Missing):
+        return ()
+    mean, deviation = 2 * float(setting.signal) ** 2, 2 * float(setting.signal)
+    edges = np.linspace(-mean - 4 * deviation, mean + 4 * deviation, 49)
+    fine = np.linspace(edges[0], edges[-1], 161)
+    frames = []
+    for d in (1, 10, FULL_DIRECT_DIMENSION):
+        if not (run := setting.direct(d)):
+            continue
+        layers = []
+        for colour, label in enumerate((1, -1)):
+            heights = _heights(run.sums[label].sample, edges)
+            normal = np.exp(-(((fine - label * mean) / deviation) ** 2) / 2) / (
+                deviation * math.sqrt(2 * math.pi)
+            )
+            layers += [
+                Layer(
+                    kind="bars", label=_name(label), x=(edges[1:] + edges[:-1]) / 2, y=heights, colour=colour
+                ),
+                Layer(kind="line", x=fine, y=normal, colour=colour),
+            ]
+        frames.append(Frame(label=f"d = {count(d)}", layers=(*layers, Layer(kind="vline", x=[0], colour=-1))))
+    figure = Figure(
+        id="sum-histograms",
+        title="The summed ratio closes on its normal law",
+        caption="Bars are samples of $S$ in which every reading was drawn; curves are the theorem's two "
+        "normal laws. The classifier errs on whatever lies on the wrong side of 0.",
+        x=Axis(label="S"),
+        y=Axis(label="density"),
+        frames=tuple(frames),
+        slider="d",
+        rest=max(len(frames) - 1, 0),
+    )
+    return (figure,) if frames else ()
+
+
+def sorted_ratios(setting: Setting) -> tuple[Figure, ...]:
+    study, d = setting.study, 60
+    if isinstance(study.floats, Missing):
+        return ()
+    noise, sampler = study.floats
+    mu = float(setting.mu(d))
+    clean = np.sort(2 * mu * noise.secant(2 * mu)(sampler.draw(stream(study.problem.seed, "sorted"), d)))
+    if not np.isfinite(clean).all():
+        return ()
+    rank, frames = np.arange(1, d + 1), []
+    for k in (1, 3, 6):
+        kept, dropped, moved = slice(d - 2 * k), slice(d - 2 * k, d - k), slice(d - k, d)
+        layers = (
+            Layer(kind="hline", y=[0], colour=-1),
+            Layer(kind="points", label=f"kept: sum {clean[kept].sum():.2f}", x=rank[kept], y=clean[kept]),
+            Layer(kind="points", label="honest, but dropped", x=rank[dropped], y=clean[dropped], colour=4),
+            Layer(kind="points", label="overwritten", x=rank[moved], y=clean[moved], colour=1),
+            Layer(
+                kind="points",
+                label="their forgeries, dropped",
+                x=rank[:k] - k,
+                y=np.full(k, clean[0]),
+                colour=3,
+            ),
+        )
+        frames.append(Frame(label=f"k = {k}", layers=layers))
+    figure = Figure(
+        id="sorted-ratios",
+        title="What the attack moves and what truncation drops",
+        caption=f"The sorted ratios of one sample with $d = {d}$ and label $+1$; they add up to "
+        f"{clean.sum():.2f}. The attack moves the top $k$ to the bottom. Truncation drops those forgeries, "
+        f"and with them the next $k$ from the top.",
+        x=Axis(label="rank"),
+        y=Axis(label="log-likelihood ratio"),
+        frames=tuple(frames),
+        slider="k",
+        rest=1,
+    )
+    return (figure,)
+
+
+def erased_label(run: Coupling, d: int, k: int) -> tuple[Figure, ...]:
+    clean = np.concatenate(list(run.before.sums.values()))
+    if np.abs(clean).max() > 1e6 or np.ptp(clean) == 0:
+        return ()
+    edges = np.linspace(*np.quantile(clean, [0.001, 0.999]), 41)
+    layers = [
+        Layer(
+            kind="bars" if attacked else "line",
+            label=f"{_name(label)}, {'attacked' if attacked else 'clean'}",
+            x=(edges[1:] + edges[:-1]) / 2,
+            y=_heights(comparison.sums[label], edges),
+            colour=colour,
+        )
+        for attacked, comparison in ((False, run.before), (True, run.after))
+        for colour, label in enumerate((1, -1))
+    ]
+    figure = Figure(
+        id="erased-label",
+        title="The coupling erases the label",
+        caption=f"The summed ratio $S$ with $d = {d}$. Clean samples of the two labels lie apart. After at "
+        f"most $k = {k}$ readings are blanked they have one and the same law.",
+        x=Axis(label="S"),
+        y=Axis(label="density"),
+        frames=(Frame(layers=tuple(layers)),),
+    )
+    return (figure,)
+
+
+def _heights(sample: Floats, edges: Floats) -> Floats:
+    return np.histogram(sample, edges)[0] / (max(sample.size, 1) * np.diff(edges))
+
+
+def _name(label: int) -> str:
+    return "label +1" if label > 0 else "label −1"

@@ -1,0 +1,136 @@
+"""The rows of an l0 report, by quantity: one for each route to a number, the best-founded first."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from sympy import Expr, Rational, erfc, sqrt
+
+from numerics.l0 import window
+from reports.record import Quantity
+from theory.densities.derivatives import derivative
+from theory.enclosure import Enclosure, Missing
+from theory.l0 import planning, taylor
+from theory.l0.definitions import CONSTANTS, DIVERGENCES
+from theory.l0.setting import Classifier
+from theory.l0.study import Study
+from theory.rows import row
+from theory.typeset import sympy_text
+
+Rows = Callable[[Study], Iterable[Quantity]]
+
+
+def _formula(id: str, expression: Expr | None, reason: str | None = None) -> Iterator[Quantity]:
+    if expression is not None:
+        yield Quantity(id=id, basis="exact", route="sympy", formula=sympy_text(expression), reason=reason)
+
+
+def _moment_form(id: str, name: str, study: Study) -> Iterator[Quantity]:
+    if forms := study.moment_forms:
+        yield from _formula(id, getattr(forms, name), f"m_r is the mean of (Z - {forms.centre})**r.")
+
+
+def _integral(id: str, study: Study, d: int | None = None, formula: Expr | None = None) -> Iterator[Quantity]:
+    at, mu = ({"d": d}, study.given.mu(d)) if d else (None, None)
+    yield row(
+        id, study.given.divergence(id, d) if d else study.constant(id), at, route="arb", formula=formula
+    )
+    if isinstance(second := study.definitions.value(id, mu), Enclosure):
+        yield row(id, second, at, route="mpmath")
+
+
+def _constant(id: str, study: Study) -> Iterator[Quantity]:
+    formula = getattr(study.closed_forms, id, None)
+    return _formula(id, formula) if study.symbolic else _integral(id, study, formula=formula)
+
+
+def _limit_error(study: Study) -> Iterator[Quantity]:
+    fisher = study.closed_forms.fisher
+    formula = None if fisher is None else erfc(study.problem.c * sqrt(fisher / 2), evaluate=False) / 2
+    if study.symbolic:
+        return _formula("limit_error", formula)
+    limit = study.given.limit
+    return iter([row("limit_error", limit, formula=None if isinstance(limit, Missing) else formula)])
+
+
+def _divergence(id: str, study: Study) -> Iterator[Quantity]:
+    for d in study.problem.dimensions:
+        yield from _integral(id, study, d)
+
+
+def _errors(id: str, classifier: Classifier, study: Study, d: int, k: int | None) -> Iterator[Quantity]:
+    at = {"d": d} if k is None else {"d": d, "k": k}
+    yield row(id, study.given.error(classifier, d, k or 0), at, route="law")
+    for route, tally in study.given.simulated(classifier, d, k or 0).items():
+        yield row(id, tally, at, route=route)
+
+
+def _bayes_error(study: Study) -> Iterator[Quantity]:
+    for d in study.problem.dimensions:
+        yield from _errors("bayes_error", "truncated", study, d, None)
+
+
+def _robust_error(classifier: Classifier, study: Study) -> Iterator[Quantity]:
+    for d, k in study.cells:
+        yield from _errors(f"{classifier}_error", classifier, study, d, k)
+
+
+def _optimal_error_lower(study: Study) -> Iterator[Quantity]:
+    for d, k in study.cells:
+        bound, name = study.given.lower_bound(d, k)
+        yield row("optimal_error_lower", bound, {"d": d, "k": k}, route=name)
+
+
+def window_kappas(study: Study) -> list[Expr]:
+    """The kappa of each budget written as a multiple of sqrt(d), and a curve of round ones up to kappa*."""
+    kappas = {budget.kappa for budget in study.problem.budgets if budget.kappa is not None}
+    if isinstance(critical := study.given.critical_kappa, Enclosure) and 0 < float(critical) < 1e150:
+        kappas |= {Rational(f"{float(critical) * eighths / 8:.1e}") for eighths in range(1, 10)}
+    return sorted(kappas)
+
+
+def _window_error(study: Study) -> Iterator[Quantity]:
+    for kappa in window_kappas(study):
+        yield row("window_error", study.given.numeric(window.window_error, float(kappa)), {"kappa": kappa})
+
+
+def _needs_values(rows: Rows) -> Rows:
+    return lambda study: () if study.symbolic else rows(study)
+
+
+_NUMERIC: dict[str, Rows] = {
+    "critical_kappa": lambda study: [row("critical_kappa", study.given.critical_kappa)],
+    **{id: partial(_divergence, id) for id in DIVERGENCES},
+    "coupling_budget": lambda study: (
+        row("coupling_budget", study.given.total("tv", d), {"d": d}) for d in study.problem.dimensions
+    ),
+    "pinsker_budget": lambda study: (
+        row("pinsker_budget", study.given.pinsker_budget(d), {"d": d}) for d in study.problem.dimensions
+    ),
+    "bayes_error": _bayes_error,
+    "truncated_error": partial(_robust_error, "truncated"),
+    "clipped_error": partial(_robust_error, "clipped"),
+    "coupling_error": lambda study: (
+        row("coupling_error", study.given.coupling_error(d, k, sharp=True), {"d": d, "k": k})
+        for d, k in study.cells
+    ),
+    "optimal_error_lower": _optimal_error_lower,
+    "window_error": _window_error,
+    "largest_budget": planning.largest_budget_rows,
+    "settling_dimension": planning.settling_rows,
+}
+
+QUANTITIES: dict[str, Rows] = {
+    "score": lambda study: _formula("score", -derivative(study.density, 1)),
+    "psi2": lambda study: _formula("psi2", derivative(study.density, 2)),
+    "psi3": lambda study: _formula("psi3", derivative(study.density, 3)),
+    "taylor_terms": lambda study: (
+        found.model_copy(update={"at": {"order": str(order)}})
+        for order in (1, 2, 3)
+        for found in _formula("taylor_terms", taylor.term(study.density, order))
+    ),
+    "fisher_moments": partial(_moment_form, "fisher_moments", "fisher"),
+    "kl_polynomial": partial(_moment_form, "kl_polynomial", "kl"),
+    **{id: partial(_constant, id) for id in CONSTANTS},
+    "limit_error": _limit_error,
+    **{id: _needs_values(rows) for id, rows in _NUMERIC.items()},
+}

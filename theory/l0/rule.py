@@ -1,0 +1,168 @@
+"""The rule by which a limit is checked, and the way from a theorem's checks to its verdict.
+
+The rule is fixed here, before any number is seen. A value has *reached* its limit if, at the top of the
+ladder, all of its error interval lies within 0.1% of the limit. It has *missed* if it lies outside that band,
+has stopped moving, and the family has entered its asymptotic regime. Anything else is undecided, so a family
+that is merely slow cannot contradict a true theorem. None of this is random. Simulations are compared with
+the finite-d law at the same d, at a confidence that keeps false alarms under `FALSE_ALARM`.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from numerics.intervals import Estimate, Tally
+from reports.prose import literal
+from reports.record import Check, Claim, Paragraph, Step, Table
+from theory.claims import FALSE_ALARM, settle
+from theory.enclosure import Enclosure, Missing
+from theory.l0.ladder import TOP, TOP_TWO
+from theory.l0.setting import Setting
+from theory.l0.study import Study
+from theory.rows import Result, cell, count
+
+TOLERANCE = 1e-3
+ASSUMPTIONS = tuple(f"assumption-{number}" for number in (1, 2, 3, 4))
+
+Value = Enclosure | Estimate | float | Missing
+
+RULE = (
+    "**The rule.** A limit is reached if at $d = 10^{100}$ the value, with all its error, is within 0.1% of "
+    "it. It is missed if the value is outside that band and has not moved since $d = 10^{80}$; anything else "
+    "is undecided. Simulations must agree with the finite-$d$ law, and raise a false alarm in under 1 run in "
+    "1,000."
+)
+
+
+def reaches(values: Mapping[int, Value], limit: Value, setting: Setting) -> bool | None:
+    """Apply the rule to values on the ladder."""
+    before, top = (values[d] for d in TOP_TWO)
+    if isinstance(top, Missing) or isinstance(limit, Missing):
+        return None
+    goal = float(limit)
+    band = TOLERANCE * abs(goal)
+    lower, upper = (top, top) if isinstance(top, float) else (float(top.lower), float(top.upper))
+    if goal - band <= lower and upper <= goal + band:
+        return True
+    outside = upper < goal - band or goal + band < lower
+    still = not isinstance(before, Missing) and abs(float(before) - float(top)) <= band / 10
+    return False if outside and still and _asymptotic(setting) else None
+
+
+def _asymptotic(setting: Setting) -> bool:
+    """Whether KL = 4 Hellinger^2 at the top, as it is once the shift is small against every feature of q."""
+    kl, hellinger2 = (setting.total(id, TOP) for id in ("kl", "hellinger2"))
+    if isinstance(kl, Missing) or isinstance(hellinger2, Missing):
+        return False
+    return abs(float(kl) - 4 * float(hellinger2)) <= TOLERANCE / 10 * float(kl) < float("inf")
+
+
+def limit_check(series: Mapping[str, Mapping[int, Value]], limit: Value, setting: Setting) -> Check:
+    """Check that each named series of values reaches the limit."""
+    tops = {name: values[TOP] for name, values in series.items()}
+    found = "; ".join(f"{name} is {shown(value)}" for name, value in tops.items())
+    enclosed = all(isinstance(value, Enclosure) and value.basis == "enclosed" for value in tops.values())
+    return Check(
+        kind="enclosure" if enclosed else "computation",
+        passed=every(reaches(values, limit, setting) for values in series.values()),
+        detail=f"At $d = 10^{{100}}$, {found}. The limit is {shown(limit)}.",
+    )
+
+
+def agreement(pairs: Iterable[tuple[Tally, Result]], share: float = 1 / 4) -> Check:
+    """Check each simulation against another route, spending this share of the false alarms on all of them."""
+    known = [(tally, other) for tally, other in pairs if isinstance(other, Tally | Estimate)]
+    if not known:
+        return Check(kind="simulation", passed=None, detail="No simulation could be compared.")
+    confidence = 1 - share * FALSE_ALARM / (2 * len(known))
+    apart = [
+        f"{cell(tally)} against {cell(other)}"
+        for tally, other in known
+        if not tally.interval(confidence).overlaps(
+            other.interval(confidence) if isinstance(other, Tally) else other
+        )
+    ]
+    detail = f"{len(known) - len(apart)} of {len(known)} pairs overlap at confidence {confidence:.7f}"
+    return Check(kind="simulation", passed=not apart, detail=": ".join([detail, *apart[:1]]) + ".")
+
+
+def simulation_steps(setting: Setting, cells: Iterable[tuple[int, int]]) -> tuple[Step, ...]:
+    """Return the step that holds the truncated classifier's law to the simulators, if any of them ran."""
+    check = agreement(
+        (tally, setting.error("truncated", d, k))
+        for d, k in cells
+        for tally in setting.simulated("truncated", d, k).values()
+    )
+    text = (
+        "The errors above come from a deterministic law. The direct simulator, which draws every reading, "
+        "tests it at $d = 10^4$. The bulk simulator draws the trimmed sum at once, and carries the test up "
+        "the ladder."
+    )
+    return () if check.passed is None else (Step(title="Simulation agrees", text=text, check=check),)
+
+
+def every(outcomes: Iterable[bool | None]) -> bool | None:
+    """Three-valued `all`: False if one is, else None if one is."""
+    found = set(outcomes)
+    return False if False in found else None if None in found else True
+
+
+def shown(result: Result | float) -> str:
+    """Return a result for a sentence."""
+    if isinstance(result, float):
+        return f"{result:.6g}"
+    return f"unknown ({literal(result.reason.rstrip('.'))})" if isinstance(result, Missing) else cell(result)
+
+
+def conclude(
+    study: Study, id: str, needs: Sequence[str], steps: Sequence[Step], found: str, witness: dict[str, str]
+) -> Claim:
+    """Judge a theorem by its hypotheses and its steps' checks. `found` says what was seen."""
+    verdicts = {name.removeprefix("assumption-"): study.regularity.verdicts[name] for name in needs}
+    failed = [number for number, verdict in verdicts.items() if verdict == "refuted"]
+    failed = failed or [number for number, verdict in verdicts.items() if verdict == "not-applicable"]
+    open_ = [number for number, verdict in verdicts.items() if verdict == "undecided"]
+    verdict = settle(step.check for step in steps)
+    if isinstance(study.floats, Missing) and verdict != "confirmed":
+        found = f"{study.floats.reason} That leaves no finite-d numbers to decide it by."
+    elif verdict != "confirmed" and not failed:
+        titles = [s.title for s in steps if s.check.kind != "cited" and s.check.passed is _SOUGHT[verdict]]
+        found += f" {'Failed' if verdict == 'contradicted' else 'Not settled'}: {'; '.join(titles)}."
+        found += " A ladder beyond d = 1e100, or a sharper law, would decide it." * (verdict == "undecided")
+    if failed:
+        aside = " The conclusion holds all the same." * (verdict == "confirmed")
+        verdict, found = "not-applicable", f"{_assumptions(failed, 'fails', 'fail')}.{aside} {found}"
+    elif open_:
+        # A theorem whose hypotheses may be false cannot be contradicted.
+        verdict = "confirmed" if verdict == "confirmed" else "undecided"
+        found = f"{found} {_assumptions(open_, 'is', 'are')} undecided."
+    return Claim(
+        id=id, verdict=verdict, reason=found, witness={"c": f"{float(study.ladder.c):.12g}"} | witness
+    )
+
+
+_SOUGHT = {"contradicted": False, "undecided": None}
+
+
+def _assumptions(numbers: Sequence[str], singular: str, plural: str) -> str:
+    if len(numbers) == 1:
+        return f"Assumption {numbers[0]} {singular}"
+    return f"Assumptions {', '.join(numbers[:-1])} and {numbers[-1]} {plural}"
+
+
+def rule(study: Study) -> Paragraph:
+    """Return the rule, and the signal at which it was applied."""
+    if study.ladder is study.given:
+        return Paragraph(text=RULE)
+    return Paragraph(
+        text=f"{RULE} With the file's $c$, $c\\sqrt{{I}}$ = {cell(study.given.signal)} puts the limit too "
+        f"near 0 or 1/2 to confirm anything, so this ladder runs at $c = 1/\\sqrt{{I}}$ = "
+        f"{float(study.ladder.c):.6g}."
+    )
+
+
+def ladder_table(caption: str, columns: Mapping[str, Mapping[int, Result]]) -> Table:
+    """Return one row for each rung."""
+    rungs = sorted({d for values in columns.values() for d in values})
+    rows = [
+        (count(d), *(cell(values[d]) if d in values else "" for values in columns.values())) for d in rungs
+    ]
+    return Table(caption=caption, header=("$d$", *columns), rows=tuple(rows))
