@@ -1,0 +1,116 @@
+"""Lower bounds on L*(k), the least error that any classifier can have under attack.
+
+Two samples, one of each label, that differ in at most K = 2k places can both be moved to one point, where a
+classifier is wrong about one of them. So any way of hiding K coordinates gives a bound: the Bayes error of
+what is left. The bounds differ in what they hide.
+
+bayes        nothing
+midpoint     every coordinate at which the maximal coupling differs, when there are at most K
+erasure      the excess of each law over e^level times the other, when there are at most K
+exact-count  the same, made up to exactly K, so that the number hidden gives nothing away
+
+The last two hold at any rate of erasure. An expansion picks the rate, and the exact law gives the value.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from statistics import fmean
+
+import numpy as np
+
+from numerics.intervals import Estimate, OutOfReach
+from numerics.l0.exact.counts import binomial_cdf, binomial_estimate, edgeworth
+from numerics.l0.exact.inversion import chance_of_error
+from numerics.l0.exact.ratio import Labels, labels_at
+from numerics.l0.exact.survivors import Survivors, survivors
+from numerics.l0.exact.terms import Sums, whole
+from numerics.l0.exact.trimmed import tolerance_at
+from numerics.l0.laws import average, bayes_error
+from numerics.l0.levels import erasure_bands
+from numerics.noise import Noise
+
+_MOST_COUNTED = 10**11
+"""Beyond this K, rounding would show in the exact count, which is then within 1e-5 of the erasure bound."""
+
+
+@lru_cache(maxsize=256)
+def optimal_error_lower(noise: Noise, c: float, d: int, k: int) -> tuple[Estimate, str]:
+    """Return the best of the four bounds, and its name."""
+    if k == 0:
+        return bayes_error(noise, c, d), "bayes"
+    labels = labels_at(noise, c, d)
+    bounds = {"midpoint": midpoint_bound(labels, d, k)}
+    with suppress(OutOfReach):
+        bounds = {"bayes": bayes_error(noise, c, d), **bounds}
+    if bounds["midpoint"].lower < 0.5 - 1e-12:
+        if rate := _best_rate(labels, d, k, lambda rate: _erasure_guess(labels, d, k, rate)):
+            bounds["erasure"] = erasure_bound(labels, d, k, rate)
+        counted = 2 * k <= _MOST_COUNTED
+        if counted and (rate := _best_rate(labels, d, k, lambda rate: _count_guess(labels, d, k, rate))):
+            bounds["exact-count"] = exact_count_bound(labels, d, k, rate)
+    name = max(bounds, key=lambda name: bounds[name].lower)
+    return bounds[name], name
+
+
+def midpoint_bound(labels: Labels, d: int, k: int) -> Estimate:
+    """Return P(Bin(d, TV) <= 2k)/2."""
+    within = binomial_estimate(2 * k, d, labels.total_variation, labels.plus.excess_doubt(0.0))
+    return Estimate(within.value / 2, within.lower / 2, within.upper / 2)
+
+
+def erasure_bound(labels: Labels, d: int, k: int, rate: float) -> Estimate:
+    """Return P(Bin(d, rate) <= 2k) times the Bayes error of d readings that were not erased."""
+    within = binomial_estimate(2 * k, d, rate, 0.0)
+    results = (chance_of_error(sums, np.ones(1), tolerance_at(d)) for sums in _unerased(labels, d, rate))
+    bayes = average(Estimate.probability(chance[0], error[0]) for chance, error in results)
+    return Estimate(within.value * bayes.value, within.lower * bayes.lower, within.upper * bayes.upper)
+
+
+def exact_count_bound(labels: Labels, d: int, k: int, rate: float) -> Estimate:
+    """Return the Bayes error of the d - 2k survivors, counting nothing when 2k cannot be hidden."""
+    outcomes = _survivors(labels, d, k, rate, 0.45)
+    return average(each.exact(tolerance_at(d)) for each in outcomes) if outcomes else Estimate(0.0, 0.0, 0.0)
+
+
+def _unerased(labels: Labels, d: int, rate: float) -> list[Sums]:
+    bands = erasure_bands(labels, rate)[: labels.distinct]
+    return [Sums.of(whole(band.erased_law(rate)), float(d), 0.0, 0.5) for band in bands]
+
+
+def _survivors(labels: Labels, d: int, k: int, rate: float, fineness: float) -> list[Survivors]:
+    """Return each label's outcomes, or none if a level leaves nothing unflagged to spend the budget on."""
+    plus, minus = erasure_bands(labels, rate)
+    if min(plus.above, minus.above) <= rate * (1 + 1e-9) or k * (plus.upper - plus.lower) < 1e-11:
+        return []
+    pairs = [(plus, minus), (minus, plus)][: labels.distinct]
+    return [survivors(own, other, rate, d, 2 * k, fineness) for own, other in pairs]
+
+
+def _erasure_guess(labels: Labels, d: int, k: int, rate: float) -> float:
+    bayes = fmean(edgeworth(sums.scores, sums.skewness)[0] for sums in _unerased(labels, d, rate))
+    return float(binomial_cdf(2.0 * k, float(d), rate)) * bayes
+
+
+def _count_guess(labels: Labels, d: int, k: int, rate: float) -> float:
+    return sum(each.expanded() for each in _survivors(labels, d, k, rate, 1.2)) / labels.distinct
+
+
+def _best_rate(labels: Labels, d: int, k: int, bound: Callable[[float], float]) -> float | None:
+    """Return the rate that makes `bound` largest, among those some standard deviations under 2k/d."""
+    from scipy.optimize import minimize_scalar
+
+    unit = max(1 / math.sqrt(2 * k), 1e-13)
+    highest = min(2 * k / d * math.exp(unit), labels.total_variation * (1 - 1e-9))
+    lowest = max(
+        highest * math.exp(-20 * unit), max(labels.plus.infinite, labels.minus.infinite) * (1 + 1e-9)
+    )
+    if lowest >= highest:
+        return None
+
+    def rate(root: float) -> float:
+        return highest * math.exp(-unit * root**2)
+
+    span = 0, math.sqrt(math.log(highest / lowest) / unit)
+    return rate(minimize_scalar(lambda x: -bound(rate(x)), bounds=span, options={"xatol": 0.01}).x)

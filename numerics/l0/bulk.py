@@ -1,0 +1,103 @@
+"""A simulator whose cost does not grow with d.
+
+A trial draws the rank of the last value that the attack removes, and then one normal number for the sum of
+the other terms, given that rank. Their mean and variance are interpolated in a table over the ranks.
+
+Taking that sum as normal biases the error by at most Berry and Esseen's bound, which the tally carries, along
+with the table's own error. The simulator shares the law of the terms with the exact errors, so it checks
+their integration and inversion, and is no evidence of normality.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from numerics.arrays import Floats
+from numerics.chunks import run_chunks
+from numerics.intervals import Tally
+from numerics.l0.exact.counts import Rank, binomial_estimate
+from numerics.l0.exact.terms import Sums
+from numerics.l0.exact.trimmed import Trimmed
+from numerics.l0.laws import Classifier, worst_sums
+from numerics.noise import Noise
+
+_CHUNK = 1 << 16
+_ROWS = 65
+_TAIL = 1e-7
+
+
+def simulate_bulk(
+    noise: Noise, c: float, d: int, k: int, classifier: Classifier, *, trials: int, seed: int
+) -> Tally:
+    """Return how often the classifier errs under its worst attack. Each trial draws its label."""
+    tables = [_Table.of(each) for each in worst_sums(noise, c, d, k, classifier)] or [_CONSTANT]
+
+    def errors(rng: np.random.Generator, size: int) -> int:
+        first = int(rng.binomial(size, 1 / len(tables)))
+        return sum(table.errors(rng, n) for table, n in zip(tables, (first, size - first), strict=False))
+
+    name = f"bulk {classifier} d={d} k={k}"
+    hits = sum(run_chunks(errors, seed=seed, name=name, trials=trials, chunk=_CHUNK))
+    return Tally(hits, trials, min(sum(table.bias for table in tables) / len(tables), 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """How far 0 lies above the mean of the sum, in standard deviations, at each of the `scores` of the rank.
+
+    At a rank below `first`, infinite values are dropped. Then with the chance `uncut_share` no other is left
+    and 0 lies at `uncut`, and otherwise the sum is infinite. Without a `rank`, every trial is of this kind.
+    """
+
+    uncut: float
+    uncut_share: float
+    bias: float
+    rank: Rank | None = None
+    first: float = -np.inf
+    scores: tuple[float, ...] = ()
+    heights: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, trimmed: Trimmed) -> "_Table":
+        law, chance = trimmed.law, trimmed.uncut_chance
+        uncut, bias = -np.inf, 0.0
+        if law.infinite:
+            bias += binomial_estimate(trimmed.r, trimmed.d, law.infinite, law.infinite_doubt).error
+        if chance and law.finite.mass:
+            heights, biases = _heights(trimmed.uncut())
+            uncut, bias = float(heights[0]), bias + chance * float(biases[0])
+        if not (span := trimmed.span(_TAIL)):
+            return cls(uncut, chance, bias + _TAIL * bool(law.infinite))
+
+        rank, scores = trimmed.rank, np.linspace(*span, 2 * _ROWS - 1)
+        heights, biases = _heights(trimmed.cut(scores))
+        weights, chances = np.exp(rank.log_density(scores)), ndtr(heights)
+        # The table at twice the spacing shows what interpolation costs.
+        coarse = ndtr(np.interp(scores, scores[::2], heights[::2]))
+        bias += weights @ (biases + 2 * abs(coarse - chances)) / weights.sum()
+        bias += np.ptp(chances) * (rank.drawing_bias + _TAIL)
+        first = rank.score(law.infinite, law.finite.mass)
+        share = chance / max(1 - trimmed.cut_chance, chance, 1e-300)
+        return cls(uncut, share, float(bias), rank, first, tuple(scores), tuple(heights))
+
+    def errors(self, rng: np.random.Generator, size: int) -> int:
+        heights = np.empty(0)
+        if self.rank:
+            scores = self.rank.draw(rng, size)
+            heights = np.interp(scores[scores >= self.first], self.scores, self.heights)
+        uncut = rng.binomial(size - heights.size, min(self.uncut_share, 1.0))
+        heights = np.append(heights, np.full(uncut, self.uncut))
+        return int(np.count_nonzero(rng.standard_normal(heights.size) <= heights))
+
+
+_CONSTANT = _Table(uncut=0.0, uncut_share=1.0, bias=0.0)
+
+
+def _heights(sums: Sums) -> tuple[Floats, Floats]:
+    """Return where 0 lies in each sum, and the bias of taking the sum as normal."""
+    heights, varies = np.clip(sums.scores, -40, 40), sums.deviations > 0
+    heights = np.where(~varies & (heights == 0), 80 * (sums.tie - 0.5), heights)
+    slack = sums.slack / np.where(varies, sums.deviations, np.inf)
+    shape = sums.terms.shape_doubts
+    return heights, np.minimum(sums.berry_esseen + shape + ndtr(heights + slack) - ndtr(heights - slack), 1)

@@ -1,0 +1,158 @@
+"""The law of one LLR under one label, with its mean and a record of what is in doubt.
+
+The label -1 is treated as the label +1 of the mirrored noise, so an error is always a sum at or below 0.
+
+The mean is of order mu^2 where the values are of order mu, so summing them loses every digit at large d. But
+E exp(-L) = 1, which turns it into the mean of exp(-L) - 1 + L, a function that is never negative.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from numerics.arrays import Floats
+from numerics.intervals import OutOfReach
+from numerics.l0.exact.measure import Measure, Panels, from_panels
+from numerics.l0.exact.remainders import exp_remainder
+from numerics.l0.exact.tabulation import Cells, is_symmetric, tabulate
+from numerics.noise import Noise
+
+ROUNDING = 2e-15
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """For each panel, the range of its values, its mass, and how far the values and the mass may be off."""
+
+    lows: Floats
+    highs: Floats
+    masses: Floats
+    blur: Floats
+    leak: Floats
+
+    def in_excess(self, levels: Floats, masses: Floats) -> Floats:
+        """Return the doubt in E(L - level)+, when `masses` lie above the levels."""
+        gap = self.highs - levels[:, None]
+        share = np.minimum(masses[:, None] / self.masses, 1) * (gap >= 0)
+        return (share * (self.masses * self.blur + self.leak * gap)).sum(axis=1)
+
+    def in_shape(self, levels: Floats, means: Floats, deviations: Floats) -> Floats:
+        """Return the relative doubt in the variance of the part below each level, and in its bulk."""
+        level, mean, deviation = levels[:, None], means[:, None], deviations[:, None]
+        reach = 1 + np.maximum(abs(self.lows - mean), abs(np.minimum(self.highs, level) - mean)) / deviation
+        return ((self.lows <= level) * reach * (self.masses * self.blur / deviation + self.leak * reach)).sum(
+            1
+        )
+
+    def in_divergence(self) -> float:
+        """Return the doubt in the mean of exp(-L) - 1 + L."""
+        slope = np.maximum(
+            abs(np.expm1(np.minimum(-self.lows, 700))), abs(np.expm1(np.minimum(-self.highs, 700)))
+        )
+        height = np.maximum(exp_remainder(-self.lows), exp_remainder(-self.highs))
+        return float(self.masses * self.blur @ slope + self.leak @ height)
+
+    def in_sum(self) -> float:
+        """Return the doubt in the mean of L, summed as it stands."""
+        return float(self.masses @ self.blur + self.leak @ np.maximum(self.highs, -self.lows))
+
+    def reflected(self) -> "Doubt":
+        return Doubt(-self.highs, -self.lows, self.masses, self.blur, self.leak)
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """The `finite` values, the mass at +infinity, and E[L; L finite], each with its doubt."""
+
+    finite: Measure
+    doubt: Doubt
+    mean: float
+    mean_doubt: float
+    infinite: float = 0.0
+    infinite_doubt: float = 0.0
+
+    def excess(self, levels: Floats) -> tuple[Floats, Floats]:
+        """Return the integral of (p+ - e^level p-)+, and the rate at which it falls with the level."""
+        excess, rate = self.finite.beyond(levels, lambda gap: -np.expm1(-gap), lambda gap: np.exp(-gap))
+        return excess + self.infinite, rate
+
+    def excess_doubt(self, level: float) -> float:
+        doubt = self.doubt
+        gap = np.maximum(doubt.highs - level, 0)
+        slope = np.exp(np.minimum(level - doubt.lows, 0)) * (gap > 0)
+        return float(doubt.masses * doubt.blur @ slope - doubt.leak @ np.expm1(-gap)) + self.infinite_doubt
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The law of the LLR under the label +1, and of its negative under -1: one object, if they are equal."""
+
+    plus: Law
+    minus: Law
+
+    @property
+    def symmetric(self) -> bool:
+        return self.plus is self.minus
+
+    @property
+    def distinct(self) -> int:
+        """How many labels need a computation of their own."""
+        return 1 if self.symmetric else 2
+
+    @cached_property
+    def total_variation(self) -> float:
+        return min(float(self.plus.excess(np.zeros(1))[0][0]), 1.0)
+
+
+def labels_at(noise: Noise, c: float, d: int) -> Labels:
+    return tabulate_labels(noise, c / math.sqrt(d), float(d))
+
+
+@lru_cache(maxsize=128)
+def tabulate_labels(noise: Noise, mu: float, d: float) -> Labels:
+    """Return both laws at the shift mu, accurate enough for sums of d terms."""
+    if not 1e-120 < mu / noise.width < 1e120:
+        raise OutOfReach("the shift and the density's width are too far apart for floating point")
+    plus = tabulate(noise, 2 * mu, d)
+    if is_symmetric(noise):
+        law = _law(plus, plus)
+        return Labels(law, law)
+    minus = tabulate(_mirrored(noise), 2 * mu, d)
+    return Labels(_law(plus, minus), _law(minus, plus))
+
+
+@lru_cache(maxsize=16)
+def _mirrored(noise: Noise) -> Noise:
+    return noise.mirrored()
+
+
+def _law(cells: Cells, other: Cells) -> Law:
+    finite = cells[~cells.infinite]
+    measure = from_panels(Panels(finite.values, finite.density), finite.blur)
+    blur = finite.blur + ROUNDING * abs(finite.values).max(axis=1)
+    lows, highs = finite.values.min(axis=1) - blur, finite.values.max(axis=1) + blur
+    doubt = Doubt(lows, highs, finite.masses, blur, finite.leak + ROUNDING * finite.masses)
+    infinite, infinite_doubt = _infinite_mass(cells)
+
+    # The readings that only the other label can give are missing from E exp(-L).
+    unseen, unseen_doubt = _infinite_mass(other)
+    missing_doubt = 0.0 if other is cells else infinite_doubt + unseen_doubt
+    mean = mean_of(measure, doubt, unseen - infinite, missing_doubt)
+    return Law(measure, doubt, *mean, infinite, infinite_doubt)
+
+
+def mean_of(measure: Measure, doubt: Doubt, missing: float, missing_doubt: float) -> tuple[float, float]:
+    """Return the integral of L and its doubt, given that the integral of 1 - exp(-L) is `missing`."""
+    summed = measure.integral(lambda value: value), doubt.in_sum()
+    divergence = measure.integral(lambda value: exp_remainder(-value))
+    by_identity = divergence + missing, doubt.in_divergence() + missing_doubt + ROUNDING * divergence
+    # They differ when the labels are so far apart that these panels miss the other label's mass.
+    usable = by_identity[1] < summed[1] and abs(by_identity[0] - summed[0]) <= 2 * summed[1]
+    return by_identity if usable else summed
+
+
+def _infinite_mass(cells: Cells) -> tuple[float, float]:
+    mass = float(cells.masses[cells.infinite].sum())
+    return mass, float(cells.leak[cells.infinite].sum()) + ROUNDING * mass

@@ -1,0 +1,24 @@
+"""Cheap approximations to the errors, for figures and as the first guess of a search.
+
+The attack and the law of the terms are exact. The sum is taken as normal with one Edgeworth term for its
+skewness, so the error falls like 1/d for a smooth LLR and like 1/sqrt(d) for one with heavy atoms.
+There is no error estimate.
+"""
+
+from statistics import fmean
+
+from numerics.l0.laws import Classifier, worst_sums
+from numerics.noise import Noise
+
+
+def robust_error(noise: Noise, c: float, d: int, k: int, classifier: Classifier) -> float:
+    sums = worst_sums(noise, c, d, k, classifier)
+    return fmean(each.expanded() for each in sums) if sums else 0.5
+
+
+def truncated_error(noise: Noise, c: float, d: int, k: int) -> float:
+    return robust_error(noise, c, d, k, "truncated")
+
+
+def clipped_error(noise: Noise, c: float, d: int, k: int) -> float:
+    return robust_error(noise, c, d, k, "clipped")

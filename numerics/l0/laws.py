@@ -1,0 +1,114 @@
+"""The errors of the likelihood, truncated and clipped classifiers at a finite d, without sampling.
+
+Under its worst attack each classifier errs when a sum of its smallest LLRs, signed to favour the true label,
+is not positive. The truncated classifier keeps the d - 2k smallest. The clipped one keeps the d - k smallest,
+and gets k copies of the lower level. Errors are averaged over the labels, and ties go to the label -1.
+
+The accuracy is absolute, and `Estimate.error` is an estimate, not a proved bound.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from numerics.intervals import Estimate, OutOfReach
+from numerics.l0.exact.ratio import Labels, Law, labels_at, tabulate_labels
+from numerics.l0.exact.terms import Sums, whole
+from numerics.l0.exact.trimmed import Trimmed, tolerance_at
+from numerics.l0.levels import huber_bands
+from numerics.noise import Noise
+
+Classifier = Literal["truncated", "clipped"]
+
+_USELESS = 0.02
+"""An error estimate beyond this is reported as a failure, not as a number."""
+
+
+def bayes_error(noise: Noise, c: float, d: int) -> Estimate:
+    """Return the error of the likelihood classifier when nothing is attacked."""
+    return robust_error(noise, c, d, 0, "truncated")
+
+
+def truncated_error(noise: Noise, c: float, d: int, k: int) -> Estimate:
+    """Return the worst-case error of the classifier that drops the k largest and k smallest LLRs."""
+    return robust_error(noise, c, d, k, "truncated")
+
+
+def clipped_error(noise: Noise, c: float, d: int, k: int) -> Estimate:
+    """Return the worst-case error of the LLRs clipped at Huber's levels: exactly 1/2 from k = d TV/2 on."""
+    return robust_error(noise, c, d, k, "clipped")
+
+
+@lru_cache(maxsize=1024)
+def robust_error(noise: Noise, c: float, d: int, k: int, classifier: Classifier) -> Estimate:
+    sums = worst_sums(noise, c, d, k, classifier)
+    if not sums:
+        return Estimate(0.5, 0.5, 0.5)
+    return vouched(average(each.exact(tolerance_at(d)) for each in sums))
+
+
+def worst_sums(noise: Noise, c: float, d: int, k: int, classifier: Classifier) -> list[Trimmed]:
+    """Return the attacked statistic for each label: one if they are alike, none for a constant classifier."""
+    labels = labels_at(noise, c, d)
+    if classifier == "truncated" or k == 0:
+        if 2 * k >= d:
+            raise OutOfReach("dropping k values from each end leaves nothing unless 2k < d")
+        return [
+            Trimmed(law, d, 2 * k, 0.0, tie)
+            for law, tie in zip((labels.plus, labels.minus), ties(labels), strict=False)
+        ]
+    bands = huber_bands(labels, k / d) or ()
+    return [
+        Trimmed(band.huber_law(k / d), d, k, k * band.lower, tie)
+        for band, tie in zip(bands, ties(labels), strict=False)
+    ]
+
+
+def ties(labels: Labels) -> tuple[float, ...]:
+    """Return how much of an error a tie is, for each label that needs a computation of its own."""
+    return (0.5,) if labels.symmetric else (1.0, 0.0)
+
+
+def average(estimates: Iterable[Estimate]) -> Estimate:
+    parts = [(estimate.value, estimate.lower, estimate.upper) for estimate in estimates]
+    return Estimate(*(sum(column) / len(parts) for column in zip(*parts, strict=True)))
+
+
+def vouched(estimate: Estimate) -> Estimate:
+    if not estimate.error <= _USELESS:
+        raise OutOfReach("floating point cannot resolve the law of the sum near 0 for this density and d")
+    return estimate
+
+
+def total_variation(noise: Noise, mu: float) -> float:
+    """Return the total variation between the noise shifted by mu and by -mu."""
+    return tabulate_labels(noise, mu, max(noise.width / mu, 10.0)).total_variation
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of the sum of d LLRs. `berry_esseen` bounds its distance from the normal law of the same moments.
+
+    If an LLR can be infinite, as it is when a reading rules a label out, so is the mean, and the rest is NaN.
+    """
+
+    mean: float
+    variance: float
+    skewness: float
+    berry_esseen: float
+
+
+def sum_moments(noise: Noise, c: float, d: int) -> tuple[Moments, Moments]:
+    """Return the moments under the labels +1 and -1."""
+    labels = labels_at(noise, c, d)
+    return _moments(labels.plus, d, 1), _moments(labels.minus, d, -1)
+
+
+def _moments(law: Law, d: int, label: int) -> Moments:
+    if law.infinite:
+        return Moments(label * math.inf, math.nan, math.nan, math.nan)
+    sums = Sums.of(whole(law), float(d), 0.0, 0.5)
+    row = label * sums.centres, sums.deviations**2, label * sums.skewness, sums.berry_esseen
+    return Moments(*(float(array[0]) for array in row))

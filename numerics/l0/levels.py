@@ -1,0 +1,117 @@
+"""The levels at which an LLR is clipped, and the law of what is left.
+
+Each label's LLR is signed so that it favours that label, and each label has one level: B for +1, and -A for -1.
+Huber's levels move a mass `rate` of either law until the likelihood ratio lies between e^A and e^B:
+
+    integral of (p+ - e^B p-)+ = rate (1 + e^B).
+
+The erasure levels remove that mass instead, which drops the factor 1 + e^B.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from numerics.arrays import Floats
+from numerics.l0.exact.measure import Measure, descend
+from numerics.l0.exact.ratio import ROUNDING, Doubt, Labels, Law, mean_of, tabulate_labels
+from numerics.noise import Noise
+
+
+def huber_levels(noise: Noise, mu: float, rate: float) -> tuple[float, float] | None:
+    """Return (A, B) in LLR units for the share `rate` = k/d, or None if the classifier is constant."""
+    if rate == 0:
+        return -math.inf, math.inf
+    bands = huber_bands(tabulate_labels(noise, mu, max(1 / rate, 10.0)), rate)
+    return None if bands is None else (bands[0].lower, bands[0].upper)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """One label's law, split at two levels."""
+
+    law: Law
+    lower: float
+    upper: float
+
+    @cached_property
+    def middle(self) -> Measure:
+        return self.law.finite.between(self.lower, self.upper)
+
+    @cached_property
+    def above(self) -> float:
+        return float(self.law.finite.beyond(np.array([self.upper]), np.ones_like)[0][0]) + self.law.infinite
+
+    @cached_property
+    def below(self) -> float:
+        return float(self.law.finite.reflected.beyond(np.array([-self.lower]), np.ones_like)[0][0])
+
+    @cached_property
+    def doubt(self) -> Doubt:
+        """The doubt of the clipped law. What is in doubt outside the band acts by moving the levels."""
+        doubt = self.law.doubt
+        lows, highs = (np.clip(ends, self.lower, self.upper) for ends in (doubt.lows, doubt.highs))
+        blur = doubt.blur * np.exp(np.minimum(self.upper - doubt.lows, 0))
+        outside = np.maximum(np.maximum(doubt.highs - self.upper, self.lower - doubt.lows), 0)
+        return Doubt(
+            lows, highs, doubt.masses, blur + doubt.leak / doubt.masses * np.minimum(outside, 1), doubt.leak
+        )
+
+    def clipped(self, erased: float = 0.0) -> Measure:
+        """Return the law of the clipped LLR, less the mass `erased` at its top."""
+        atoms = np.append(self.middle.atoms, [self.lower, self.upper])
+        shares = np.append(self.middle.shares, [self.below, self.above - erased])
+        return Measure.of(self.middle.panels, atoms, shares)
+
+    def huber_law(self, rate: float) -> Law:
+        """Return the law of the clipped LLR, which is an LLR's again once `rate` moves from top to bottom."""
+        measure, missing = self.clipped(), rate * (math.expm1(-self.lower) - math.expm1(-self.upper))
+        return Law(measure, self.doubt, *mean_of(measure, self.doubt, missing, ROUNDING * missing))
+
+    def erased_law(self, rate: float) -> Law:
+        """Return the law, of mass 1 - `rate`, of the LLR of a reading that is not erased."""
+        measure = self.clipped(rate)
+        return Law(measure, self.doubt, *mean_of(measure, self.doubt, 0.0, 0.0))
+
+
+def huber_bands(labels: Labels, rate: float) -> tuple[Band, Band] | None:
+    """Return each label's band, or None from rate = TV/2 on, where the two laws can be made equal."""
+    if 2 * rate >= labels.total_variation * (1 - 1e-13):
+        return None
+    return _bands(labels, rate, moved=True)
+
+
+def erasure_bands(labels: Labels, rate: float) -> tuple[Band, Band]:
+    """Return each label's band, for a rate below TV and above the masses at infinity."""
+    return _bands(labels, rate, moved=False)
+
+
+def _bands(labels: Labels, rate: float, moved: bool) -> tuple[Band, Band]:
+    upper = _level(labels.plus, rate, moved)
+    if labels.symmetric:
+        band = Band(labels.plus, -upper, upper)
+        return band, band
+    lower = -_level(labels.minus, rate, moved)
+    return Band(labels.plus, lower, upper), Band(labels.minus, -upper, -lower)
+
+
+def _level(law: Law, rate: float, moved: bool) -> float:
+    def falling(levels: Floats, _: Floats) -> tuple[Floats, Floats]:
+        excess, slope = law.excess(levels)
+        if not moved:
+            return excess, slope
+        share = 1 / (1 + np.exp(levels))
+        return excess * share, (slope + excess * (1 - share)) * share
+
+    if law.finite.top <= 0:
+        return math.log(law.infinite / rate - 1)
+    top = law.finite.top
+    if moved:
+        top = -math.log(rate) if law.infinite else min(top, -math.log(rate))
+    # For small LLRs the excess is the area under the tail.
+    values, weights = (array[::-1] for array in law.finite.rule)
+    areas = np.append(0, np.cumsum(np.cumsum(weights)[:-1] * -np.diff(values)))
+    start = np.interp([(1 + moved) * rate - law.infinite], areas, values)
+    return float(descend(falling, np.array([rate]), 0.0, top, start)[0])

@@ -1,0 +1,109 @@
+"""The limits as d grows with k = kappa sqrt(d). Here s is the score and Q the normal tail.
+
+Below kappa* = c E|s|/2 the optimal error tends to Q(c sqrt(E f^2)), where f is the score clipped at the levels
+a < 0 < b with c E(s - b)+ = kappa = c E(a - s)+. From kappa* on it tends to 1/2.
+
+The score is taken as the LLR of a vanishing shift, so that a jump of the density, which has no score, counts
+as it does at finite d. Two such shifts are compared, and their difference joins the error estimate.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import ndtr
+
+from numerics.intervals import Estimate, OutOfReach
+from numerics.l0.exact.ratio import Labels, Law, tabulate_labels
+from numerics.l0.levels import huber_bands
+from numerics.noise import Noise
+
+_SHIFTS = (1e-25, 1e-50)
+"""In units of the density's width."""
+
+_DEPTH = 1e20
+"""The tails are followed as for a sum of this many terms."""
+
+
+def critical_kappa(noise: Noise, c: float) -> float:
+    """Return the limit of sqrt(d) TV/2."""
+    mu = _SHIFTS[-1] * noise.width
+    return c * tabulate_labels(noise, mu, _DEPTH).total_variation / (2 * mu)
+
+
+def window_error(noise: Noise, c: float, kappa: float) -> Estimate:
+    """Return the limit of the optimal error, which the clipped classifier attains."""
+
+    def limit(labels: Labels, mu: float) -> tuple[float, float]:
+        rate = kappa * mu / c
+        if not kappa:
+            certain = labels.plus.infinite or labels.minus.infinite
+            return (0.0, 0.0) if certain else _tail(c / (2 * mu), *_square(labels.plus))
+        if not (bands := huber_bands(labels, rate)):
+            return 0.5, 0.0
+        band = bands[0]
+        square, doubt = _square(band.huber_law(rate))
+        # This vanishes with the levels, unless a jump is seen from one label only.
+        return _tail(c / (2 * mu), square + rate * (band.lower**2 - band.upper**2), doubt)
+
+    return _in_the_limit(noise, limit)
+
+
+def truncated_window_error(noise: Noise, c: float, kappa: float) -> Estimate:
+    """Return the limit of the truncated classifier's error, in which each value dropped is the largest score.
+
+    It is the mean of Q(c sqrt(I) - 2 kappa sup|s|/sqrt(I)) over the score's two signs, and Q(-inf) = 1.
+    """
+    if not kappa:
+        return window_error(noise, c, 0.0)
+
+    def limit(labels: Labels, mu: float) -> tuple[float, float]:
+        square, doubt = _square(labels.plus)
+        root = math.sqrt(square) / (2 * mu)
+        if (
+            labels.plus.infinite
+            or labels.minus.infinite
+            or labels.plus.finite.top > 1e-11
+            or labels.minus.finite.top > 1e-11
+        ):
+            raise OutOfReach("this limit is known only when the Fisher information is finite")
+        sups = np.array(
+            [_largest_score(noise, law, mu, sign) for law, sign in ((labels.plus, 1), (labels.minus, -1))]
+        )
+        low, high = (ndtr(2 * kappa * sups[:, i] / root - c * root).mean() for i in (0, 1))
+        return float(high), float(high - low) + (1 + c * root) * doubt / square
+
+    return _in_the_limit(noise, limit)
+
+
+def _in_the_limit(noise: Noise, limit: Callable[[Labels, float], tuple[float, float]]) -> Estimate:
+    shifts = [shift * noise.width for shift in _SHIFTS]
+    (coarse, _), (value, error) = (limit(tabulate_labels(noise, mu, _DEPTH), mu) for mu in shifts)
+    error += 2 * abs(value - coarse)
+    if error > 1e-3:
+        raise OutOfReach("the score is so singular that the limit is not reached in floating point")
+    return Estimate.probability(value, error)
+
+
+def _square(law: Law) -> tuple[float, float]:
+    """Return E L^2 and its doubt."""
+    doubt = law.doubt
+    size = np.maximum(doubt.highs, -doubt.lows)
+    return law.finite.integral(np.square), float(size @ (2 * doubt.masses * doubt.blur + doubt.leak * size))
+
+
+def _tail(scale: float, square: float, doubt: float) -> tuple[float, float]:
+    """Return Q(scale sqrt(square)) and its doubt."""
+    value, high, low = ndtr(-scale * np.sqrt(np.maximum(square + np.array([0, -doubt, doubt]), 0)))
+    return float(value), float(high - low) + 1e-13
+
+
+def _largest_score(noise: Noise, law: Law, mu: float, sign: int) -> tuple[float, float]:
+    """Return two guesses at sup of sign times s: from the tails up to 1e50 widths, and up to 1e100."""
+    distances = noise.width * np.logspace(0, 100, 2000).reshape(2, -1)
+    z = np.hstack([-distances, distances])
+    inside = (noise.support[0] < z) & (z < noise.support[1])
+    with np.errstate(all="ignore"):
+        near, far = np.where(inside, sign * noise.score(z), 0).max(axis=1)
+    near = max(near, law.finite.top / (2 * mu))
+    return (math.inf, math.inf) if far > 1.05 * near else (near, max(near, far))
