@@ -1,9 +1,9 @@
 """Cells for a density f0: equal bins on an interval B, and a tail cell for the rest of the line.
 
-The change g = f - f0 is Hölder: |g(x) - g(y)| <= L |x - y|^s on the support. It can hide in two places. Outside
-B it can move the tail's mass about. Inside a bin of width h it can swing about its mean, but only by about
-L h^s. What remains of delta must show in the bins, and `Bins.shown` bounds its L2 length from below. For each
-number of bins, B is the interval that makes this bound largest.
+The change g = f - f0 is Hölder: |g(x) - g(y)| <= L |x - y|^s on the support. It can hide in two places.
+Outside B it can move the tail's mass about. Inside a bin of width h it can swing about its mean, but only by
+about L h^s. What remains of delta must show in the bins, and `Bins.shown` bounds its L2 length from below.
+For each number of bins, B is the interval that makes this bound largest.
 
 Plans are made against the bound, which no smooth density need attain. Three real densities stand beside it.
 """
@@ -129,7 +129,7 @@ class Bins:
             return None
         edges = np.linspace(lower[best], upper[best], size + 1)
         inside = np.maximum(np.diff(self.shape.sampler.cdf(edges)), 0)
-        tail = self.open_ended or outside[best] > 0
+        tail = self.open_ended or bool(outside[best])
         p0 = np.append(inside, max(1 - inside.sum(), 0) if outside[best] else 0) if tail else inside
         bounds = list(self._bounds(inside, float(shown[best])))
         if all(change is None for _, _, change in bounds):

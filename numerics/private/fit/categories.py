@@ -1,8 +1,8 @@
 """Cells for a discrete p0: B is its largest categories, and the rest share the tail cell.
 
-The tests see the tail cell's mass and nothing of how it is spread. Piling all of it onto the rarest category is
-the largest change that they miss, so the alternatives that involve the tail make that change first, and only
-what remains of delta shows in the cells.
+The tests see the tail cell's mass and nothing of how it is spread. Piling all of it onto the rarest category
+is the largest change that they miss, so the alternatives that involve the tail make that change first, and
+only what remains of delta shows in the cells.
 """
 
 import math
@@ -84,7 +84,7 @@ class Ranked:
         yield "tail", f"{piled}, which also gains from all of B", drained
 
     def _piled(self, size: int, rarest: float) -> float:
-        """Return the distance that moving all mass after the first `size` categories onto the rarest covers."""
+        """Return the distance covered by piling all mass after the first `size` categories on the rarest."""
         mass = float(self._beyond[size])
         if self.norm == 1:
             return 2 * max(mass - rarest, 0)
@@ -100,3 +100,8 @@ class Ranked:
     def _beyond(self) -> Floats:
         """At index i, the mass outside the i largest categories."""
         return np.append(np.cumsum(self.probabilities[::-1])[::-1], 0) + self.rest
+
+
+def uniform(size: int) -> Ranked:
+    """Return `size` equally likely categories, with distances in L1."""
+    return Ranked(tuple(map(str, range(1, size + 1))), np.full(size, 1 / size), 0.0, True, 1)

@@ -2,9 +2,10 @@
 
 More cells leave less unseen and add more noise, so the size of B is searched for, with the power formula. The
 formula's number of users is raised by `MARGIN`, which covers its error where it is reliable. Where it is not,
-the number is found by simulation, with a seed of its own: a plan never depends on the simulations that check it.
+it is found by simulation, with random streams of its own: a plan never depends on the run that checks it.
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,8 +13,8 @@ from functools import cache
 
 from scipy.special import ndtri
 
-from numerics.intervals import OutOfReach
-from numerics.private.fit.cells import MOST_CELLS, Cells, Layout
+from numerics.intervals import Estimate, OutOfReach
+from numerics.private.fit.cells import MOST_CELLS, Alternative, Cells, Layout
 from numerics.private.fit.power import is_reliable, power_curve
 from numerics.private.fit.procedures import Procedure, procedure
 from numerics.private.fit.simulation import Experiment
@@ -157,30 +158,33 @@ def _users(method: str, cells: Cells, goal: Goal) -> float:
 
 
 def _by_simulation(draft: Plan) -> int:
-    """Find the users roughly with short simulations, then add more until a long one shows the power."""
-    goal = draft.goal
+    """Find the users roughly with short simulations, then add more until a long one vouches for the power."""
+    goal, steps = draft.goal, itertools.count()
     trials = min(max(_PILOT_TOTALS // len(draft.cells.p0), 600), 20_000)
-    # Two and a half standard errors, counting the threshold's as equal to the count's.
-    aim = goal.power + min(2.5 * math.sqrt(2 * goal.power * (1 - goal.power) / trials), (1 - goal.power) / 2)
-    users, step = draft.users, 0
-    for step in range(40):
-        factor = _shortfall(_least_power(draft, users, trials // 4, aim, step), aim, goal.level)
+    trials = min(max(trials, math.ceil(20 / (1 - goal.power))), 100 * trials)
+    aim = min(goal.power, 1 - 10 / trials)  # no more than this many trials can show
+    users = draft.users
+    for _ in range(40):
+        factor = _shortfall(_least_power(draft, users, trials // 4, next(steps)).value, aim, goal.level)
         users = max(round(users * factor), FEWEST_USERS)
         if 0.8 < factor < 1.25 or (factor < 1 and users == FEWEST_USERS):
             break
-    while (power := _least_power(draft, users, trials, aim, step := step + 1)) < aim:
+    while (power := _least_power(draft, users, trials, next(steps)).lower) < aim:
         users = math.ceil(users * max(_shortfall(power, aim, goal.level), 1.02))
     return users
 
 
-def _least_power(draft: Plan, users: int, trials: int, aim: float, step: int) -> float:
-    experiment = Experiment.prepare(draft.procedure, users, draft.goal.level, trials, 0, f"pilot {step}")
-    least = 1.0
-    for other in draft.cells.alternatives:
-        glance = experiment.rejections(other.p, max(trials // 10, 100), f"glance at {other.name}").rate
-        easy = 1 - glance < (1 - aim) / 4
-        least = min(least, glance if easy else experiment.rejections(other.p, trials, other.name).rate)
-    return least
+def _least_power(draft: Plan, users: int, trials: int, step: int) -> Estimate:
+    experiment = Experiment.prepare(draft.procedure, users, draft.goal.level, 2 * trials, 0, f"pilot {step}")
+
+    def power(other: Alternative) -> Estimate:
+        glance = experiment.rejections(other.p, max(trials // 10, 100), f"glance at {other.name}").interval()
+        if glance.lower > draft.goal.power:
+            return glance
+        return experiment.rejections(other.p, trials, other.name).interval(0.95)
+
+    powers = [power(other) for other in draft.cells.alternatives]
+    return Estimate(min(p.value for p in powers), min(p.lower for p in powers), min(p.upper for p in powers))
 
 
 def _shortfall(power: float, aim: float, level: float) -> float:

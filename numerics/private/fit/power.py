@@ -1,18 +1,19 @@
 """Power by formula, when the totals of the reports are close to normal.
 
-One round: the statistic is then a quadratic form in a normal vector whose covariance is a diagonal matrix less
-one of rank one. It is matched, by its mean, its variance and the skewness of its central part, to a scaled
-non-central chi-square, which is exact if the covariance is a multiple of a projection.
+One round: the statistic is then a quadratic form in a normal vector, whose covariance is a diagonal matrix
+less one of rank one. It is matched, by its mean, its variance and the skewness of its central part, to a
+scaled non-central chi-square, which is exact if the covariance is a multiple of a projection.
 
 Two rounds: given the weights, the second round's count is normal with a mean that is linear in them. The two
-weights that matter most are integrated over, being far from normal once clipped, and the rest add up to a
-normal variable.
+weights that matter most are integrated over, being far from normal once clipped. The rest add up to a normal
+variable, corrected for its skewness by Edgeworth's first term.
 
 `is_reliable` says where this holds. Elsewhere the formula is only the starting point of a simulation.
 """
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,8 +27,7 @@ Curve: TypeAlias = Callable[[float], float]
 """Power as a function of the number of users."""
 
 _TINY = 1e-30
-_NODES = np.linspace(-4.5, 4.5, 31)
-_NODE_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(16)
 
 
 def power_curve(test: Procedure, p: Floats, level: float) -> Curve:
@@ -68,10 +68,10 @@ def _form(test: OneRound, p: Floats) -> _Form:
         v, shift = p[test.bulk], (p - test.p0)[test.bulk]
         diagonal, offset = v + test.channel.noise, 0.0
     length, once, twice = v @ v, diagonal @ v**2, diagonal**2 @ v**2
-    squares = max(diagonal @ diagonal - 2 * once + length**2, _TINY)
-    cubes = max(diagonal**2 @ diagonal - 3 * twice + 3 * length * once - length**3, _TINY**1.5)
-    a = cubes / squares
-    return _Form(offset, a, squares / a**2, shift @ shift, max(diagonal @ shift**2 - (v @ shift) ** 2, 0))
+    squares = max(float(diagonal @ diagonal - 2 * once + length**2), _TINY)
+    cubes = max(float(diagonal**2 @ diagonal - 3 * twice + 3 * length * once - length**3), _TINY**1.5)
+    a, cross = cubes / squares, float(diagonal @ shift**2 - (v @ shift) ** 2)
+    return _Form(offset, a, squares / a**2, float(shift @ shift), max(cross, 0))
 
 
 def _one_round(test: OneRound, p: Floats, level: float) -> Curve:
@@ -98,24 +98,38 @@ def _two_rounds(test: TwoRounds, p: Floats, level: float) -> Curve:
         centre = test.alpha * root * shift  # of each weight before it is clipped
         pull = test.second.contraction * root * shift  # of each weight on the standardised count
         mean, variance = _clipped_moments(centre, spread)
-        order = np.argpartition(-(pull**2) * variance, min(1, len(pull) - 1))
-        main, rest = order[:2], order[2:]
-        values, chances = np.zeros(1), np.ones(1)
-        for cell in main:
-            values = np.add.outer(values, pull[cell] * np.clip(centre[cell] + spread[cell] * _NODES, -1, 1))
-            chances = np.multiply.outer(chances, _NODE_WEIGHTS)
+        order = np.argsort(-(pull**2) * variance, kind="stable")
+        leading, rest = order[:32], order[2:]
+        values, chances = _clipped_law(centre[leading], spread[leading])
+        values *= pull[leading, None]
+        third = np.sum(chances[2:] * (values[2:] - (pull * mean)[leading[2:], None]) ** 3)
+        scale = math.sqrt(1 + pull[rest] ** 2 @ variance[rest])
         # The threshold is a whole count, which wastes half a count on average.
-        margin = values + pull[rest] @ mean[rest] - z - 1 / root
-        return float(np.sum(chances * ndtr(margin / math.sqrt(1 + pull[rest] ** 2 @ variance[rest]))))
+        x = (reduce(np.add.outer, values[:2]) + pull[rest] @ mean[rest] - z - 1 / root) / scale
+        given = ndtr(x) + third / scale**3 / 6 * (x**2 - 1) * _normal(x)
+        return min(max(float(np.sum(reduce(np.multiply.outer, chances[:2]) * given)), 0.0), 1.0)
 
     return power
+
+
+def _normal(x: Floats) -> Floats:
+    return np.exp(-(x**2) / 2) / math.sqrt(2 * math.pi)
+
+
+def _clipped_law(centre: Floats, spread: Floats) -> tuple[Floats, Floats]:
+    """Return a row of values and one of chances for each normal variable clipped to [-1, 1]."""
+    low, high = (np.clip((end - centre) / spread, -5, 5)[:, None] for end in (-1, 1))
+    nodes = (high + low) / 2 + (high - low) / 2 * _NODES
+    values = centre[:, None] + spread[:, None] * np.hstack((low, nodes, high))
+    chances = np.hstack((ndtr(low), (high - low) / 2 * _NODE_WEIGHTS * _normal(nodes), ndtr(-high)))
+    return np.clip(values, -1, 1), chances / chances.sum(axis=1, keepdims=True)
 
 
 def _clipped_moments(centre: Floats, spread: Floats) -> tuple[Floats, Floats]:
     """Return the mean and variance of a normal variable clipped to [-1, 1]."""
     low, high = np.clip((-1 - centre) / spread, -40, 40), np.clip((1 - centre) / spread, -40, 40)
     below, above = ndtr(low), ndtr(-high)
-    at_low, at_high = (np.exp(-(end**2) / 2) / math.sqrt(2 * math.pi) for end in (low, high))
+    at_low, at_high = _normal(low), _normal(high)
     inside = np.maximum(1 - below - above, 0)
     mean = above - below + centre * inside + spread * (at_low - at_high)
     edges = (centre - 1) * at_low - (centre + 1) * at_high

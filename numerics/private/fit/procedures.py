@@ -15,7 +15,7 @@ others rank the statistic among exact draws from its null law, and two are combi
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -74,6 +74,10 @@ class _Test:
         """Return enough draws that ranking among them costs next to no power."""
         return max(min(20_000, 20_000_000 // len(self.p0)), math.ceil(50 * self.parts / level)) - 1
 
+    def _ask(self, rng: np.random.Generator, channel: Channel, values: Ints) -> Totals:
+        reports: Any = channel.respond(rng, values, len(self.p0))  # each channel has its own kind
+        return channel.totals(reports)
+
     def _tail_null(self, rng: np.random.Generator, channel: Channel, users: int, draws: int) -> Floats:
         if not self.tail_apart:
             return np.empty(0)
@@ -120,8 +124,7 @@ class OneRound(_Test):
 
     def run(self, rng: np.random.Generator, values: Ints, null: Null) -> float:
         """Return the p-value of a survey of users with these values, making every report."""
-        reports = self.channel.respond(rng, values, len(self.p0))
-        return float(self.p_values(self.channel.totals(reports), len(values), null))
+        return float(self.p_values(self._ask(rng, self.channel, values), len(values), null))
 
     def draw(self, rng: np.random.Generator, p: Floats, users: int, trials: int, null: Null) -> Floats:
         """Return the p-values of `trials` surveys under p, at a cost that is free of `users`."""
@@ -161,7 +164,7 @@ class TwoRounds(_Test):
     def run(self, rng: np.random.Generator, values: Ints, null: Null) -> float:
         """Return the p-value of a survey of users with these values, making every report."""
         first, second = self.rounds(len(values))
-        totals = self.channel.totals(self.channel.respond(rng, values[:first], len(self.p0)))
+        totals = self._ask(rng, self.channel, values[:first])
         w = self.weights(totals, first)
         plus = int(statistics.second_round(rng, values[first:], w, self.second).sum())
         return float(self._with_tail(self.second_p_value(w, plus, second), totals, null))

@@ -29,25 +29,30 @@ _MULTIPLES = np.arange(4 * _STEPS + 1) / _STEPS
 class Rejections:
     """`at_most[i]` of the p-values were at most i/500 times the level.
 
-    Each statistic has `share` of the level, and was ranked among `draws` null draws, or none.
+    The level is shared by `parts` statistics, which were ranked among `draws` null draws, or none.
     """
 
     at_most: Ints
     trials: int
-    share: float
+    level: float
+    parts: int
     draws: int
 
     @property
     def rate(self) -> float:
         return int(self.at_most[_STEPS]) / self.trials
 
+    def distribution(self) -> tuple[Floats, Floats]:
+        """Return levels from 0 to four times the test's, and the share of p-values at or below each."""
+        return self.level * _MULTIPLES, self.at_most / self.trials
+
     def interval(self, confidence: float = CONFIDENCE) -> Estimate:
         if not self.draws:
             return Tally(int(self.at_most[_STEPS]), self.trials).interval(confidence)
         # The number of null draws beyond the exact threshold is binomial, and so lies between these ranks.
-        risk = (1 - confidence) / 2
-        fewest, most = (float(bdtrik(q, self.draws, self.share)) for q in (risk / 2, 1 - risk / 2))
-        unit = self.share * (self.draws + 1) / _STEPS
+        risk, share = (1 - confidence) / 2, self.level / self.parts
+        fewest, most = (float(bdtrik(q, self.draws, share)) for q in (risk / 2, 1 - risk / 2))
+        unit = share * (self.draws + 1) / _STEPS
         low, high = math.floor(fewest / unit), math.ceil((most + 2) / unit)
         lower = Tally(int(self.at_most[low]), self.trials).interval(1 - risk).lower
         hits = int(self.at_most[high]) if high < len(self.at_most) else self.trials
@@ -95,7 +100,7 @@ class Experiment:
         chunk = max(self.test.block // self.users, 25) if user_by_user else self.test.block
         counts = run_chunks(work, seed=self.seed, name=f"{self.name} {name}", trials=trials, chunk=chunk)
         return Rejections(
-            sum(counts, np.zeros(1, np.int64)), trials, self.level / self.test.parts, self.null.draws
+            sum(counts, np.zeros(1, np.int64)), trials, self.level, self.test.parts, self.null.draws
         )
 
     def _by_totals(self, p: Floats, rng: np.random.Generator, trials: int) -> Ints:

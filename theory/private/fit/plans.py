@@ -25,8 +25,8 @@ ALPHA_RANGE = (1e-6, 1e6)
 def plan(problem: PrivateFitProblem, method: str, *, tail: bool = False) -> Plan | Missing:
     """Return the cells and the users that `method` needs, or the reason why there is no plan.
 
-    With `tail`, there is a tail cell even if p0 gives it no mass, for answers that are on no list. The plan does
-    not depend on the problem's seed or trials.
+    With `tail`, there is a tail cell even if p0 gives it no mass, for answers that are on no list. The plan
+    does not depend on the problem's seed or trials.
     """
     try:
         return planning.plan(layout(problem, tail=tail), method, goal(problem))

@@ -1,0 +1,287 @@
+"""The claim `power`: with its planned users, each test detects every named alternative at distance delta."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from sympy import Rational, Symbol, exp, simplify, sinh, tanh
+
+from numerics.private.channels import KAry, Laplace
+from numerics.private.fit import statistics
+from numerics.private.fit.bins import Bins
+from numerics.private.fit.planning import Plan
+from numerics.private.fit.power import power_curve
+from numerics.private.fit.procedures import TwoRounds
+from numerics.private.fit.simulation import Rejections
+from reports.record import (
+    Axis,
+    Block,
+    Check,
+    Claim,
+    Figure,
+    FigureRef,
+    Frame,
+    Layer,
+    Lesson,
+    Paragraph,
+    Step,
+    Table,
+)
+from theory.claims import Finding, settle
+from theory.enclosure import Missing
+from theory.private.fit.evidence import RESOLUTION, colour, judge, people, shown, tex_float, why_undecided
+from theory.private.fit.study import Run, Study
+from theory.typeset import tex
+
+CAUTION = "Only named alternatives were tried, and others at the same distance may be harder."
+
+
+def check(study: Study) -> Finding | None:
+    if study.symbolic:
+        return None
+    target, best = study.goal.power, study.best()
+    runs = [run for run in study.runs.values() if isinstance(run, Run)]
+    steps = (*([_visible(study, best), *_statistics(study)] if best else []), _simulated(study))
+    verdict = settle(step.check for step in steps)
+    if verdict == "undecided":
+        reason = why_undecided(study)
+    elif failed := [step.title for step in steps[:-1] if step.check.passed is False]:
+        reason = f"A step of the argument fails: {'; '.join(failed)}."
+    else:
+        weakest = min(runs, key=lambda run: run.power.rate)
+        reason = (
+            f"The least power, for a target of {target:g}, is {shown(weakest.power)}: {weakest.plan.method} "
+            f"against '{weakest.hardest}'. Unnamed alternatives may be harder."
+        )
+    figures = (_curves(study),) if best else ()
+    lesson = Lesson(
+        claim="power",
+        title="Power: the planned users are enough",
+        statement=f"With the users planned for it, each test rejects with probability at least {target:g} at "
+        rf"every named alternative $p$ with $\|p - p_0\|_{study.problem.norm} = {tex(study.problem.delta)}$. "
+        f"{CAUTION}",
+        idea=r"Write $\Delta = p - p_0$. The noise of a report has mean zero, so the reports estimate "
+        r"$\Delta$ on the cells without bias. A one-round test looks at the squared length of that estimate, "
+        "to which every cell adds noise. A two-round test uses the first round only to guess the direction "
+        r"of $\Delta$, and spends the second on that single direction, so its noise does not grow with the "
+        "number of cells.",
+        steps=steps,
+        evidence=(*_evidence(study, runs), *(FigureRef(figure=figure.id) for figure in figures)),
+        failure="Take a $p_0$ with mass 0.1 outside $B$, and move all of it to one far value. The $L_1$ "
+        "distance is nearly 0.2, yet every cell keeps its probability, so the power equals the level for any "
+        r"number of users. This is the blind spot, and $B$ is chosen to keep it below $\delta$.",
+    )
+    witness = {run.plan.method: f"{shown(run.power)} at {run.hardest}" for run in runs}
+    return Finding(Claim(id="power", verdict=verdict, reason=reason, witness=witness), lesson, figures)
+
+
+def _visible(study: Study, plan: Plan) -> Step:
+    if isinstance(study.layout, Bins):
+        return _visible_in_bins(study.layout, plan)
+    cells, delta = plan.cells, plan.goal.delta
+    if study.problem.norm == 1:
+        factor, general = (
+            math.sqrt(len(cells.p0)),
+            r"\|\Delta\|_1 \le \sqrt{k}\, \|\Delta_{\mathrm{cells}}\|_2 + \beta",
+        )
+    else:
+        factor, general = 1.0, r"\|\Delta\|_2 \le \|\Delta_{\mathrm{cells}}\|_2 + \beta"
+    least = min(float(np.linalg.norm(other.p - cells.p0)) for other in cells.alternatives)
+    bound = factor * least + cells.blind_spot
+    return Step(
+        title="What the cells can see",
+        text="The users report on $k$ cells: the categories in $B$, and one for all the rest, if there is "
+        r"any. The blind spot $\beta$ is the farthest that $p$ can get by moving mass within that last cell; "
+        "in $L_1$ it is at most $2p_0(B^c)$. What remains must show in the cells, and it shows least when "
+        "spread evenly.",
+        general=general,
+        specific=rf"k = {len(cells.p0)}, \quad \beta = {tex_float(cells.blind_spot)}, \quad "
+        rf"\|\Delta_{{\mathrm{{cells}}}}\|_2 \ge {tex_float(least)}",
+        check=Check(
+            kind="inequality",
+            passed=delta <= bound * (1 + 1e-6),
+            detail=f"At the least visible alternative of `{plan.method}`: {delta:.4g} ≤ {bound:.4g}.",
+        ),
+    )
+
+
+def _visible_in_bins(bins: Bins, plan: Plan) -> Step:
+    cells = plan.cells
+    assert cells.edges is not None
+    length = np.array(cells.edges[-1] - cells.edges[0])
+    sides = []
+    for other in cells.alternatives:
+        # Mass that leaves B may hide too, so the bound is taken with the larger of the two tails.
+        outside = np.array(max(cells.tail_mass, other.p[-1]) if cells.tail else 0.0)
+        least = float(bins.shown(cells.size, length, outside, plan.goal.delta))
+        sides.append((other.name, least, float(np.linalg.norm((other.p - cells.p0)[: cells.size]))))
+    left = r"(\|g\|_1 - \beta)^2 \le R\Big(" if bins.norm == 1 else r"\|g\|_2^2 - \beta^2 \le \Big("
+    return Step(
+        title="What the bins can see",
+        text=r"Let $g = f - f_0$ satisfy $|g(x) - g(y)| \le L|x - y|^s$, and cut $B$, of length $R$, into "
+        r"bins of width $h$. Outside $B$, a distance $\beta$ can hide. Inside a bin, $g$ is its mean plus a "
+        r"part whose variance is at most $V = L^2h^{2s}/((2s + 1)(2s + 2))$, and the means are what $\Delta$ "
+        "records. For $s = 1$ in $L_1$ the plan uses the sharp form of this bound, in which $g$ is linear in "
+        "each bin.",
+        general=left + r"\|\Delta_B\|_2^2/h + RV\Big)",
+        specific=rf"R = {tex_float(float(length))}, \quad h = {tex_float(float(length) / cells.size)}, \quad "
+        rf"L = {tex_float(bins.lipschitz)}, \quad \beta = {tex_float(cells.blind_spot)}",
+        check=Check(
+            kind="inequality",
+            passed=all(least <= seen * (1 + 1e-4) for _, least, seen in sides),
+            detail=rf"The bound on $\|\Delta_B\|_2$ against its value, for `{plan.method}`: "
+            + "; ".join(f"{least:.3g} ≤ {seen:.3g} at `{name}`" for name, least, seen in sides)
+            + ".",
+        ),
+    )
+
+
+def _statistics(study: Study) -> Iterator[Step]:
+    one_round = [plan for plan in study.plans if len(plan.rounds) == 1]
+    if any(plan.method != "k-ary" for plan in one_round):
+        yield _squared_length(study.goal.alpha)
+    if "k-ary" in [plan.method for plan in one_round]:
+        yield _pearson(next(plan for plan in one_round if plan.method == "k-ary"))
+    if second := next((plan for plan in study.plans if len(plan.rounds) == 2), None):
+        yield _one_direction(second)
+
+
+def _squared_length(privacy: float) -> Step:
+    alpha = Symbol("alpha", positive=True)
+    flip = 1 / (1 + exp(alpha / 2))
+    claimed = 1 / (4 * sinh(alpha / 4) ** 2)
+    difference = flip * (1 - flip) / (1 - 2 * flip) ** 2 - claimed.rewrite(exp)
+    return Step(
+        title="One round estimates the squared length",
+        text=r"$S_B$ averages $(Z_i - p_0) \cdot (Z_k - p_0)$ over pairs of different users, whose noises "
+        "are independent and so cancel in the mean. Under $p_0$, each of the $d$ cells of $B$ adds the "
+        r"square of the noise variance $\sigma^2$ to its variance. Flipped bits have at most half the "
+        r"$\sigma^2$ of Laplace noise, and so need about half the users.",
+        general=r"E S_B = \|\Delta_B\|_2^2, \qquad \operatorname{Var}_0 S_B \approx \frac{2d\sigma^4}{n^2}",
+        specific=rf"\begin{{aligned}} \sigma^2_{{\mathrm{{Laplace}}}} &= 8/\alpha^2 = "
+        rf"{tex_float(Laplace.at_level(privacy).noise)} \\ \sigma^2_{{\mathrm{{bits}}}} &= {tex(claimed)} = "
+        rf"{tex_float(float(claimed.subs(alpha, Rational(privacy))))} \end{{aligned}}",
+        uses=("privacy",),
+        check=Check(
+            kind="identity",
+            passed=simplify(difference) == 0,
+            detail="SymPy reduced the variance $r(1 - r)/(1 - 2r)^2$ of a debiased bit to that form.",
+        ),
+    )
+
+
+def _pearson(plan: Plan) -> Step:
+    channel, p0 = plan.procedure.channel, plan.cells.p0
+    assert isinstance(channel, KAry)
+    p = plan.cells.alternatives[0].p
+    shrunk = float(np.abs(channel.mean(p) - channel.mean(p0)).sum() / np.abs(p - p0).sum())
+    odds = math.exp(-plan.goal.alpha)
+    claimed = -math.expm1(-plan.goal.alpha) / (1 + (len(p0) - 1) * odds)
+    return Step(
+        title="Naming one cell shrinks the change",
+        text="Under $k$-ary randomised response the reports are again a sample on $k$ cells, from a law $q$ "
+        "that Pearson's statistic compares with $q_0$. The change shrinks by a factor that falls like $1/k$, "
+        r"so this method wins with few cells or a large $\alpha$, and loses badly otherwise.",
+        general=r"q - q_0 = \frac{e^\alpha - 1}{e^\alpha + k - 1}\, \Delta",
+        specific=rf"k = {len(p0)}: \quad q - q_0 = {tex_float(claimed)}\, \Delta",
+        uses=("privacy",),
+        check=Check(
+            kind="computation",
+            passed=math.isclose(shrunk, claimed, rel_tol=1e-3, abs_tol=1e-14 / np.abs(p - p0).sum()),
+            detail=f"The channel in use shrinks the first alternative by {shrunk:.4g}.",
+        ),
+    )
+
+
+def _one_direction(plan: Plan) -> Step:
+    test = plan.procedure
+    assert isinstance(test, TwoRounds)
+    p = plan.cells.alternatives[0].p
+    w = np.sign(p - test.p0)
+    q, q0 = (float(statistics.plus_probability(w, law, test.second)) for law in (p, test.p0))
+    mean, claimed = 2 * (q - q0) / float(tanh(plan.goal.alpha / 2)), float(w @ (p - test.p0))
+    tau = statistics.clipping_level(plan.rounds[0], plan.goal.alpha)
+    return Step(
+        title="Two rounds estimate one direction",
+        text=r"The first $n_1$ users give an estimate of $\Delta$, clipped to $u_j \in [-\tau, \tau]$. Each "
+        r"of the other $n_2$ sends $\pm c_\alpha\tau$ with mean $u_X$, where $c_\alpha = (e^\alpha + "
+        r"1)/(e^\alpha - 1)$, and $D_B$ is their average less its null value. Since $u$ leans the way of "
+        r"$\Delta$, the mean of $D_B$ is positive, and its variance does not depend on the number of cells.",
+        general=r"E[D_B \mid u] = \Delta \cdot u, \qquad \operatorname{Var}[D_B \mid u] \le "
+        r"c_\alpha^2\tau^2/n_2",
+        specific=rf"\tau = (n_1\alpha^2)^{{-1/2}} = {tex_float(tau)}",
+        uses=("privacy",),
+        check=Check(
+            kind="computation",
+            passed=math.isclose(mean, claimed, rel_tol=1e-3, abs_tol=1e-14 / plan.goal.alpha),
+            detail=r"With $u = \tau \operatorname{sign} \Delta$ at the first alternative, the channel gives "
+            rf"$E D_B/\tau$ = {mean:.4g}, and the formula {claimed:.4g}.",
+        ),
+    )
+
+
+def _simulated(study: Study) -> Step:
+    rates: list[Rejections | Missing] = []
+    for run in study.runs.values():
+        rates.extend(run.powers.values() if isinstance(run, Run) else [run])
+    passed = judge(rates, "at least", study.goal.power, len(rates))
+    detail = {
+        True: f"None of the {len(rates)} simulated powers is significantly below the target.",
+        False: "A simulated power is significantly below the target.",
+        None: why_undecided(study),
+    }[passed]
+    return Step(
+        title="Plan by formula, then simulate",
+        text="With many users the statistics are close to normal or chi-square, which gives the users for "
+        "each alternative. The plan takes the most, adds 2.5%, and picks the $B$ that makes it least. With "
+        "few users or little noise it searches by simulation instead. Fresh simulations then run each test "
+        "as it stands.",
+        uses=("level",),
+        check=Check(kind="simulation", passed=passed, detail=detail),
+    )
+
+
+def _evidence(study: Study, runs: list[Run]) -> Iterator[Block]:
+    yield Paragraph(
+        text="**The rule.** The claim is contradicted if a power's interval lies wholly below the target, at "
+        "a confidence that makes this happen to a true claim in under 1 run in 1,000. Otherwise it is "
+        f"confirmed, provided that the 99% intervals resolve {RESOLUTION}. {CAUTION}"
+    )
+    if runs:
+        yield Table(
+            caption="Simulated power, with 99% intervals. The least for each method is in bold.",
+            header=("Method", "Users", "Alternative", "Surveys", "Power"),
+            rows=tuple(
+                (
+                    f"`{run.plan.method}`",
+                    people(run.users),
+                    f"`{name}`",
+                    people(rate.trials),
+                    f"**{shown(rate)}**" if name == run.hardest else shown(rate),
+                )
+                for run in runs
+                for name, rate in run.powers.items()
+            ),
+        )
+
+
+def _curves(study: Study) -> Figure:
+    layers = [Layer(kind="hline", label="target", y=(study.goal.power,), colour=-1, dashed=True)]
+    for plan in study.plans:
+        users = np.geomspace(max(plan.users / 30, 2), 4 * plan.users, 40)
+        hardest = plan.cells.alternatives[plan.hardest(plan.users)]
+        curve, hue = power_curve(plan.procedure, hardest.p, study.goal.level), colour(plan.method)
+        layers.append(Layer(kind="line", label=plan.method, x=users, y=map(curve, users), colour=hue))
+        if isinstance(run := study.runs[plan.method], Run):
+            power = run.power.interval()
+            y, lower, upper = (power.value,), (power.lower,), (power.upper,)
+            layers.append(Layer(kind="points", x=(run.users,), y=y, lower=lower, upper=upper, colour=hue))
+    return Figure(
+        id="power-curves",
+        title="Power against users, by method",
+        caption="Lines: the approximate formula, at each method's hardest named alternative. Points: the "
+        "least simulated power at the planned users, with its 99% interval.",
+        x=Axis(label="users", log=True),
+        y=Axis(label="power", limits=(0, 1)),
+        frames=(Frame(layers=tuple(layers)),),
+    )

@@ -1,0 +1,150 @@
+"""One problem of fit, with its plans and simulations, each made once and only when asked for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from numerics.intervals import OutOfReach
+from numerics.private.fit import ladders, planning
+from numerics.private.fit.bins import Bins
+from numerics.private.fit.categories import Ranked
+from numerics.private.fit.planning import Plan
+from numerics.private.fit.procedures import METHODS, Procedure, procedure
+from numerics.private.fit.simulation import Experiment, Rejections
+from theory.enclosure import Missing
+from theory.private.fit.plans import goal, layout
+from theory.problems.kinds import PrivateFitProblem
+
+NO_SIMULATION = Missing("`trials` is 0, which turns simulation off")
+FULL_TRIALS_UP_TO = 150
+"""With more cells than this, the trials shrink in proportion, to a twentieth at the least."""
+LADDER_METHODS = {"noninteractive": "laplace", "interactive": "interactive-laplace"}
+MOST_SIZES = 6
+"""How many of the file's values of n are worked through."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A plan, simulated with `users` under p0 and under each named alternative."""
+
+    plan: Plan
+    users: int
+    size: Rejections
+    powers: Mapping[str, Rejections]
+
+    @property
+    def hardest(self) -> str:
+        return min(self.powers, key=lambda name: self.powers[name].rate)
+
+    @property
+    def power(self) -> Rejections:
+        return self.powers[self.hardest]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """What one of the file's n can do: its power at delta, and the plan for the least distance it detects."""
+
+    users: int
+    run: Run | Missing
+    finest: Plan | Missing
+
+
+class Study:
+    def __init__(self, problem: PrivateFitProblem) -> None:
+        self.problem, self.goal = problem, goal(problem)
+        self.symbolic = bool(problem.p0.parameters)
+        self.methods = METHODS if problem.method == "auto" else (problem.method,)
+        self._size_ladders: dict[str, tuple[ladders.Rung, ...]] = {}
+        self.layout: Ranked | Bins | Missing
+        try:
+            self.layout = Missing("p0 has a symbolic parameter") if self.symbolic else layout(problem)
+        except OutOfReach as cause:
+            self.layout = Missing(str(cause))
+
+    @cached_property
+    def outcomes(self) -> Mapping[str, Plan | Missing]:
+        """Each method's plan, or the reason why it has none."""
+        return {method: self._plan(method) for method in self.methods}
+
+    @property
+    def plans(self) -> tuple[Plan, ...]:
+        return tuple(plan for plan in self.outcomes.values() if isinstance(plan, Plan))
+
+    def best(self, rounds: int = 2) -> Plan | None:
+        """Return the plan with the fewest users, in at most so many rounds.
+
+        Laplace noise is unsafe in floating point, so its methods are picked only if the file asks for one.
+        """
+        safe = [plan for plan in self.plans if not plan.method.endswith("laplace")] or self.plans
+        return min((plan for plan in safe if len(plan.rounds) <= rounds), key=lambda p: p.users, default=None)
+
+    @cached_property
+    def runs(self) -> Mapping[str, Run | Missing]:
+        """Each plan, simulated with the users that it asks for."""
+        return {plan.method: self._run(plan, plan.users, 1) for plan in self.plans}
+
+    @cached_property
+    def samples(self) -> tuple[Sample, ...]:
+        """The best plan at the file's values of n, or at a few of them from the least to the greatest."""
+        best, given = self.best(), sorted(set(self.problem.n))
+        if best is None:
+            return ()
+        picks = np.linspace(0, len(given) - 1, min(len(given), MOST_SIZES)).round().astype(int)
+        return tuple(self._sample(best, given[pick], len(picks)) for pick in picks)
+
+    def size_ladder(self, setting: str) -> tuple[ladders.Rung, ...]:
+        """Return the slides' test of this setting, simulated on uniform distributions of growing size."""
+        if setting not in self._size_ladders:
+            self._size_ladders[setting] = ladders.in_size(LADDER_METHODS[setting], self.problem.seed)
+        return self._size_ladders[setting]
+
+    def _plan(self, method: str) -> Plan | Missing:
+        if isinstance(self.layout, Missing):
+            return self.layout
+        try:
+            return planning.plan(self.layout, method, self.goal)
+        except OutOfReach as cause:
+            return Missing(str(cause))
+
+    def _sample(self, plan: Plan, users: int, among: int) -> Sample:
+        assert not isinstance(self.layout, Missing)
+        finest: Plan | Missing
+        try:
+            finest = planning.separation(self.layout, plan.method, self.goal, users)
+        except OutOfReach as cause:
+            finest = Missing(str(cause))
+        return Sample(users, self._run(plan, users, among), finest)
+
+    def _run(self, plan: Plan, users: int, among: int) -> Run | Missing:
+        """Simulate, as one of `among` runs that share the trials. Easy alternatives get fewer of them."""
+        wanted, cells = self.problem.trials, plan.cells
+        if not wanted:
+            return NO_SIMULATION
+        trials = max(int(wanted * min(1, FULL_TRIALS_UP_TO / len(cells.p0) / among)), wanted // 20)
+        trials = max(trials, min(wanted, 1000))
+        draws = min(max(trials, 2000), 50_000_000 // max(len(cells.p0), 50))
+        name = f"{plan.method} {users}"
+        try:
+            experiment = Experiment.prepare(
+                plan.procedure, users, self.goal.level, draws, self.problem.seed, name
+            )
+        except OutOfReach as cause:
+            return Missing(str(cause))
+        expected = plan.powers(users)
+        shares = [1 if plan.piloted or power < min(expected) + 0.05 else 8 for power in expected]
+        powers = {
+            other.name: experiment.rejections(other.p, max(trials // share, min(trials, 100)), other.name)
+            for other, share in zip(cells.alternatives, shares, strict=True)
+        }
+        return Run(plan, users, experiment.rejections(cells.p0, trials, "p0"), powers)
+
+
+def miniature(plan: Plan, cells: int = 12) -> Procedure:
+    """Return the plan's test with neighbouring cells merged, so that every report can be made quickly."""
+    size = plan.cells.size
+    starts = np.unique(np.linspace(0, size, cells, endpoint=False).astype(int))
+    p0 = np.append(np.add.reduceat(plan.cells.p0[:size], starts), plan.cells.p0[size:])
+    return procedure(plan.method, p0, plan.goal.alpha, plan.cells.tail)
