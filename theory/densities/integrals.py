@@ -122,13 +122,18 @@ class Integrals:
         return self._results[key]
 
 
-def sharpened(attempt: Callable[[int], Value], digits: int) -> Result:
-    """Raise the accuracy until a value has its digits. A cheap pilot comes first, in case the work runs out."""
+def ladder(digits: int) -> list[int]:
+    """Return the accuracies to try, in bits. A cheap pilot comes first, in case the work runs out."""
     wanted = math.ceil(digits * math.log2(10))
-    ladder = [PILOT_BITS, *(wanted + spare for spare in SPARE_BITS if wanted + spare > PILOT_BITS)]
+    return [PILOT_BITS, *(wanted + spare for spare in SPARE_BITS if wanted + spare > PILOT_BITS)]
+
+
+def sharpened(attempt: Callable[[int], Value], digits: int) -> Result:
+    """Raise the accuracy until a value has its digits, or the work runs out."""
+    wanted = math.ceil(digits * math.log2(10))
     best = None
     try:
-        for bits in ladder:
+        for bits in ladder(digits):
             value = attempt(bits)
             if best is None or value.ball.rad() <= best.ball.rad():
                 best = value
