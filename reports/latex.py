@@ -57,8 +57,8 @@ class _Fragment:
         yield rf"\subsection{{{text(heading, 30)}}}"
         yield _led("Statement", prose(lesson.statement)) if lesson else ""
         yield _led(claim.verdict.capitalize(), text(claim.reason))
-        witnesses = [rf"\item {text(name)}: {code(value)}" for name, value in claim.witness.items()]
-        yield _list("itemize", witnesses)
+        witnesses = [rf"\item[] {text(name)}: {code(value)}" for name, value in claim.witness.items()]
+        yield _list("itemize", [r"\raggedright\parskip=0pt \itemsep=0pt", *witnesses] if witnesses else [])
         if lesson:
             yield _led("The idea", prose(lesson.idea))
             yield _list("enumerate", ["\n".join(_step(step)) for step in lesson.steps])
@@ -90,7 +90,7 @@ def _step(step: Step) -> Iterator[str]:
     if step.general:
         yield display(step.general)
     if step.specific:
-        yield rf"\emph{{Here:}}{display(step.specific)}"
+        yield display(step.specific, r"\emph{Here:}\quad ")
     uses = f"Uses {text(', '.join(map(outline.title, step.uses)))}. " if step.uses else ""
     yield rf"\par {uses}\emph{{{outline.outcome(step.check).promise}.}} {prose(step.check.detail)}"
 

@@ -7,23 +7,25 @@ first; a number is broken only when the table could not otherwise fit.
 import math
 import re
 
-from reports import latex_text, linear, outline
+from reports import latex_text, outline
 from reports.record import Prose, Table
 
 _ROOMY, _TIGHT = 96, 104  # digits across a table: what it may fill, and what it may need
 _GAP = 2
+_UNBROKEN = 16  # rows of a table that is kept on one page
 _LONGEST_WORD = 38
 
 
 def table(shown: Table) -> str:
     shown = shown.model_copy(update={"rows": [tuple(map(_signed, row)) for row in shown.rows]})
-    widths, numeric = _widths(shown), outline.numeric_columns(shown)
+    (widths, wraps), numeric = _widths(shown), outline.numeric_columns(shown)
     columns = "".join(
         rf">{{\{'raggedleft' if right else 'raggedright'}\arraybackslash}}p{{{width}\tcdigit}}"
         for width, right in zip(widths, numeric, strict=True)
     )
-    header, *rows = [" & ".join(map(_cell, row, widths)) + r" \\" for row in (shown.header, *shown.rows)]
-    head = rf"\toprule {header} \midrule"
+    header, *rows = [" & ".join(map(_cell, row, widths)) for row in (shown.header, *shown.rows)]
+    head = rf"\toprule {header} \\ \midrule"
+    end = r" \\" + "*" * (len(rows) <= _UNBROKEN and not wraps) + "[3pt]" * wraps
     caption = rf"\caption[]{{{latex_text.prose(shown.caption)}}}\\" if shown.caption else ""
     return "\n".join(
         [
@@ -32,7 +34,7 @@ def table(shown: Table) -> str:
             rf"{caption}{head} \endfirsthead",
             rf"{head} \endhead",
             r"\bottomrule \endlastfoot",
-            *rows,
+            *(row + end for row in rows),
             r"\end{longtable}\endgroup" + ("" if caption else r"\addtocounter{table}{-1}"),
         ]
     )
@@ -49,18 +51,26 @@ def _cell(cell: Prose, width: int) -> str:
     return "{}" + written if written.startswith("*") else written
 
 
-def _widths(shown: Table) -> list[int]:
-    """Give each column its longest word, then share what is left among those that would wrap."""
-    least, most = [], []
-    for heading, *cells in zip(shown.header, *shown.rows, strict=True):
-        texts = [linear.plain(cell) for cell in cells]
-        words = [word for text in (linear.plain(heading), *texts) for word in text.split()]
-        least.append(min(math.ceil(max(map(latex_text.width, words), default=1)), _LONGEST_WORD))
-        natural = max([latex_text.width(linear.plain(heading)) / 2 + 3, *map(latex_text.width, texts)])
-        most.append(max(min(math.ceil(natural), _ROOMY), least[-1]))
+def _widths(shown: Table) -> tuple[list[int], bool]:
+    """Return the columns' widths, and whether a row wraps.
+
+    Each column gets its longest word. What is left goes to the cells that would wrap, then to the headings.
+    """
+    least, most, headed = [], [], []
+    for column in zip(shown.header, *shown.rows, strict=True):
+        words = [latex_text.word_widths(cell) for cell in column]
+        heading, *lines = [math.ceil(sum(cell) + 0.7 * (len(cell) - 1)) for cell in words]
+        least.append(min(max(math.ceil(max(map(max, words))), 1), _LONGEST_WORD))
+        most.append(max(min(max(lines, default=0), _ROOMY), least[-1]))
+        headed.append(max(most[-1], heading))
     gaps = _GAP * len(least)
     while sum(least) + gaps > _TIGHT and max(least) > 3:
         least[least.index(max(least))] -= 1
-    wanted = sum(most) - sum(least)
-    share = min(max(_ROOMY - gaps - sum(least), 0) / wanted, 1) if wanted else 0
-    return [low + int(share * (high - low)) for low, high in zip(least, most, strict=True)]
+    widths = most if sum(most) + gaps <= _TIGHT else _widened(least, most, _ROOMY - gaps)
+    return _widened(widths, headed, _ROOMY - gaps), widths != most
+
+
+def _widened(widths: list[int], wanted: list[int], room: int) -> list[int]:
+    lacking = sum(wanted) - sum(widths)
+    share = min(max(room - sum(widths), 0) / lacking, 1) if lacking else 0
+    return [low + int(share * (high - low)) for low, high in zip(widths, wanted, strict=True)]

@@ -36,46 +36,55 @@ _ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvdck", strict=True))
 _LETTER = re.compile(r".[\u0300-\u036f]*")
 _LIGATURE = re.compile(r"(?<=[-,])(?=[-,])|(?<=')(?=')(?!'*\})")
 _LONGEST_WORD = 40
+_WIDER = {"text": 1.0, "math": 1.1, "code": 1.05, "strong": 1.17}
 
 
-def text(words: str, longest: int = _LONGEST_WORD) -> str:
+def text(words: str, longest: float = _LONGEST_WORD) -> str:
     """Return LaTeX that prints `words`. A word wider than `longest` characters may break anywhere."""
     written = []
     for word in printable(words).split(" "):
-        letters = [_letter(letter) for letter in _LETTER.findall(word)]
-        written.append(r"\tcbreak{}".join(letters) if width(word) > longest else "".join(letters))
+        letters = [_letter(letter) for letter in _LETTER.findall(re.sub(r"^'(?=\w)", "‘", word))]
+        written.append(r"\tcbreak{}".join(letters) if _width(word) > longest + 1e-9 else "".join(letters))
     return _LIGATURE.sub("{}", " ".join(written))
 
 
-def code(words: str, longest: int = _LONGEST_WORD) -> str:
-    quoted = (text(part, int(longest * 0.85)) for part in words.split("'"))
+def code(words: str, longest: float = _LONGEST_WORD) -> str:
+    quoted = (text(part, longest) for part in words.split("'"))
     return r"\texttt{" + r"\textquotesingle{}".join(quoted) + "}"
 
 
-def prose(markup: Prose, longest: int = _LONGEST_WORD) -> str:
+def prose(markup: Prose, longest: float = _LONGEST_WORD) -> str:
     setters = {"text": text, "math": _inline, "code": code, "strong": _strong}
-    return "".join(setters[kind](content, longest) for kind, content in spans(markup))
+    return "".join(setters[kind](content, longest / _WIDER[kind]) for kind, content in spans(markup))
 
 
-def display(tex: Tex) -> str:
+def display(tex: Tex, lead: str = "") -> str:
     """Return a displayed formula that breaks between its pieces, and shrinks a piece that is too wide."""
-    if not formulas.is_harmless(tex):
-        return rf"\tcdisplay{{{code(tex)}}}"
-    return r"\tcdisplay{" + _fitted(formulas.pieces(tex), r"\displaystyle ") + "}"
+    body = _fitted(formulas.pieces(tex), r"\displaystyle ") if formulas.is_harmless(tex) else code(tex)
+    return rf"\tcdisplay{{{lead}{body}}}"
 
 
-def width(word: str) -> float:
-    """Estimate how wide a word is set, in digits."""
+def word_widths(markup: Prose) -> list[float]:
+    """Estimate how wide each word of some prose is set, in digits."""
+    widths = [0.0]
+    for kind, content in spans(markup):
+        first, *others = (linear.line(content) if kind == "math" else printable(content)).split(" ")
+        widths[-1] += _WIDER[kind] * _width(first)
+        widths += [_WIDER[kind] * _width(word) for word in others]
+    return widths
+
+
+def _width(word: str) -> float:
     lacking = sum(_letter(letter).startswith(r"\tcchar") for letter in word if not letter.isascii())
     wide = sum(letter.isupper() or letter in "mw%&@=+<>≤≥≈−—→" for letter in word)
     return len(word) + 0.6 * wide + 8 * lacking
 
 
-def _strong(words: str, longest: int) -> str:
-    return rf"\textbf{{{text(words, int(longest * 0.85))}}}"
+def _strong(words: str, longest: float) -> str:
+    return rf"\textbf{{{text(words, longest)}}}"
 
 
-def _inline(tex: Tex, longest: int) -> str:
+def _inline(tex: Tex, longest: float) -> str:
     if not formulas.is_harmless(tex):
         return code(tex, longest)
     parts = formulas.pieces(tex)

@@ -23,6 +23,7 @@ _SUMS = "+−±∓×∪∩∧∨∖⊗"
 _LARGE = "∑∏∫⋃⋂"
 _BRACKETED = re.compile(r"[(\[{⌊⌈⟨][^()\[\]{}⌊⌋⌈⌉⟨⟩]*[)\]}⌋⌉⟩]|\|[^|()]*\|")
 _FACTOR = re.compile(r"[√∛]?(?:[\d.]+|[^\W\d]|∞|\w*□)(?:[⁰¹²³⁴-⁹⁺⁻₀-₋ᵢⱼₖₙ′″‴!\u0300-\u036f]|_.)*□?")
+_STYLED = re.compile("(?!𝔼)[\U0001d400-\U0001d7ff]")
 _WIDE = "\u2003"
 
 
@@ -64,7 +65,7 @@ def _row(parent: Element) -> str:
         part = _written(child)
         if child.tag == "mfrac" and _binds(text.rstrip(" ")[-1:], following):
             part = f"({part})"
-        elif re.search(r"[_^][^\s_^()]+$|[√∛]\S+$", text) and part[:1].isalnum():
+        elif re.search(r"[_^√∛]\w+$", text) and part[:1].isalnum():
             part = f" {part}"
         if child.tag == "mo" and part.strip() in _SUMS and (not text.strip() or text.rstrip()[-1] in "([{,="):
             part = part.strip()
@@ -87,7 +88,7 @@ def _written(node: Element) -> str:
             return _operator(node)
         case (("mi" | "mn" | "mtext"), _):
             # Few terminal fonts have the bold and script alphabets.
-            styled = "".join(unicodedata.normalize("NFKC", c) if c > "\uffff" else c for c in node.text or "")
+            styled = _STYLED.sub(lambda letter: unicodedata.normalize("NFKC", letter[0]), node.text or "")
             return re.sub("[\ufe00\ufe01]", "", styled).replace("\xa0", " ")
         case "mspace", _:
             width = float(re.sub("[a-z]+$", "", node.get("width", "0")))

@@ -130,7 +130,8 @@ def _line(markdown: str) -> str:
 
 
 def _strong(text: str) -> str:
-    return f"**{_text(text).strip()}**"
+    # Markdown's stars must touch the words.
+    return re.sub(r"\S.*\S|\S", r"**\g<0>**", _text(text))
 
 
 def _code(text: str) -> str:

@@ -119,7 +119,7 @@ def numeric_columns(table: Table) -> list[bool]:
 
 
 def is_numeric(cell: str) -> bool:
-    return bool(_NUMERIC.fullmatch(cell))
+    return bool(_NUMERIC.fullmatch(cell.strip("$*")))
 
 
 def input_lines(report: Report) -> list[str]:

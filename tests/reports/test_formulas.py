@@ -65,7 +65,7 @@ def test_a_long_formula_breaks_outside_brackets_and_loses_nothing():
         (r"d^{3/4}", "d^(3/4)"),
         (r"\psi''(z) \le C_4", "ψ″(z) ≤ C₄"),
         (r"\sum_{i=1}^{d} X_i", "∑_(i=1)^d Xᵢ"),
-        (r"\mathbb{E}\,|Z| < \infty", "E |Z| < ∞"),
+        (r"\mathbb{E}\,|Z| < \infty", "𝔼 |Z| < ∞"),
         (r"\operatorname{TV}(p_+, p_-)", "TV(p₊, p₋)"),
         (r"\binom{n}{k}", "(n choose k)"),
         (r"\begin{cases} 1 & \text{if } z < 0 \\ 2 & \text{else} \end{cases}", "{1 if z < 0; 2 else}"),
