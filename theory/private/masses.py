@@ -68,6 +68,9 @@ class Weight:
         rest = (0, max(len(edges) - stop, 0))
         return Sums(np.pad(own.blocks, rest), np.pad(own.errors, rest), own.beyond, own.beyond_error)
 
+    def require_summable(self) -> None:
+        self.sums(cut(self.lower, self.upper, [self.lower, self.mode], 4096))
+
     def _require_masses(self) -> None:
         cells = cut(self.lower, min(self.upper, 2.0**52), [self.lower, self.mode, 0.0], 4096)[:-1]
         suspect = ~(self._log(cells) < np.inf) | np.signbit(to_function(self.distribution.weight)(cells))

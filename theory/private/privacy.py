@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from flint import ctx
 from mpmath import inf
-from sympy import Add, Expr, Integer, Rational, cancel, exp, oo
+from sympy import Add, Expr, Integer, Rational, exp, oo
 
 from theory.densities.balls import ball
 from theory.enclosure import Enclosure
@@ -45,7 +45,7 @@ def largest_ratio(channel: Channel) -> Expr:
     for column in zip(*rows, strict=True):
         most, least = _greatest(column), -_greatest([-entry for entry in column])
         if sign(least) != 0:
-            ratios.append(cancel(most / least))
+            ratios.append(most / least)
         elif sign(most) != 0:
             return oo
     return _greatest(ratios)

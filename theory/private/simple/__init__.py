@@ -1,0 +1,1 @@
+"""Two simple hypotheses under local privacy and contamination."""

@@ -1,0 +1,131 @@
+"""Bounds on the risk with explicit constants, and the numbers of users that they imply.
+
+From above, Hoeffding's inequality bounds the Scheffé test. From below, every test on every sequentially
+interactive mechanism is bounded through h, the most that one user's two laws of reports can differ in squared
+Hellinger distance. With g the gap that contamination leaves and kappa = tanh(alpha/2):
+
+    risk <= 2 exp(-n kappa^2 g^2/2),        risk >= 1 - sqrt(1 - (1 - h)^(2n)).
+"""
+
+from collections.abc import Callable
+
+from flint import arb
+from sympy import Expr, Rational, S, oo
+
+from theory.densities.balls import ball
+from theory.enclosure import Enclosure, Missing
+from theory.private.simple.scheffe import Scheffe, floor
+from theory.private.simple.separation import as_ball
+
+UPPER_RANGE = S.One
+"""The largest alpha for which the upper bound is stated with one constant."""
+LOWER_RANGE = Rational(74, 10)
+"""The largest alpha for which the slides' constant 16 is claimed."""
+
+
+def hoeffding_exponent(test: Scheffe) -> arb:
+    with test.precise():
+        return test.kappa * test.kappa * test.gap * test.gap / 2
+
+
+def upper_constant(test: Scheffe, alpha: Expr) -> arb:
+    """Return the C of 2 exp(-C n alpha^2 (TV - epsilon/(1 - epsilon))^2) that holds up to this alpha."""
+    with test.precise():
+        return (ball((1 - test.epsilon) / alpha) * ball(alpha / 2).tanh()) ** 2 / 2
+
+
+def upper(test: Scheffe, n: int) -> Enclosure:
+    return _between(test, hoeffding_exponent(test), lambda exponent: 2 * (-n * exponent).exp())
+
+
+def printed_exponent(test: Scheffe, gap: arb) -> arb:
+    """Return 16 alpha^2 (TV - epsilon/(1 - epsilon))^2."""
+    with test.precise():
+        return 16 * ball(test.alpha / (1 - test.epsilon)) ** 2 * gap * gap
+
+
+def printed_lower(test: Scheffe, n: int) -> Enclosure:
+    return _between(test, printed_exponent(test, test.gap), lambda exponent: (-n * exponent).exp() / 2)
+
+
+def channel_distance(test: Scheffe, gap: arb) -> arb:
+    """Bound h by what any private channel leaves of two laws that are `gap` apart in total variation."""
+    with test.precise():
+        if test.alpha == oo:
+            return gap
+        # Past this alpha the first and last bounds are no better than the second, and would overflow.
+        alpha = ball(test.alpha).min(10**6)
+        quadratic = alpha.expm1() * test.kappa * gap * gap / 4 if alpha < 10**6 else arb(1)
+        bounded = 2 * (alpha / 4).sinh() ** 2 / (alpha / 2).cosh() if alpha < 10**6 else arb(1)
+        return quadratic.min(test.kappa * gap).min(bounded)
+
+
+def distance(test: Scheffe) -> arb:
+    """Return h. No channel raises the Hellinger distance of the contaminated pair, so that bounds it too."""
+    with test.precise():
+        h, tv = channel_distance(test, test.gap), as_ball(test.pair.tv)
+        if isinstance(test.pair.hellinger2, Enclosure) and tv > 0:
+            # The contaminated densities differ g/TV times as much, and keep 1 - epsilon of their height.
+            h = h.min(test.pair.hellinger2.ball * test.gap * test.gap / (tv * tv * ball(1 - test.epsilon)))
+        return h
+
+
+def lower(test: Scheffe, n: int) -> Enclosure:
+    """Return the least risk that any test on any mechanism of this regime can have."""
+
+    def bound(h: arb) -> arb:
+        if h >= 1:
+            return arb(0)
+        exponent = 2 * n * (-h).log1p()
+        return exponent.exp() / (1 + (-exponent.expm1()).nonnegative_part().sqrt())
+
+    return _between(test, distance(test), bound)
+
+
+def users_needed(test: Scheffe, target: Expr) -> int | Missing:
+    """Return an n below which no test reaches the target."""
+    if test.possible is False:
+        return Missing("No n is enough for any test.")
+    with test.precise():
+        h = distance(test).upper()
+        return 1 if h >= 1 else _ceiling((ball(target * (2 - target)).log() / (2 * (-h).log1p())).lower())
+
+
+def likelihood_users(test: Scheffe, target: Expr) -> int | Missing:
+    """Return an n that is enough for the likelihood ratio on clean data, whose risk is at most (1 - H^2)^n."""
+    if isinstance(test.pair.hellinger2, Missing):
+        return test.pair.hellinger2
+    with test.precise():
+        h = test.pair.hellinger2.ball.lower()
+        if not h > 0:
+            return Missing(
+                "No n is shown to be enough: the Hellinger distance is 0, or cannot be told from it."
+            )
+        return 1 if h >= 1 else _ceiling((ball(target).log() / (-h).log1p()).upper())
+
+
+def hoeffding_users(test: Scheffe, target: Expr) -> int | Missing:
+    """Return the n at which the upper bound reaches the target."""
+    with test.precise():
+        exponent = hoeffding_exponent(test)
+        return (
+            _ceiling((ball(2 / target).log() / exponent).upper())
+            if exponent > 0
+            else Missing("No gap is left.")
+        )
+
+
+def _ceiling(number: arb) -> int | Missing:
+    return max(-floor(-number), 1) if number < 10**200 else Missing("It is above 1e200.")
+
+
+def _between(test: Scheffe, rate: arb, falling: Callable[[arb], arb]) -> Enclosure:
+    """Enclose a falling function of a rate that is not negative, from its values at the two ends."""
+    with test.precise():
+        least, most = (Enclosure.of(falling(end.max(0)), test.digits) for end in (rate.upper(), rate.lower()))
+    return Enclosure(
+        max(least.lower, 0 * most.upper),
+        most.upper,
+        "enclosed" if test.pair.is_proved else "computed",
+        test.digits,
+    )

@@ -1,0 +1,17 @@
+"""All that a `private-test` run says."""
+
+from theory.claims import Catalogue
+from theory.private.simple import corrections, lower_bound, privacy, summary, tables, upper_bound
+from theory.private.simple.comparisons import comparisons
+from theory.private.simple.quantities import QUANTITIES
+from theory.private.simple.study import Study
+
+CATALOGUE = Catalogue(
+    study=Study,
+    claims={"privacy": privacy.check, "upper-bound": upper_bound.check, "lower-bound": lower_bound.check},
+    quantities=QUANTITIES,
+    comparisons=comparisons,
+    read_as=summary.read_as,
+    summary=summary.summary,
+    exhibits=(tables.exhibit, corrections.exhibit),
+)

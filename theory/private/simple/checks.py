@@ -1,0 +1,66 @@
+"""The checks that the three lessons share, and the verdict that they give."""
+
+from collections.abc import Iterable, Sequence
+
+from flint import arb
+from sympy import Expr, simplify
+
+from reports.record import Check, Prose, Step, Verdict
+from theory.claims import settle
+from theory.enclosure import Enclosure
+from theory.private.simple.separation import Number
+from theory.private.simple.study import Study
+from theory.rows import cell, count
+
+
+def identity(differences: Iterable[Expr], detail: Prose) -> Check:
+    """Check that each difference, in the product's own symbols, vanishes."""
+    return Check(kind="identity", passed=all(simplify(part) == 0 for part in differences), detail=detail)
+
+
+def at_every_n(sides: Sequence[tuple[int, Enclosure, Enclosure]], what: Prose) -> Check:
+    """Check that the first side is at most the second at each n. Equal sides overlap, and pass."""
+    if broken := [side for side in sides if side[1].lower > side[2].upper]:
+        n, left, right = broken[0]
+        detail = f"It fails at n = {count(n)}: {cell(left)} is above {cell(right)}."
+        return Check(kind="inequality", passed=False, detail=detail)
+    n, left, right = sides[len(sides) // 2]
+    detail = (
+        f"{what} at {len(sides)} values of n from {count(sides[0][0])} to {count(sides[-1][0])}. At "
+        f"n = {count(n)} the sides are {cell(left, 4)} and {cell(right, 4)}."
+    )
+    return Check(kind="inequality", passed=True, detail=detail)
+
+
+def verdict(study: Study, steps: Sequence[Step], in_range: bool) -> Verdict:
+    """A failed step counts whatever alpha is. Numbers that are only computed confirm, and never prove."""
+    outcome = settle(step.check for step in steps)
+    if outcome == "confirmed" and not in_range:
+        return "not-applicable"
+    if not study.separation.is_proved or outcome == "undecided":
+        return outcome
+    return "proved" if outcome == "confirmed" else "refuted"
+
+
+def failure(steps: Sequence[Step]) -> str | None:
+    """Name the first step that failed or could not be decided."""
+    for outcome, words in ((False, "fails"), (None, "could not be decided")):
+        for step in steps:
+            if step.check.kind != "cited" and step.check.passed is outcome:
+                return f"The step “{step.title}” {words}. {step.check.detail}"
+    return None
+
+
+def short(study: Study, number: Number | arb, digits: int = 4) -> str:
+    """Write a number to a few right digits, with no trailing zeros."""
+    text = cell(study.enclose(number), digits)
+    return text.rstrip("0").rstrip(".") if "." in text and text.replace(".", "").isdigit() else text
+
+
+def shown(study: Study, number: Number | arb, digits: int = 4) -> str:
+    """Write it in LaTeX."""
+    text = short(study, number, digits)
+    if text[0] in "<[":
+        return r"0 \text{ (nearly)}"
+    mantissa, _, exponent = text.partition("e")
+    return rf"{mantissa} \cdot 10^{{{exponent}}}" if exponent else text

@@ -1,0 +1,168 @@
+"""No private test has a risk that falls faster than exponentially in n alpha^2 TV^2."""
+
+from flint import arb
+from sympy import Dummy
+
+from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
+from theory.claims import Finding, cited
+from theory.enclosure import Missing
+from theory.private.simple import bounds, figures
+from theory.private.simple.checks import at_every_n, failure, identity, short, shown, verdict
+from theory.private.simple.study import Study
+from theory.rows import count
+
+LESSON = Lesson(
+    claim="lower-bound",
+    title="No private test does much better",
+    statement=r"Let $\alpha \le 7.4$. Every test on every $\alpha$-private mechanism, even one in which each user sees "
+    r"the earlier reports, has for some outliers a risk of at least "
+    r"$\frac12\exp(-16n\alpha^2\{\mathrm{TV} - \varepsilon/(1 - \varepsilon)\}_+^2)$.",
+    idea="A test can do no better than the laws of the reports differ. A private channel gives every value nearly "
+    "the same law of reports, so a difference $g$ between the inputs leaves a squared Hellinger distance of only "
+    r"about $\alpha^2 g^2$, and $n$ users can add up no more than $n$ of those.",
+    steps=(),
+    failure=r"The last step fails for a rare event and a large $\alpha$, such as $p_0 = (1, 0)$ and "
+    r"$p_1 = (0.9999, 0.0001)$ at $\alpha = 12$. The corrections below compute a risk under the bound there.",
+)
+
+
+def check(study: Study) -> Finding:
+    if isinstance(study.pair, Missing):
+        return Finding(Claim(id="lower-bound", verdict="undecided", reason=study.pair.reason), LESSON)
+    in_range = bool(study.problem.alpha <= bounds.LOWER_RANGE)
+    constant = _constant(study)
+    steps = (_outliers(study), _contraction(study), _product(), _le_cam(study), _printed(study, constant))
+    # Outside the range the last step is allowed to fail: it is what the range is for.
+    judged = steps if in_range else steps[:-1]
+    if not in_range:
+        reason = f"The constant 16 is claimed only for α ≤ 7.4. {_outside(study, steps[-1])}"
+    elif study.test.possible is False:
+        reason = "The hypotheses can be made identical, so every test has risk 1 at every n."
+    else:
+        reason = (
+            "Every private test has risk at least ½ exp(-16 n α² (TV - ε/(1-ε))²). "
+            f"Here {short(study, constant.upper(), 3)} can replace 16."
+        )
+    witness = {"constant": "16", "alpha_at_most": "7.4", "h": short(study, bounds.distance(study.test), 10)}
+    if study.test.possible:
+        witness["sharper_constant"] = short(study, constant)
+    claim = Claim(
+        id="lower-bound",
+        verdict=verdict(study, judged, in_range),
+        reason=failure(judged) or reason,
+        witness=witness,
+    )
+    figure = figures.users_by_alpha(study)
+    rule = Paragraph(
+        text="The last step compares two exponents, so it settles every $n$ at once. The claim is refuted if a step "
+        r"fails, or if the exact risk of the best threshold falls below the bound at any $n$ of the ladder. For "
+        r"$\alpha > 7.4$ it is not applicable; the bound in $h$, which the tables use, holds for every $\alpha$."
+    )
+    evidence = (rule, *([FigureRef(figure=figure.id)] if figure else []))
+    return Finding(
+        claim, LESSON.model_copy(update={"steps": steps, "evidence": evidence}), (figure,) if figure else ()
+    )
+
+
+def _outliers(study: Study) -> Step:
+    common, u, v, t, epsilon = (Dummy() for _ in range(5))
+    first, second = (
+        (1 - epsilon) * (common + t * u) + epsilon * v,
+        (1 - epsilon) * (common + t * v) + epsilon * u,
+    )
+    return Step(
+        title="Outliers that bring the pair closer",
+        text=r"Write $P_0 - P_1 = \mathrm{TV}\,(U - V)$, where $U$ and $V$ are the excess of each over the other, scaled "
+        "to distributions. Contaminate $P_0$ with $V$ and $P_1$ with $U$. If that would overshoot, fewer such "
+        "outliers make the two identical.",
+        general=r"R_0 - R_1 = g\,(U - V), \qquad g = (1 - \varepsilon)\mathrm{TV} - \varepsilon",
+        specific=rf"g_+ = {shown(study, study.test.gap)}",
+        check=identity([first - second - ((1 - epsilon) * t - epsilon) * (u - v)], "SymPy verified it."),
+    )
+
+
+def _contraction(study: Study) -> Step:
+    test = study.test
+    with test.precise():
+        (e0, e1), h = test.wrong, bounds.distance(test)
+        gaps = (_root(e0) - _root(1 - e1), _root(1 - e0) - _root(e1))
+        reached = sum(gap * gap for gap in gaps) / 2
+    return Step(
+        title="A private channel contracts",
+        text=r"The laws of the reports differ by $m_0 - m_1 = g(u - v)$, where $u$ and $v$ are outputs of the same "
+        r"channel. Privacy gives $|u - v| \le (e^\alpha - 1)\min(m_0, m_1)$ and $\int |u - v| \le 2\kappa$. Three "
+        r"more bounds help when $\alpha$ is large, and $h$ is the least of the four: $\kappa g$, "
+        r"$1 - 1/\cosh(\alpha/2)$, and $g^2H^2/((1 - \varepsilon)\mathrm{TV}^2)$ from the pair's own squared "
+        "Hellinger distance $H^2$.",
+        general=r"\begin{aligned} 1 - \int\!\sqrt{m_0 m_1} &\le \int \frac{(m_0 - m_1)^2}{8\min(m_0, m_1)} \\ "
+        r"&\le \frac{(e^\alpha - 1)\kappa g^2}{4} \end{aligned}",
+        specific=rf"h = {shown(study, h)}",
+        uses=("privacy",),
+        check=Check(
+            kind="inequality",
+            passed=not reached > h,
+            detail=f"Randomised response, one such channel, reaches {short(study, reached)} against {short(study, h)}.",
+        ),
+    )
+
+
+def _product() -> Step:
+    return Step(
+        title="Users multiply",
+        text="Whatever the earlier reports were, the next user's channel is private, so the last step applies to it. "
+        "Integrate the reports out from the last to the first.",
+        general=r"\int\!\sqrt{M_0 M_1} \ge (1 - h)^n",
+        check=cited("The chain rule for the Hellinger affinity."),
+    )
+
+
+def _le_cam(study: Study) -> Step:
+    sides = [(n, bounds.lower(study.test, n), study.best_risk(n)) for n in study.ladder]
+    return Step(
+        title="Close laws cannot be told apart",
+        text="The least risk of any test is the overlap of the two laws of all the reports. By Cauchy–Schwarz a large "
+        "affinity forces a large overlap.",
+        general=r"\text{risk} \ge 1 - \sqrt{1 - (1 - h)^{2n}} \ge \tfrac12 (1 - h)^{2n}",
+        check=at_every_n(sides, "The bound was enclosed below the exact risk of the best threshold"),
+    )
+
+
+def _constant(study: Study) -> arb:
+    """Return the least number that the steps allow in place of 16."""
+    test = study.test
+    if test.possible is False:
+        return arb(0)
+    with test.precise():
+        # The quotient grows with a small gap, so the upper end of one that may be 0 is the worst case.
+        gap = test.gap if test.possible else test.gap.upper()
+        h = bounds.distance(test) if test.possible else bounds.channel_distance(test, gap)
+        return -32 * (-h).log1p() / bounds.printed_exponent(test, gap)
+
+
+def _printed(study: Study, constant: arb) -> Step:
+    value = short(study, constant) if constant.is_finite() else "beyond what was enclosed"
+    return Step(
+        title="The slides' form",
+        text=r"It remains to compare the two exponents. For small $\alpha$ the left is about $\alpha^2 g^2/4$, so 16 is "
+        r"generous; for large $\alpha$ it grows like $e^\alpha$, which is why the range is needed.",
+        general=r"-2\log(1 - h) \le 16\alpha^2\left(\frac{g}{1 - \varepsilon}\right)^2",
+        check=Check(
+            kind="enclosure",
+            passed=True if constant <= 16 else False if constant > 16 else None,
+            detail=f"The least constant that this allows is {value}, against 16.",
+        ),
+    )
+
+
+def _outside(study: Study, last: Step) -> str:
+    if last.check.passed:
+        return "For this pair the bound holds all the same."
+    for n in study.ladder:
+        risk, claimed = study.best_risk(n), bounds.printed_lower(study.test, n)
+        if risk.upper < claimed.lower:
+            return f"Here it is false: at n = {count(n)} the risk is {short(study, risk)}, below {short(study, claimed)}."
+    return "The bound in the tables holds for every α."
+
+
+def _root(number: arb) -> arb:
+    return number.nonnegative_part().sqrt()

@@ -1,0 +1,122 @@
+"""From p0 and p1, in any of their forms, to their `Separation`."""
+
+from dataclasses import replace
+
+import numpy as np
+from flint import arb, ctx
+from sympy import Add, Expr, S, oo
+
+from numerics.intervals import OutOfReach
+from theory.densities.balls import ball
+from theory.densities.pairs import compare
+from theory.densities.regularity import examine
+from theory.distributions import Categories, Density, Distribution, MassFunction, j
+from theory.enclosure import Enclosure, Missing
+from theory.errors import InputError
+from theory.private.exact import sign
+from theory.private.masses import Weight
+from theory.private.simple.separation import Cells, Intervals, Separation, listed
+from theory.private.simple.series import separate_series
+
+_MOST_EXACT = 500
+"""A formula with rational values on at most this many cells is summed exactly."""
+
+
+def require_distribution(distribution: Distribution, key: str) -> None:
+    """Raise `InputError`, at this key, unless the formula describes one distribution."""
+    if names := sorted(parameter.name for parameter in distribution.parameters):
+        raise InputError(
+            f"{key} has a parameter without a value: {', '.join(names)}.",
+            "Give it one: the risk of a test is computed for two definite distributions.",
+            key=key,
+        )
+    try:
+        if isinstance(distribution, Density):
+            examine(distribution)
+        elif isinstance(distribution, MassFunction):
+            Weight(distribution).require_summable()
+    except InputError as error:
+        raise type(error)(f"{key}: {error.cause}", error.remedy, key=key) from None
+    except OutOfReach:
+        pass  # `separate` says why, in the report.
+
+
+def separate(p0: Distribution, p1: Distribution, digits: int) -> Separation | Missing:
+    try:
+        if isinstance(p0, Density) and isinstance(p1, Density):
+            found = _densities(p0, p1, digits)
+        elif isinstance(p0, Categories) and isinstance(p1, Categories):
+            found = _categories(p0, p1, digits)
+        else:
+            assert not isinstance(p0, Density) and not isinstance(p1, Density)
+            found = _formulas(p0, p1, digits)
+    except OutOfReach as cause:
+        return Missing(f"The two distributions could not be compared: {cause}.")
+    if p0 == p1 and isinstance(found, Separation):
+        zero = Enclosure.of(arb(0), digits)
+        return replace(found, misses=(S.One, S.Zero), tv=S.Zero, hellinger2=zero)
+    return found
+
+
+def _categories(p0: Categories, p1: Categories, digits: int) -> Separation:
+    pairs = list(zip(p0.probabilities, p1.probabilities, strict=True))
+    bits = [sign(first - second) != 1 for first, second in pairs]
+    misses = _misses(pairs, bits)
+    with ctx.workprec(4 * digits + 64):
+        # In this form nothing cancels, however close the two are.
+        gaps = (ball(p - q) / (ball(p).sqrt() + ball(q).sqrt()) for p, q in pairs if p != q)
+        hellinger2 = Enclosure.of(sum((gap * gap for gap in gaps), arb(0)) / 2, digits)
+    names = [
+        f"“{label}”" for label, bit, pair in zip(p0.labels, bits, pairs, strict=True) if bit and any(pair)
+    ]
+    first, second = (np.array([float(p) for p in law.probabilities]) for law in (p0, p1))
+    size = len(pairs)
+    cells = Cells(
+        np.arange(1.0, size + 1),
+        np.ones(size),
+        (first, second),
+        np.array(bits),
+        listed(names, "or"),
+        p0.labels,
+    )
+    return Separation(misses, 1 - misses[0] - misses[1], hellinger2, cells)
+
+
+def _misses(pairs: list[tuple[Expr, Expr]], bits: list[bool]) -> tuple[Expr, Expr]:
+    cells = list(zip(pairs, bits, strict=True))
+    return Add(*(p for (p, _), bit in cells if bit)), Add(*(q for (_, q), bit in cells if not bit))
+
+
+def _formulas(p0: Categories | MassFunction, p1: Categories | MassFunction, digits: int) -> Separation:
+    """Sum on balls; then, where the masses are few and rational, exactly, so that ties are decided."""
+    found = separate_series(p0, p1, digits)
+    tables = [_rational_masses(law) for law in (p0, p1)]
+    if tables[0] is None or tables[1] is None:
+        return found
+    pairs = [(tables[0].get(cell, S.Zero), tables[1].get(cell, S.Zero)) for cell in tables[0] | tables[1]]
+    misses = _misses(pairs, [bool(first <= second) for first, second in pairs])
+    return replace(found, misses=misses, tv=1 - misses[0] - misses[1])
+
+
+def _rational_masses(law: Categories | MassFunction) -> dict[int, Expr] | None:
+    if isinstance(law, Categories):
+        weights = dict(zip(map(int, law.labels), law.probabilities, strict=True))
+    else:
+        lower, upper = law.support
+        if upper == oo or max(abs(lower), abs(upper)) > _MOST_EXACT:
+            return None
+        weights = {cell: law.weight.xreplace({j: S(cell)}) for cell in range(lower, upper + 1)}
+    if not all(weight.is_Rational and weight.q.bit_length() < 4000 for weight in weights.values()):
+        return None
+    total = Add(*weights.values())
+    return {cell: weight / total for cell, weight in weights.items()}
+
+
+def _densities(p0: Density, p1: Density, digits: int) -> Separation | Missing:
+    pair = compare(p0, p1, digits)
+    a0, a1, tv = pair.a0, pair.a1, pair.tv
+    if not (isinstance(a0, Enclosure) and isinstance(a1, Enclosure) and isinstance(tv, Enclosure)):
+        return next(number for number in (tv, a0, a1) if isinstance(number, Missing))
+    with ctx.workprec(4 * digits + 64):
+        inside = Enclosure.of(1 - a1.ball, digits, a1.basis)
+    return Separation((a0, inside), tv, pair.hellinger2, Intervals((p0, p1), pair.scheffe))

@@ -1,0 +1,94 @@
+"""The rows of report.json."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from sympy import Expr
+
+from reports.record import Quantity
+from theory.enclosure import Enclosure, Missing
+from theory.private.simple import bounds
+from theory.private.simple.separation import Number, as_ball
+from theory.private.simple.study import REGIMES, Study
+from theory.rows import row
+
+Rows = Callable[[Study], Iterable[Quantity]]
+
+
+def breakdown(study: Study) -> Number:
+    """Return TV/(1 + TV), the contamination from which no n is enough."""
+    tv = study.separation.tv
+    if isinstance(tv, Expr):
+        return tv / (1 + tv)
+    with study.test.precise():
+        return study.enclose(as_ball(tv) / (1 + as_ball(tv)))
+
+
+def _number(study: Study, id: str, number: Number | Missing) -> list[Quantity]:
+    if isinstance(number, Missing):
+        return [row(id, number)]
+    if isinstance(number, Enclosure):
+        return [row(id, study.enclose(number), reason=number.note or None)]
+    return [row(id, study.enclose(number), formula=number if len(str(number)) < 200 else None, basis="exact")]
+
+
+def _risk(study: Study) -> Iterator[Quantity]:
+    erased = "Outliers can make the hypotheses identical, and then every test has risk 1."
+    for n in study.sizes:
+        yield row(
+            "risk",
+            study.risk(n),
+            {"n": n},
+            route="binomial",
+            reason=erased if study.test.possible is False else None,
+        )
+    for run in study.simulations:
+        yield row("risk", run.risk, {"n": run.n}, route=run.route, basis="simulated")
+
+
+def _sample_size(study: Study) -> Iterator[Quantity]:
+    for regime in REGIMES:
+        users, at = study.users(regime), {"regime": regime}
+        if isinstance(users, Missing):
+            yield row("sample_size", users, at, basis="exact")
+        elif users.least == users.enough:
+            yield _count(study, "sample_size", users.enough, at)
+        else:
+            reason = "This n is enough. At the smaller ones down to `lower`, the risk cannot be told from the target."
+            basis = "enclosed" if study.separation.is_proved else "computed"
+            yield row("sample_size", users.enough, at, basis=basis, reason=reason).model_copy(
+                update={"lower": str(users.least)}
+            )
+
+
+def _count(study: Study, id: str, users: int | Missing, at: dict[str, str] | None = None) -> Quantity:
+    return row(id, users, at, basis="exact" if study.separation.is_proved else "computed")
+
+
+def _guarded(id: str, rows: Rows) -> Rows:
+    return lambda study: [row(id, study.pair)] if isinstance(study.pair, Missing) else rows(study)
+
+
+_ROWS: dict[str, Rows] = {
+    "tv": lambda study: _number(study, "tv", study.separation.tv),
+    "hellinger2": lambda study: _number(study, "hellinger2", study.separation.hellinger2),
+    "breakdown": lambda study: _number(study, "breakdown", breakdown(study)),
+    "risk": _risk,
+    "best_risk": lambda study: [row("best_risk", study.best_risk(n), {"n": n}) for n in study.sizes],
+    "risk_lower": lambda study: [
+        row("risk_lower", bounds.lower(study.test, n), {"n": n}) for n in study.sizes
+    ],
+    "sample_size": _sample_size,
+    "sample_size_lower": lambda study: [
+        _count(
+            study,
+            "sample_size_lower",
+            bounds.users_needed(study.regime(name), study.problem.risk),
+            {"regime": name},
+        )
+        for name in REGIMES
+    ],
+    "likelihood_sample_size": lambda study: [
+        _count(study, "likelihood_sample_size", bounds.likelihood_users(study.test, study.problem.risk))
+    ],
+}
+QUANTITIES = {id: _guarded(id, rows) for id, rows in _ROWS.items()}

@@ -1,0 +1,257 @@
+"""The exact risk of the Scheffé test, with or without privacy and contamination.
+
+A user's report misleads with probability e0 under p0 (it says 1) and e1 under p1 (it says 0). Contamination
+and randomised response each move these towards 1/2:
+
+    e_i = rho + kappa ((1 - epsilon) miss_i + epsilon),    rho = 1/(1 + e^alpha),    kappa = 1 - 2 rho.
+
+The number K of ones is binomial, so the risk of "reject if K > cutoff" is a sum of two binomial tails. It
+grows with e0 and e1, so outliers who always mislead are the worst. Every risk here is an enclosure.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, partial
+
+import mpmath
+from flint import arb, ctx
+from sympy import Expr, Rational, exp, oo
+
+from theory.binomial import binomial_sf
+from theory.densities.balls import ball, exact
+from theory.enclosure import Enclosure, Missing
+from theory.private.exact import sign
+from theory.private.simple.separation import Separation, as_ball
+
+MOST_USERS = 10**100
+_MOST_EXACT = 200
+
+
+@dataclass(frozen=True)
+class Users:
+    """The least sufficient n lies from `least` to `enough`, which differ only if a risk ties with the target."""
+
+    least: int
+    enough: int
+
+
+def floor(number: arb) -> int:
+    """Return the floor of an exact ball."""
+    return int(number.floor().unique_fmpz())
+
+
+@dataclass(frozen=True, eq=False)
+class Scheffe:
+    """The test in one regime: alpha = oo is no privacy. Its balls need the working precision `precise()`."""
+
+    pair: Separation
+    alpha: Expr
+    epsilon: Expr
+    digits: int = 30
+
+    def precise(self) -> AbstractContextManager[None]:
+        return ctx.workprec(4 * self.digits + 3 * MOST_USERS.bit_length())
+
+    @cached_property
+    def flip(self) -> Expr:
+        return exp(-self.alpha) / (1 + exp(-self.alpha))
+
+    @cached_property
+    def kappa(self) -> arb:
+        with self.precise():
+            return arb(1) if self.alpha == oo else ball(self.alpha / 2).tanh()
+
+    @cached_property
+    def gap(self) -> arb:
+        """g = (1 - epsilon) TV - epsilon, the distance that contamination leaves, or 0."""
+        with self.precise():
+            if self.pair.is_exact:
+                return ball((1 - self.epsilon) * self.pair.tv - self.epsilon).nonnegative_part()
+            return (ball(1 - self.epsilon) * as_ball(self.pair.tv) - ball(self.epsilon)).nonnegative_part()
+
+    @cached_property
+    def possible(self) -> bool | None:
+        """Whether any distance is left; None if epsilon cannot be told from the breakdown point."""
+        if self.pair.is_exact and sign((1 - self.epsilon) * self.pair.tv - self.epsilon) == 0:
+            return False
+        return True if self.gap > 0 else False if self.gap.is_zero() else None
+
+    @cached_property
+    def lie(self) -> arb:
+        """The chance that an outlier misleads: 1, or past the breakdown point enough to erase the gap."""
+        with self.precise():
+            if self.possible is not False or self.epsilon == 0:
+                return arb(1)
+            return (1 + ball(1 / self.epsilon - 1) * as_ball(self.pair.tv)) / 2
+
+    @cached_property
+    def wrong(self) -> tuple[arb, ...]:
+        """e0 and e1."""
+        with self.precise():
+            held = (
+                ball(1 - self.epsilon) * as_ball(m) + ball(self.epsilon) * self.lie for m in self.pair.misses
+            )
+            return tuple(ball(self.flip) + self.kappa * share for share in held)
+
+    @cached_property
+    def exactly_wrong(self) -> tuple[Expr, ...]:
+        """e0 and e1 of an exact pair, with the flip in one place so that a tie cancels."""
+        held = [(1 - self.epsilon) * miss + self.epsilon for miss in self.pair.misses]
+        return tuple(share + self.flip * (1 - 2 * share) for share in held)
+
+    def midpoint(self, n: int) -> tuple[int, int]:
+        """Return the cutoff floor(n (q0 + q1)/2) twice, or its bounds if a tie cannot be decided."""
+        with self.precise():
+            middle = n * (1 + self.wrong[0] - self.wrong[1]) / 2
+            low, high = floor(middle.lower()), floor(middle.upper())
+        if low < high and self.pair.is_exact:
+            side = sign(n * (1 + self.exactly_wrong[0] - self.exactly_wrong[1]) / 2 - high)
+            if side is not None:
+                return (low, low) if side < 0 else (high, high)
+        return low, high
+
+    def errors(self, n: int, cutoff: int, digits: int | None = None) -> tuple[Enclosure, Enclosure]:
+        """Return the errors of type I and type II."""
+        return _errors(n, cutoff, self.wrong, digits or self.digits)
+
+    def risk(self, n: int, digits: int | None = None) -> Enclosure:
+        """Return the risk at the midpoint. Past the breakdown point it is 1, as is every test's."""
+        if self.possible is False:
+            return self._labelled(mpmath.mpf(1), mpmath.mpf(1), digits)
+        low, high = self.midpoint(n)
+        at = {cutoff: self.errors(n, cutoff, digits) for cutoff in (low, high)}
+        # Between cutoffs that are further apart, one error falls as the other rises.
+        crossed = [(at[low][0], at[high][1]), (at[high][0], at[low][1])]
+        risks = [_total(*errors) for errors in (at.values() if high - low <= 1 else crossed)]
+        return self._labelled(min(r.lower for r in risks), max(r.upper for r in risks), digits)
+
+    def risk_at(self, n: int, cutoff: int, digits: int | None = None) -> Enclosure:
+        risk = _total(*self.errors(n, cutoff, digits))
+        return self._labelled(risk.lower, risk.upper, digits)
+
+    def best_cutoff(self, n: int) -> int:
+        """Return the cutoff at which the likelihood ratio of the reports passes 1."""
+        with self.precise():
+            return (_likelihood_cutoffs(n, *(e.mid().max(0) for e in self.wrong)) or self.midpoint(n))[-1]
+
+    def best_risk(self, n: int, digits: int | None = None) -> Enclosure:
+        """Return the risk at the best cutoff. It grows with e0 and e1, so their ends bound it."""
+        if self.possible is False:
+            return self.risk(n, digits)
+        with self.precise():
+            low, high = ([end(e).max(0).min(1) for e in self.wrong] for end in (arb.lower, arb.upper))
+            least, most = (_best_risk(n, *ends, digits or self.digits) for ends in (low, high))
+        return self._labelled(least.lower, most.upper, digits)
+
+    def least_users(self, target: Expr, slack: float = 0.0) -> Users | Missing:
+        """Return the least n whose best risk is at most the target, or an n within a share `slack` of it."""
+        if self.possible is False:
+            return Missing(
+                "No n is enough: "
+                + (
+                    "p0 equals p1."
+                    if self.epsilon == 0
+                    else "contamination can make the two hypotheses the same distribution."
+                )
+            )
+        with self.precise():
+            goal = Enclosure.of(ball(target), 200)
+        known: dict[int, Enclosure] = {}
+
+        def excess(n: int, surely: bool) -> Fraction:
+            """Positive if the risk at n may be (`surely`) or must be above the target."""
+            if n not in known:
+                known[n] = self.best_risk(n, 8 if slack else 12 + len(str(n)))
+                if known[n].overlaps(goal) and not slack:
+                    known[n] = goal if self._ties(n, target) else self.best_risk(n, 60 + len(str(n)))
+            risk = known[n]
+            if risk is goal:
+                return Fraction(0)
+            with self.precise():
+                ratio = (
+                    risk.ball.upper() / goal.ball.lower() if surely else risk.ball.lower() / goal.ball.upper()
+                )
+                return exact(ratio.log()) if ratio > 0 else Fraction(-(10**6))
+
+        enough = _first(partial(excess, surely=True), slack)
+        if enough is None:
+            return Missing(
+                f"{'More than 1e100 users are needed' if self.possible else 'No n is shown to be enough: the distance that is left cannot be told from 0'}."
+            )
+        if slack or enough == 1 or excess(enough - 1, surely=False) > 0:
+            return Users(enough, enough)
+        return Users(_first(partial(excess, surely=False), 0.0) or enough, enough)
+
+    def _ties(self, n: int, target: Expr) -> bool:
+        """Whether the best risk is exactly the target, as it can be for rational e0 and e1 and a small n."""
+        if not (self.pair.is_exact and n <= _MOST_EXACT and all(e.is_Rational for e in self.exactly_wrong)):
+            return False
+        q0, q1 = (
+            Fraction(self.exactly_wrong[0].p, self.exactly_wrong[0].q),
+            1 - Fraction(self.exactly_wrong[1].p, self.exactly_wrong[1].q),
+        )
+        overlap = sum(
+            math.comb(n, k) * min(q**k * (1 - q) ** (n - k) for q in (q0, q1)) for k in range(n + 1)
+        )
+        return bool(Rational(overlap) == target)
+
+    def _labelled(self, lower: mpmath.mpf, upper: mpmath.mpf, digits: int | None) -> Enclosure:
+        return Enclosure(
+            lower, upper, "enclosed" if self.pair.is_proved else "computed", digits or self.digits
+        )
+
+
+def _errors(n: int, cutoff: int, wrong: tuple[arb, ...], digits: int) -> tuple[Enclosure, Enclosure]:
+    return binomial_sf(cutoff, n, wrong[0], digits), binomial_sf(n - cutoff - 1, n, wrong[1], digits)
+
+
+def _total(first: Enclosure, second: Enclosure) -> Enclosure:
+    bits = 4 * first.digits + 64
+    lower = mpmath.fadd(first.lower, second.lower, prec=bits, rounding="f")
+    return Enclosure(
+        lower, mpmath.fadd(first.upper, second.upper, prec=bits, rounding="c"), digits=first.digits
+    )
+
+
+def _likelihood_cutoffs(n: int, e0: arb, e1: arb) -> list[int]:
+    """Return the one or two integers that can be the best cutoff, for exact e0 and e1."""
+    if e0 == 0 or e1 == 0:
+        return [0 if e0 == 0 else n - 1]
+    gap = 1 - e0 - e1
+    against, towards = (gap / e1).log1p(), (gap / e0).log1p()
+    crossing = n * against / (against + towards)
+    if not (gap > 0 and crossing.rad() < 0.5):
+        return []
+    return sorted({min(max(floor(end), 0), n - 1) for end in (crossing.lower(), crossing.upper())})
+
+
+def _best_risk(n: int, e0: arb, e1: arb, digits: int) -> Enclosure:
+    risks = [_total(*_errors(n, cutoff, (e0, e1), digits)) for cutoff in _likelihood_cutoffs(n, e0, e1)]
+    if not risks:
+        # The reports are as good as noise: each of the n adds at most the gap to the total variation.
+        return Enclosure(Enclosure.of(1 - n * (1 - e0 - e1).nonnegative_part()).lower, mpmath.mpf(1))
+    return Enclosure(min(risk.lower for risk in risks), min(risk.upper for risk in risks))
+
+
+def _first(excess: Callable[[int], Fraction], slack: float) -> int | None:
+    """Return the least n at which a falling function is at most 0, by secants inside a shrinking bracket."""
+    low, high = 0, 1
+    while excess(high) > 0:
+        if high == MOST_USERS:
+            return None
+        low, high = high, min(max(high * high, 16), MOST_USERS)
+    while high > 4 * low > 0:
+        middle = math.isqrt(low * high)
+        low, high = (middle, high) if excess(middle) > 0 else (low, middle)
+    previous, last, stalled = low, high, 0
+    while high - low > max(1, slack * high):
+        width, rise = high - low, excess(last) - excess(previous)
+        guess = math.ceil(last - excess(last) * (last - previous) / rise) if rise and stalled < 3 else low - 1
+        step = max(1, int(slack * high / 2))
+        guess = min(max(guess, low + step), high - step) if low <= guess <= high else (low + high) // 2
+        low, high = (guess, high) if excess(guess) > 0 else (low, guess)
+        previous, last, stalled = last, guess, stalled + 1 if 2 * (high - low) > width + 1 else 0
+    return high

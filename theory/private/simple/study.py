@@ -1,0 +1,177 @@
+"""One `private-test` problem, with each of its numbers computed once."""
+
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from flint import arb, ctx
+from sympy import S, oo
+
+from numerics.intervals import Estimate, OutOfReach, Tally
+from numerics.private import simple
+from numerics.private.response import RandomisedResponse
+from theory.densities.balls import ball
+from theory.enclosure import Enclosure, Missing
+from theory.private.simple import bounds
+from theory.private.simple.pairs import require_distribution, separate
+from theory.private.simple.scheffe import MOST_USERS, Scheffe, Users
+from theory.private.simple.separation import Number, Separation, as_ball
+from theory.problems.kinds import PrivateTestProblem
+
+REGIMES = {
+    "classical": "neither",
+    "huber": "contamination only",
+    "private": "privacy only",
+    "both": "privacy and contamination",
+}
+USERS_PER_TRIAL = 200
+"""The direct simulation draws at most this many users for each of the file's trials, in each row."""
+LEAST_TRIALS = 40
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """The errors of type I and type II that one simulator counted."""
+
+    route: str
+    n: int
+    cutoff: int
+    errors: tuple[Tally, Tally]
+
+    @property
+    def risk(self) -> Estimate:
+        """The two counts together vary less than one binomial, so its interval covers their sum."""
+        pooled = Tally(sum(e.hits for e in self.errors), sum(e.trials for e in self.errors)).interval()
+        return Estimate(2 * pooled.value, 2 * pooled.lower, 2 * pooled.upper)
+
+
+class Study:
+    def __init__(self, problem: PrivateTestProblem) -> None:
+        require_distribution(problem.p0, "p0")
+        require_distribution(problem.p1, "p1")
+        self.problem = problem
+        self.channel = RandomisedResponse.at_level(float(problem.alpha))
+        self.risk = cache(lambda n: self.test.risk(n))
+        self.best_risk = cache(lambda n: self.test.best_risk(n))
+        self._regime = cache(lambda alpha, epsilon: Scheffe(self.separation, alpha, epsilon, problem.digits))
+        self._users = cache(lambda test: test.least_users(problem.risk))
+
+    @cached_property
+    def pair(self) -> Separation | Missing:
+        """The separation, with the digits that the largest n will use up."""
+        problem = self.problem
+
+        def digits(n: int) -> int:
+            return max(problem.digits, 20) + max(3 * len(str(min(n, MOST_USERS))) // 2, 12)
+
+        first = digits(max(problem.n, default=1))
+        pair = separate(problem.p0, problem.p1, first)
+        if isinstance(pair, Missing) or pair.is_exact or not pair.is_proved:
+            return pair
+        needs = [
+            bounds.hoeffding_users(Scheffe(pair, problem.alpha, e), problem.risk)
+            for e in (S.Zero, problem.epsilon)
+        ]
+        second = max((digits(n) for n in needs if isinstance(n, int)), default=first)
+        finer = separate(problem.p0, problem.p1, second) if second > first else pair
+        return finer if isinstance(finer, Separation) and finer.is_proved else pair
+
+    @property
+    def separation(self) -> Separation:
+        """`pair`, for callers that have seen that it is not missing."""
+        assert isinstance(self.pair, Separation)
+        return self.pair
+
+    @property
+    def test(self) -> Scheffe:
+        """The test at the file's own alpha and epsilon."""
+        return self.regime("both")
+
+    def enclose(self, number: Number | arb) -> Enclosure:
+        """Return a number with the file's digits. A ball is taken to come from the separation."""
+        if isinstance(number, Enclosure):
+            return replace(number, digits=self.problem.digits)
+        if isinstance(number, arb):
+            return Enclosure.of(
+                number, self.problem.digits, "enclosed" if self.separation.is_proved else "computed"
+            )
+        with ctx.workprec(4 * self.problem.digits + 64):
+            return Enclosure.of(ball(number), self.problem.digits)
+
+    def regime(self, name: str) -> Scheffe:
+        alpha = self.problem.alpha if name in ("private", "both") else oo
+        return self._regime(alpha, self.problem.epsilon if name in ("huber", "both") else S.Zero)
+
+    def users(self, regime: str) -> Users | Missing:
+        return self._users(self.regime(regime))
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """The rows of the table: the file's n, or round numbers about the n that is needed."""
+        if self.problem.n:
+            return self.problem.n
+        users = self.pair if isinstance(self.pair, Missing) else self.users("both")
+        if isinstance(users, Missing):
+            return (100, 1000, 10_000)
+        around = (_rounded(users.enough * times // 10) for times in (1, 3, 30))
+        return tuple(sorted({users.enough, *(min(n, MOST_USERS) for n in around if n)}))
+
+    @cached_property
+    def ladder(self) -> tuple[int, ...]:
+        """The n at which the bounds are checked: on to where a wrong exponent must show, and the table's."""
+        needed = bounds.hoeffding_users(self.test, S.One / 10)
+        top = needed if isinstance(needed, int) else 10**4
+        steps = (min(max(_rounded(top * 4**i // 64), 1), MOST_USERS) for i in range(8))
+        return tuple(sorted({1, *steps, *self.problem.n}))
+
+    @cached_property
+    def sources(self) -> tuple[simple.Source, ...] | Missing:
+        try:
+            return tuple(self.separation.region.source(hypothesis) for hypothesis in (0, 1))
+        except OutOfReach as cause:
+            return Missing(f"No values could be drawn: {cause}.")
+
+    @cached_property
+    def shares(self) -> tuple[float, float]:
+        """a0 and a1: the chance that an honest user's bit is 1, under each hypothesis."""
+        with self.test.precise():
+            first, second = (as_ball(miss) for miss in self.separation.misses)
+            return min(max(float(first), 0.0), 1.0), min(max(float(1 - second), 0.0), 1.0)
+
+    @cached_property
+    def simulations(self) -> tuple[Simulation, ...]:
+        """Run the midpoint test against the worst outliers at each n: by counts, and user by user."""
+        trials, runs = self.problem.trials, []
+        for n in self.sizes if trials else ():
+            if n <= simple.MOST_USERS:
+                runs.append(self._simulate("counts", n, trials))
+            direct = min(trials, USERS_PER_TRIAL * trials // n)
+            if direct >= min(trials, LEAST_TRIALS) and n <= 10**6 and not isinstance(self.sources, Missing):
+                runs.append(self._simulate("direct", n, direct))
+        return tuple(runs)
+
+    def _simulate(self, route: str, n: int, trials: int) -> Simulation:
+        test, lie = (
+            simple.ScheffeTest(self.channel, n, self.test.midpoint(n)[1]),
+            min(float(self.test.lie), 1.0),
+        )
+
+        def rejections(hypothesis: int) -> int:
+            outliers = simple.Contamination(float(self.problem.epsilon), 1 - lie if hypothesis else lie)
+            seed, name = self.problem.seed, f"{route} {n} p{hypothesis}"
+            if route == "counts":
+                return simple.simulate_counts(
+                    test, self.shares[hypothesis], outliers, trials=trials, seed=seed, name=name
+                ).hits
+            assert not isinstance(self.sources, Missing)
+            return simple.simulate_users(
+                test, self.sources[hypothesis], outliers, trials=trials, seed=seed, name=name
+            ).hits
+
+        return Simulation(
+            route, n, test.cutoff, (Tally(rejections(0), trials), Tally(trials - rejections(1), trials))
+        )
+
+
+def _rounded(n: int) -> int:
+    """Round to one significant digit."""
+    return round(n, 1 - len(str(n)))

@@ -1,0 +1,115 @@
+"""The results of a `private-test` report: how many users, and the risk at each n."""
+
+from collections.abc import Iterator
+
+from reports.record import Paragraph, Section, Table
+from theory.claims import Exhibit
+from theory.enclosure import Missing
+from theory.private.simple import bounds, figures
+from theory.private.simple.checks import short
+from theory.private.simple.scheffe import Users
+from theory.private.simple.study import REGIMES, Simulation, Study
+from theory.rows import cell, count, row
+
+
+def users_text(users: Users | Missing) -> str:
+    if isinstance(users, Missing):
+        return "none"
+    return (
+        count(users.enough)
+        if count(users.least) == count(users.enough)
+        else f"{count(users.least)} to {count(users.enough)}"
+    )
+
+
+def exhibit(study: Study) -> Exhibit:
+    if isinstance(study.pair, Missing):
+        return Exhibit()
+    picture = figures.pair(study)
+    return Exhibit((_users(study), _risks(study)), (picture,) if picture else ())
+
+
+def _users(study: Study) -> Section:
+    target = study.problem.risk
+    rows = tuple(
+        (
+            words,
+            users_text(study.users(name)),
+            cell(bounds.users_needed(study.regime(name), target)),
+            cell(bounds.hoeffding_users(study.regime(name), target)),
+        )
+        for name, words in REGIMES.items()
+    )
+    table = Table(
+        caption=f"The least $n$ for a risk of {short(study, target)}, with the Scheffé test at its best threshold.",
+        header=("Constraint", "Scheffé test", "Any test needs at least", "The upper bound asks for"),
+        rows=rows,
+    )
+    return Section(
+        id="sample-sizes",
+        title="How many users",
+        blocks=(table, *(Paragraph(text=t) for t in _remarks(study))),
+    )
+
+
+def _remarks(study: Study) -> Iterator[str]:
+    if isinstance(users := study.users("both"), Missing):
+        yield users.reason
+    likelihood, clean = bounds.likelihood_users(study.test, study.problem.risk), study.users("classical")
+    if isinstance(likelihood, int) and isinstance(clean, Users):
+        text = (
+            r"On clean data the likelihood ratio is the best test, and its risk is at most $(1 - H^2)^n$ for the "
+            f"squared Hellinger distance $H^2$. So {count(likelihood)} users are enough for it"
+        )
+        if likelihood < clean.least:
+            yield (
+                f"{text}, {clean.least / likelihood:.3g} times fewer than the Scheffé test needs. It weighs values that "
+                "are rare and telling, which one bit cannot, and which an outlier can forge."
+            )
+        else:
+            yield f"{text} by that bound; being the best, it also needs no more than the Scheffé test's {users_text(clean)}."
+
+
+def _risks(study: Study) -> Section:
+    test = study.test
+    exact = Table(
+        caption="Type I plus type II error against the worst outliers. The test rejects $p_0$ when more reports than the cutoff are 1.",
+        header=(
+            "$n$",
+            "Lower bound",
+            "Best cutoff",
+            "Its risk",
+            "Midpoint cutoff",
+            "Its risk",
+            "Upper bound",
+        ),
+        rows=tuple(
+            (
+                count(n),
+                cell(bounds.lower(test, n), 4),
+                count(test.best_cutoff(n)) if test.possible else "—",
+                cell(study.best_risk(n), 4),
+                count(test.midpoint(n)[1]),
+                cell(study.risk(n), 4),
+                cell(bounds.upper(test, n), 4),
+            )
+            for n in study.sizes
+        ),
+    )
+    simulated = Table(
+        caption="The mechanism itself at the midpoint cutoff, with 99% intervals: `direct` draws every user, and `counts` "
+        "only how many fall in each case.",
+        header=("$n$", "Simulator", "Trials", "Risk", "Exact"),
+        rows=tuple(
+            (count(run.n), run.route, count(run.errors[0].trials), _interval(run), cell(study.risk(run.n), 4))
+            for run in study.simulations
+        ),
+    )
+    return Section(
+        id="risks", title="The risk at each n", blocks=(exact, simulated) if study.simulations else (exact,)
+    )
+
+
+def _interval(run: Simulation) -> str:
+    risk = row("risk", run.risk, basis="simulated")
+    return f"{risk.value} [{risk.lower}, {risk.upper}]"

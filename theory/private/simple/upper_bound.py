@@ -1,0 +1,155 @@
+"""The Scheffé test on randomised responses has a risk that falls exponentially in n alpha^2 TV^2."""
+
+from sympy import Dummy, exp, tanh
+
+from reports.prose import literal
+from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
+from theory.claims import Finding
+from theory.enclosure import Missing
+from theory.private.simple import bounds, figures
+from theory.private.simple.checks import at_every_n, failure, identity, short, shown, verdict
+from theory.private.simple.separation import as_ball
+from theory.private.simple.study import Study
+from theory.rows import count
+
+LESSON = Lesson(
+    claim="upper-bound",
+    title="The private Scheffé test works",
+    statement=r"Let a share $\varepsilon$ of the $n$ users be outliers with any distribution, and let "
+    r"$\alpha \le 1$. One private bit a user gives a test whose risk, type I plus type II error, is at most "
+    r"$2\exp(-Cn\alpha^2\{\mathrm{TV} - \varepsilon/(1 - \varepsilon)\}_+^2)$, where "
+    r"$C = (1 - \varepsilon)^2 \tanh^2(1/2)/2$.",
+    idea="The likelihood ratio can be huge for one user, so it is neither private nor robust. Keep only whether it "
+    "exceeds 1. That bit has different means under the two hypotheses, outliers and flips each narrow the "
+    "difference by a known amount, and a mean of bits concentrates.",
+    steps=(),
+    failure=r"For $p_0 = (0.9, 0.1)$ and $p_1 = (0.7, 0.3)$ the second step leaves no gap once "
+    r"$\varepsilon \ge 1/6$: the bound is then 2, and no test beats a coin.",
+)
+
+
+def check(study: Study) -> Finding:
+    if isinstance(study.pair, Missing):
+        return Finding(Claim(id="upper-bound", verdict="undecided", reason=study.pair.reason), LESSON)
+    test, alpha = study.test, study.problem.alpha
+    in_range = bool(alpha <= bounds.UPPER_RANGE)
+    steps = (
+        _one_bit(study),
+        _outliers(study),
+        _threshold(study),
+        _hoeffding(study),
+        _constant(study, in_range),
+    )
+    constant = short(study, bounds.upper_constant(test, bounds.UPPER_RANGE if in_range else alpha))
+    if not in_range:
+        reason = f"One constant serves only α ≤ 1. At this α the bound holds with C = {constant}."
+    elif test.possible is False:
+        reason = "No gap is left between the hypotheses, so the bound is 2 and says nothing."
+    else:
+        reason = (
+            f"The risk is at most 2 exp(-C n α² (TV - ε/(1-ε))²) with C = {constant}, for every n and α ≤ 1."
+        )
+    witness = {
+        "C": constant,
+        "alpha_at_most": "1",
+        "gap": short(study, test.gap, 10),
+        "kappa": short(study, test.kappa, 10),
+    }
+    claim = Claim(
+        id="upper-bound",
+        verdict=verdict(study, steps, in_range),
+        reason=failure(steps) or reason,
+        witness=witness,
+    )
+    figure = figures.risks(study)
+    rule = Paragraph(
+        text="The steps hold for every $n$. The claim is refuted if one of them fails for this pair, or if the exact "
+        r"risk, a sum of two binomial tails, exceeds the bound at any $n$ of a ladder that runs on to where the "
+        r"bound is negligible. For $\alpha > 1$ it is not applicable, and the steps are still checked."
+    )
+    lesson = LESSON.model_copy(update={"steps": steps, "evidence": (rule, FigureRef(figure=figure.id))})
+    return Finding(claim, lesson, (figure,))
+
+
+def _one_bit(study: Study) -> Step:
+    pair = study.separation
+    with study.test.precise():
+        a0, a1 = as_ball(pair.misses[0]), 1 - as_ball(pair.misses[1])
+        agrees = (a1 - a0).overlaps(as_ball(pair.tv))
+    return Step(
+        title="One bit keeps the whole distance",
+        text=r"On the set $A = \{p_0 > p_1\}$ the two probabilities differ the most, by the total variation distance. "
+        f"Each user holds 1 if their value lies outside $A$, that is: {literal(pair.region.text)}.",
+        general=r"a_i = P_i(A^c), \qquad a_1 - a_0 = \mathrm{TV}",
+        specific=rf"a_0 = {shown(study, a0)}, \quad a_1 = {shown(study, a1)}, \quad \mathrm{{TV}} = {shown(study, pair.tv)}",
+        check=Check(kind="enclosure", passed=agrees, detail="The enclosures of the two sides were compared."),
+    )
+
+
+def _outliers(study: Study) -> Step:
+    a, t, epsilon = Dummy(), Dummy(), Dummy()
+    b0, b1 = (1 - epsilon) * a + epsilon, (1 - epsilon) * (a + t)
+    return Step(
+        title="The worst outliers",
+        text="More ones make rejection likelier. So the worst outliers all hold 1 under $p_0$ and all hold 0 under "
+        r"$p_1$, which leaves the means $b_0$ and $b_1$. The gap closes at the breakdown point "
+        r"$\varepsilon = \mathrm{TV}/(1 + \mathrm{TV})$.",
+        general=r"\begin{aligned} b_0 &= (1 - \varepsilon)a_0 + \varepsilon, \quad b_1 = (1 - \varepsilon)a_1 \\ "
+        r"g &= b_1 - b_0 = (1 - \varepsilon)\mathrm{TV} - \varepsilon \end{aligned}",
+        specific=rf"\varepsilon = {shown(study, study.problem.epsilon)}, \qquad g_+ = {shown(study, study.test.gap)}",
+        check=identity(
+            [b1 - b0 - (1 - epsilon) * (t - epsilon / (1 - epsilon)), (b1 - b0).subs(epsilon, t / (1 + t))],
+            "SymPy verified the gap, and that it vanishes at the breakdown point.",
+        ),
+    )
+
+
+def _threshold(study: Study) -> Step:
+    test, short_of = study.test, []
+    with test.precise():
+        q0, q1, margin = test.wrong[0], 1 - test.wrong[1], test.kappa * test.gap / 2
+        for n in study.ladder:
+            low, high = test.midpoint(n)
+            if high + 1 < n * (q0 + margin) or low > n * (q1 - margin):
+                short_of.append(n)
+    detail = f"Both margins were enclosed at {len(study.ladder)} values of n."
+    return Step(
+        title="A threshold half way",
+        text=r"After the flips, the number $K$ of ones is binomial with mean $nq_0$ or $nq_1$. Reject $p_0$ when $K$ "
+        r"passes the midpoint. An error then needs $K/n$ to stray from its mean by $\kappa g/2$.",
+        general=r"q_i = \rho + \kappa b_i, \qquad \text{reject if } K > n\,\frac{q_0 + q_1}{2}",
+        specific=rf"q_0 = {shown(study, q0)}, \quad q_1 = {shown(study, q1)}, \quad \kappa g/2 = {shown(study, margin)}",
+        uses=("privacy",),
+        check=Check(
+            kind="inequality",
+            passed=not short_of,
+            detail=f"At n = {count(short_of[0])} the threshold is too near one mean." if short_of else detail,
+        ),
+    )
+
+
+def _hoeffding(study: Study) -> Step:
+    sides = [(n, study.risk(n), bounds.upper(study.test, n)) for n in study.ladder]
+    return Step(
+        title="Means of bits concentrate",
+        text=r"By Hoeffding's inequality, a mean of $n$ independent bits strays to one side by $s$ with probability at "
+        r"most $e^{-2ns^2}$. Add the two errors, with $s = \kappa g/2$. This holds for every $\alpha$.",
+        general=r"\text{risk} \le 2\exp(-n\kappa^2 g^2/2)",
+        specific=rf"\text{{risk}} \le 2\exp(-{shown(study, bounds.hoeffding_exponent(study.test))} \times n)",
+        check=at_every_n(sides, "The exact risk was enclosed below the bound"),
+    )
+
+
+def _constant(study: Study, in_range: bool) -> Step:
+    u = Dummy(positive=True)
+    # tanh is concave, as tanh'' = -2 tanh (1 - tanh^2) is negative, so tanh(u)/u falls.
+    concave = (tanh(u).diff(u, 2) + 2 * tanh(u) * (1 - tanh(u) ** 2)).rewrite(exp)
+    top = bounds.UPPER_RANGE if in_range else study.problem.alpha
+    return Step(
+        title="One constant for small α",
+        text=r"Since $\tanh$ is concave, $\kappa/\alpha$ falls as $\alpha$ grows, so the constant at the top of a range "
+        r"of $\alpha$ serves all of it. It tends to 0, so no constant serves every $\alpha$.",
+        general=r"C = \frac{(1 - \varepsilon)^2 \tanh^2(\alpha_{\max}/2)}{2\alpha_{\max}^2}",
+        specific=rf"\alpha_{{\max}} = {shown(study, top)}, \qquad C = {shown(study, bounds.upper_constant(study.test, top))}",
+        check=identity([concave], r"SymPy verified $\tanh'' = -2\tanh\,(1 - \tanh^2)$, which is negative."),
+    )
