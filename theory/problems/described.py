@@ -54,7 +54,7 @@ class Description:
         with self.document.at(*self.place, "support"):
             lower, upper = _support(keys.support, parameters)
             lower, upper = Max(lower, density.support[0]), Min(upper, density.support[1])
-            if (upper - lower).is_positive is False:
+            if (upper - lower).is_nonpositive:
                 raise NotADensity("The support holds no mass.", "Widen it.")
         return Density(density.psi, (lower, upper))
 
