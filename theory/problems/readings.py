@@ -196,9 +196,8 @@ def _has_header(table: Table, id_index: int | None) -> bool:
     counts = (
         len(steps) == 1 and min(steps) > 0 and (len(numbers) > 3 or (whole and numbers[0] + min(steps) <= 2))
     )
-    unlike = (
-        whole and len(numbers) > 2 and min(steps) > 0 and below and not any(map(str.isdecimal, below[1:]))
-    )
+    fractions_below = 2 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
+    unlike = whole and len(numbers) > 2 and min(steps) > 0 and fractions_below
     if counts or unlike or (names and len(names) >= len(numbers) and not _has_text_below(table)):
         raise table.error(
             f"The first row, {quoted(', '.join(first[:6]))}, could be a header or readings.",

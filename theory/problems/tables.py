@@ -129,7 +129,10 @@ def numeric_table(path: Path) -> Table:
     table = _sampled(path, _delimiter(lines), lines)
     if table.delimiter == WHOLE_LINE and _is_spaced(lines):
         table = _sampled(path, " ", lines)
-    rows = [row for row in table.sample if row.cells]
+    # Excel takes a first line such as sep=; for a hint.
+    rows = [row for row in table.sample if row.cells and not row.cells[0].startswith("sep=")] or [
+        *table.sample
+    ]
     width = _usual([len(row.cells) for row in rows])
     first = _header_index(rows, width)
     if first is None:

@@ -88,7 +88,7 @@ def _without_header(table: Table, rows: list[Row]) -> list[Row]:
 
 def _has_title(table: Table) -> bool:
     above = next(row for row in replace(table, start=1).rows() if row.filled)
-    return above.line < table.start and not above.cells[0].startswith(("#", "sep="))
+    return above.line < table.start and not above.filled[0].startswith(("#", "sep="))
 
 
 def _is_weight(cell: str) -> bool:
