@@ -13,6 +13,8 @@ import numpy as np
 from numerics.arrays import Bools, Floats, Function
 from numerics.chords import Numbers
 
+_IN_CACHE = 1 << 14
+
 
 @dataclass(frozen=True)
 class Branch:
@@ -84,6 +86,9 @@ def _nowhere(z: Floats) -> Floats:
 
 
 def _on_any_shape(function: Function, z: Floats) -> Floats:
-    points = np.asarray(z, dtype=float)
+    """Apply a function of flat arrays, in pieces small enough for its temporaries to stay in cache."""
+    points, values = np.asarray(z, dtype=float).ravel(), np.empty(np.size(z))
     with np.errstate(all="ignore"):
-        return function(points.ravel()).reshape(points.shape)
+        for start in range(0, points.size, _IN_CACHE):
+            values[start : start + _IN_CACHE] = function(points[start : start + _IN_CACHE])
+    return values.reshape(np.shape(z))

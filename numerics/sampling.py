@@ -22,6 +22,8 @@ from numerics.noise import Noise
 from numerics.tables import Table
 
 _TOLERANCE = 1e-13
+_TABLE_TOLERANCE = 1e-7
+"""A share of one cell, so about 1e-11 in probability."""
 _WORST = 1e-6
 _MOST_PANELS = 30_000
 _POINTS = (1 - np.cos(np.linspace(0, np.pi, 13)))[:, None] / 2
@@ -74,7 +76,7 @@ class Sampler:
             return abs(function(z + np.spacing(z)) - function(z))
 
         points = np.array([*self.noise.kinks, *rough])
-        return Table(lambda u: function(self.quantile(u)), rounding, self.cdf(points))
+        return Table(lambda u: function(self.quantile(u)), rounding, self.cdf(points), _TABLE_TOLERANCE)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,15 @@
-"""A function of a uniform variable, tabulated so that a draw costs a few nanoseconds whatever the function.
+"""A function on the unit interval, tabulated so that a value costs a few nanoseconds whatever it is.
 
-The unit interval is cut into equal cells, so finding a cell needs no search. A cell holds a cubic if that
+The interval is cut into equal cells, so finding a cell needs no search. A cell holds a cubic if that
 matches the function at three further points. Any other cell (in a tail, at a kink, between two modes) is
 left to the function itself, so tails are as heavy and jumps as sharp as they really are.
 """
 
 import numpy as np
 
-from numerics.arrays import Floats, Function
+from numerics.arrays import Floats, Function, Ints
 
 _CELLS = 1 << 13
-_TOLERANCE = 1e-7
-"""The error allowed, as a share of the function's range over the cell: about 1e-11 in the uniform."""
 _IN_CACHE = 1 << 15
 _NODES = np.array([0, 1 / 4, 3 / 4, 1])
 _CHECKS = np.array([0.1, 0.5, 0.9])
@@ -20,10 +18,11 @@ _CHECKS = np.array([0.1, 0.5, 0.9])
 class Table:
     """`function` on [0, 1), whose own rounding error is `rounding`.
 
-    The cells that hold the points `rough` are never interpolated.
+    The cells that hold the points `rough` are never interpolated. `tolerance` is the error allowed in the
+    others, as a share of the function's range over the cell.
     """
 
-    def __init__(self, function: Function, rounding: Function, rough: Floats) -> None:
+    def __init__(self, function: Function, rounding: Function, rough: Floats, tolerance: float) -> None:
         values = function((np.arange(_CELLS) + np.concatenate([_NODES, _CHECKS])[:, None]) / _CELLS)
         with np.errstate(all="ignore"):
             # Fitting the rise from the cell's start keeps a constant exactly constant.
@@ -31,8 +30,8 @@ class Table:
             cubics = np.linalg.inv(np.vander(_NODES[1:], 4)[:, :3]) @ rises[1:4]
             errors = abs(np.vander(_CHECKS, 4)[:, :3] @ cubics - rises[4:]).max(axis=0)
             floor = rounding((np.arange(_CELLS) + 0.5) / _CELLS) + np.spacing(abs(values[0]))
-            smooth = errors <= _TOLERANCE * np.ptp(rises, axis=0) + 16 * floor
-        smooth[np.minimum(rough * _CELLS, _CELLS - 1).astype(int)] = False
+            smooth = errors <= tolerance * np.ptp(rises, axis=0) + 16 * floor
+        smooth[np.clip(rough * _CELLS, 0, _CELLS - 1).astype(int)] = False
         self._function = function
         self._coefficients = np.where(smooth, np.vstack([cubics, values[0]]), np.nan)
 
@@ -40,8 +39,14 @@ class Table:
         return self.overwrite(np.array(uniforms, dtype=float, order="C"))
 
     def overwrite(self, uniforms: Floats) -> Floats:
-        """Turn a contiguous array of uniforms into the function's values, in pieces that stay in cache."""
+        """Turn a contiguous array of uniforms into the function's values."""
         flat = uniforms.reshape(-1)
+        places, left = self.interpolate(flat)
+        flat[places] = self._function(left)
+        return uniforms
+
+    def interpolate(self, flat: Floats) -> tuple[Ints, Floats]:
+        """Overwrite the points whose cells hold a cubic. Return where the others are, and what."""
         room = min(flat.size, _IN_CACHE)
         scratch = np.empty(room), np.empty(room, np.intp), np.empty(room)
         places, left = [np.empty(0, np.intp)], [np.empty(0)]
@@ -58,5 +63,4 @@ class Table:
             missed = np.flatnonzero(np.isnan(part))
             places.append(start + missed)
             left.append((cells[missed] + within[missed]) / _CELLS)
-        flat[np.concatenate(places)] = self._function(np.concatenate(left))
-        return uniforms
+        return np.concatenate(places), np.concatenate(left)

@@ -33,7 +33,7 @@ def tsum(u: ArrayLike, k: int) -> Floats:
     if k:
         terms.sort(axis=-1)
     kept = terms[..., k : d - k]
-    return settled(kept.sum(axis=-1), abs(kept).sum(axis=-1))
+    return settled(kept.sum(axis=-1), np.abs(kept, out=kept).sum(axis=-1))
 
 
 def clipped_sum(llr: ArrayLike, levels: Levels) -> Floats:

@@ -22,7 +22,7 @@ def radius(llr: Floats, labels: Ints, k: int, reach: tuple[float, float], lost: 
     support *= labels[:, None]
     worst = np.where(labels > 0, least, -greatest)
     free = np.full(rows, d)
-    if lost is not None:
+    if lost is not None and lost.any():
         np.copyto(support, worst[:, None], where=lost)
         free -= lost.sum(axis=1)
     support.sort(axis=1)
@@ -30,8 +30,10 @@ def radius(llr: Floats, labels: Ints, k: int, reach: tuple[float, float], lost: 
 
     # Both running sums start from the small terms, so a window never subtracts a term larger than its own.
     gains, losses = np.zeros((2, rows, d + 1))
-    np.cumsum(np.maximum(support, 0), axis=1, out=gains[:, 1:])
-    np.cumsum(np.minimum(support, 0)[:, ::-1], axis=1, out=losses[:, -2::-1])
+    np.maximum(support, 0, out=gains[:, 1:])
+    np.minimum(support, 0, out=losses[:, :-1])
+    for terms in gains, losses[:, ::-1]:
+        terms.cumsum(axis=1, out=terms)
     row = np.arange(rows)
 
     def keeps_label(changes: Ints) -> Bools:

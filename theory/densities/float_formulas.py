@@ -93,6 +93,8 @@ class Translator:
             return _apply(chords.multiply, self.formula(expr.exp), self._logarithm(expr.base))
         if _is_mixture(expr):
             return _fold(chords.log_add_exp, map(self._logarithm, expr.args))
+        if expr.is_Add and expr.has(sympy.exp):
+            return self._signed_mixture(expr.args)
         if isinstance(expr, sympy.exp):
             return self.formula(expr.args[0])
         if isinstance(expr, sympy.Abs):
@@ -104,6 +106,21 @@ class Translator:
         if isinstance(expr, sympy.gamma):
             return _apply(chords.log_gamma, self.formula(expr.args[0]))
         return _apply(chords.log, self.formula(expr))
+
+    def _signed_mixture(self, terms: tuple[Expr, ...]) -> Formula:
+        """Translate log |sum of r exp(u)| as M + log |sum of r exp(u - M)|, with M = log sum of exp(u)."""
+        splits = [sympy.sift(sympy.Mul.make_args(term), _is_steep, binary=True) for term in terms]
+        exponents = [self._logarithm(sympy.Mul(*steep)) for steep, _ in splits]
+        weights = [self.formula(sympy.Mul(*rest)) for _, rest in splits]
+
+        def formula(z: Floats, h: Numbers) -> Chord:
+            logs = [exponent(z, h) for exponent in exponents]
+            envelope = reduce(chords.log_add_exp, logs)
+            shares = (chords.exp(chords.add(u, chords.scale(envelope, -1))) for u in logs)
+            parts = (chords.multiply(r(z, h), share) for r, share in zip(weights, shares, strict=True))
+            return chords.add(envelope, chords.log(reduce(chords.add, parts)))
+
+        return formula
 
     def _piecewise(self, branches: tuple[tuple[Expr, Boolean], ...]) -> Formula:
         if not branches:

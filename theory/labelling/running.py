@@ -82,7 +82,8 @@ def write_labels(readings: Readings, rule: Rule, k: int, file: IO[bytes]) -> Cou
     for block in readings.blocks():
         found = rule.decide(block.values)
         ids = [] if block.ids is None else [list(map(safe_cell, block.ids))]
-        file.write(_lines([*ids, *(column.tolist() for column in found)]))
+        label, statistic, radius, missing = (column.tolist() for column in found)
+        file.write(_lines([*ids, label, [f"{value:.12g}" for value in statistic], radius, missing]))
         counts.update(
             rows=len(found.label),
             plus=int((found.label > 0).sum()),
@@ -165,7 +166,8 @@ def _ranked(setting: Setting, method: str, k: int) -> list[Candidate]:
     """Return the method to run, then those that it was preferred to."""
     if method != "auto" and (asked := setting.candidate(method, k)):
         return [asked]
-    ranked = sorted(setting.contenders(k), key=lambda candidate: candidate.estimate.upper)
+    # Errors too small to resolve count as equal. The clipped classifier then wins, for its larger radii.
+    ranked = sorted(setting.contenders(k), key=lambda candidate: round(candidate.estimate.upper, 8))
     if not ranked or not ranked[0].beats_a_coin:
         raise wording.no_better_than_a_coin(setting, k, ranked)
     if method != "auto":

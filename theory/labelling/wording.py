@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from numerics.l0.bounds import optimal_error_lower
-
 from numerics.intervals import Tally
+from numerics.l0.bounds import optimal_error_lower
 from theory.errors import InputError
 from theory.labelling.choice import Candidate, Setting
 from theory.problems.kinds import L0Problem
@@ -44,7 +43,7 @@ def what_was_found(counts: Counter[str], k: int) -> Lines:
     yield "Labels", f"{split}; the radius is {k} or more in {_rows(counts['safe'])}"
     if counts["marked"]:
         marked = f"{_rows(counts['marked'])} with readings that are no number"
-        yield "Missing", f"{marked}; in {counts['unsure']:,}, these alone could flip the label (radius -1)"
+        yield "Missing", f"{marked}; these alone could flip {counts['unsure']:,} (radius -1)"
 
 
 def no_better_than_a_coin(setting: Setting, k: int, ranked: Sequence[Candidate]) -> InputError:

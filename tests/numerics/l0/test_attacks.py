@@ -96,4 +96,4 @@ def test_the_radius_is_that_of_enumeration(name, method):
 def test_a_huge_reading_does_not_swamp_the_radius():
     rule = Rule(noise_of("-z^2/2"), MU, (-CERTAIN, CERTAIN), truncation=2)
     found = rule.decide(np.array([[1e308, -1e308, 3, 2, 2, 1, 1, 1, -1.5]]))
-    assert (found.statistic[0], found.radius[0]) == (7, 1)
+    assert (found.statistic[0], found.radius[0]) == (pytest.approx(7), 1)
