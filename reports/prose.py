@@ -12,7 +12,7 @@ _SPECIAL = r"[\\$*`]"
 _SPAN = re.compile(
     rf"\\{_SPECIAL}"
     r"|\$(?P<math>(?:\\.|[^\\$])+)\$"
-    r"|\*\*(?P<strong>(?:\\.|[^\\*])+)\*\*"
+    r"|\*\*(?P<strong>(?:\\.|\$(?:\\.|[^\\$])+\$|[^\\*$])+)\*\*"
     r"|`(?P<code>(?:\\.|[^\\`])+)`",
     re.DOTALL,
 )
@@ -39,7 +39,8 @@ def spans(prose: str) -> Iterator[Span]:
         if match["math"]:
             yield Span("math", match["math"])
         elif match["strong"]:
-            yield Span("strong", _unescape(match["strong"]))
+            for span in spans(match["strong"]):
+                yield Span("strong", span.content) if span.kind == "text" else span
         else:
             yield Span("code", _unescape(match["code"]))
         start = match.end()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from theory.errors import InputError
     from theory.measures import fisher_information, hellinger2, kl_divergence, noise, total_variation
     from theory.run import verify
+    from theory.surveys.client import respond
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "hellinger2",
     "kl_divergence",
     "noise",
+    "respond",
     "total_variation",
     "verify",
 ]
@@ -30,6 +32,7 @@ _HOMES = {
     "Enclosure": "theory.enclosure",
     "InputError": "theory.errors",
     "Report": "reports.record",
+    "respond": "theory.surveys.client",
     "verify": "theory.run",
 }
 

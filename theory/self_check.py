@@ -18,8 +18,8 @@ def check(comparisons: Iterable[Step]) -> Finding:
         reason = f"Independent routes agree in {len(made)} of {len(made)} comparisons."
     else:
         reason = "Nothing in this run was reached by two routes."
-    outcomes = {True: "agree", False: "disagree", None: "not compared"}
-    witness = {step.title: outcomes[step.check.passed] for step in steps}
+    witness = {step.title: "not compared" for step in steps if step.check.passed is None}
+    witness |= dict.fromkeys(failed, "disagree")
     lesson = Lesson(
         claim="self-check",
         title="The routes agree",

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from numerics.intervals import Estimate, Tally
 from reports.prose import literal
-from reports.record import Check, Claim, Paragraph, Step, Table
+from reports.record import Check, Claim, Lesson, Paragraph, Step, Table, Verdict
 from theory.claims import FALSE_ALARM, settle
 from theory.enclosure import Enclosure, Missing
 from theory.l0.ladder import TOP, TOP_TWO
@@ -113,33 +113,38 @@ def shown(result: Result | float) -> str:
 
 
 def conclude(
-    study: Study, id: str, needs: Sequence[str], steps: Sequence[Step], found: str, witness: dict[str, str]
+    study: Study, lesson: Lesson, needs: Sequence[str], holds: str, found: str, witness: dict[str, str]
 ) -> Claim:
-    """Judge a theorem by its hypotheses and its steps' checks. `found` says what was seen."""
-    verdicts = {name.removeprefix("assumption-"): study.regularity.verdicts[name] for name in needs}
-    failed = [number for number, verdict in verdicts.items() if verdict == "refuted"]
-    failed = failed or [number for number, verdict in verdicts.items() if verdict == "not-applicable"]
-    open_ = [number for number, verdict in verdicts.items() if verdict == "undecided"]
-    verdict = settle(step.check for step in steps)
-    if isinstance(study.floats, Missing) and verdict != "confirmed":
-        found = f"{study.floats.reason} That leaves no finite-d numbers to decide it by."
-    elif verdict != "confirmed" and not failed:
-        titles = [s.title for s in steps if s.check.kind != "cited" and s.check.passed is _SOUGHT[verdict]]
-        found += f" {'Failed' if verdict == 'contradicted' else 'Not settled'}: {'; '.join(titles)}."
-        found += " A ladder beyond d = 1e100, or a sharper law, would decide it." * (verdict == "undecided")
-    if failed:
-        aside = " The conclusion holds all the same." * (verdict == "confirmed")
-        verdict, found = "not-applicable", f"{_assumptions(failed, 'fails', 'fail')}.{aside} {found}"
-    elif open_:
-        # A theorem whose hypotheses may be false cannot be contradicted.
-        verdict = "confirmed" if verdict == "confirmed" else "undecided"
-        found = f"{found} {_assumptions(open_, 'is', 'are')} undecided."
-    return Claim(
-        id=id, verdict=verdict, reason=found, witness={"c": f"{float(study.ladder.c):.12g}"} | witness
-    )
+    """Judge a theorem by its hypotheses and its lesson's checks.
+
+    `holds` is its conclusion in a few words, said only if the checks bear it out; `found` is what was seen.
+    """
+
+    def hypotheses(verdict: Verdict) -> list[str]:
+        return [id.removeprefix("assumption-") for id in needs if study.regularity.verdicts[id] == verdict]
+
+    verdict = settle(step.check for step in lesson.steps)
+    if failed := hypotheses("refuted") or hypotheses("not-applicable"):
+        aside = ", yet the conclusion holds" * (verdict == "confirmed")
+        verdict, reason = "not-applicable", f"{_assumptions(failed, 'fails', 'fail')}{aside}. {found}"
+    else:
+        reason = f"{holds} {found}" if verdict == "confirmed" else _shortfall(study, lesson, found)
+        if undecided := hypotheses("undecided"):
+            # A theorem whose hypotheses may be false cannot be contradicted.
+            verdict = "confirmed" if verdict == "confirmed" else "undecided"
+            reason += f" {_assumptions(undecided, 'is', 'are')} undecided."
+    witness = {"c": f"{float(study.ladder.c):.12g}"} | witness
+    return Claim(id=lesson.claim, verdict=verdict, reason=reason, witness=witness)
 
 
-_SOUGHT = {"contradicted": False, "undecided": None}
+def _shortfall(study: Study, lesson: Lesson, found: str) -> str:
+    checked = [step for step in lesson.steps if step.check.kind != "cited"]
+    if failed := [step.title for step in checked if step.check.passed is False]:
+        return f"A check failed: {'; '.join(failed)}. {found}"
+    if isinstance(study.floats, Missing):
+        return f"There are no finite-d numbers to decide it by. {study.floats.reason}"
+    unsettled = "; ".join(step.title for step in checked if step.check.passed is None)
+    return f"Not settled: {unsettled}. {found} A longer ladder or a sharper law would decide it."
 
 
 def _assumptions(numbers: Sequence[str], singular: str, plural: str) -> str:

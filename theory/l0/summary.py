@@ -11,6 +11,8 @@ from theory.l0.study import Study
 from theory.rows import cell
 from theory.typeset import plain, tex
 
+_NAMES = {"window": "the window's limit"}
+
 
 def read_as(study: Study) -> str:
     lower, upper = study.density.support
@@ -34,7 +36,11 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
 def _sentence(study: Study, claims: Sequence[Claim]) -> str:
     def having(verdict: str) -> str:
         return _listed(
-            [claim.id.replace("-", " ").capitalize() for claim in claims if claim.verdict == verdict]
+            [
+                _NAMES.get(claim.id, claim.id.replace("-", " ").capitalize())
+                for claim in claims
+                if claim.verdict == verdict
+            ]
         )
 
     if any(claim.id == "self-check" and claim.verdict == "contradicted" for claim in claims):
@@ -77,7 +83,7 @@ def _answers(study: Study) -> Iterator[str]:
             yield f"I = {fisher}"
         elif study.moment_forms:
             yield f"I = {plain(study.moment_forms.fisher)}, where m_r is the r-th moment."
-        yield "Theorems 1 to 4 and the window need numbers, and are left out until the parameters have values."
+        yield "Theorems 1 to 4 and the window need numbers, and are left out until parameters have values."
         return
     yield from planning.answers(study)
     mean, fisher = study.constant("mean"), study.constant("fisher")

@@ -109,7 +109,8 @@ def check(study: Study) -> Finding | None:
         ),
     )
     witness = {"threshold": str(THRESHOLD), "measured exponent": shown(growth)}
-    return Finding(conclude(study, "theorem-1", ASSUMPTIONS, steps, found, witness), lesson, figures)
+    holds = "The optimal error jumps to 1/2 at k = d^(1/2)."
+    return Finding(conclude(study, lesson, ASSUMPTIONS, holds, found, witness), lesson, figures)
 
 
 def _bracket(setting: Setting, d: int, exponent: Rational) -> Estimate | Missing:

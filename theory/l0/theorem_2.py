@@ -91,7 +91,8 @@ def check(study: Study) -> Finding | None:
             r"label's edge reveals the label, about $\sqrt{d}$ readings do, and the error tends to 0."
         ),
     )
-    return Finding(conclude(study, "theorem-2", NEEDS, steps, found, witness), lesson, figures)
+    holds = "The Bayes error settles on Q(c√I)."
+    return Finding(conclude(study, lesson, NEEDS, holds, found, witness), lesson, figures)
 
 
 def _expansion(study: Study) -> Step:

@@ -76,7 +76,8 @@ def check(study: Study) -> Finding | None:
         ),
     )
     witness = {"limit": cell(setting.limit, 9)} | tops
-    return Finding(conclude(study, "theorem-3", ASSUMPTIONS, steps, found, witness), lesson, figures)
+    holds = "Below √d, truncation reaches the same limit."
+    return Finding(conclude(study, lesson, ASSUMPTIONS, holds, found, witness), lesson, figures)
 
 
 def replay_check(setting: Setting, dimensions: tuple[int, ...]) -> Check:

@@ -95,7 +95,8 @@ def check(study: Study) -> Finding | None:
         f"forced error at 1e100, k = d^({exponent})": cell(values[TOP], 12)
         for exponent, values in forced.items()
     }
-    return Finding(conclude(study, "theorem-4", ASSUMPTIONS, steps, f"{found}.", witness), lesson, figures)
+    holds = "Above √d, the coupling forces an error of 1/2."
+    return Finding(conclude(study, lesson, ASSUMPTIONS, holds, f"{found}.", witness), lesson, figures)
 
 
 def _run_attack(setting: Setting) -> tuple[int, coupling.Coupling | None]:

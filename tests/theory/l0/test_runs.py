@@ -98,10 +98,10 @@ def test_a_budget_out_of_reach_gets_a_reason():
 
 def test_when_an_assumption_fails_the_numbers_still_show():
     laplace = theory.verify({"family": "laplace", "trials": 0}, only="theorem-2").claim("theorem-2")
-    assert laplace.verdict == "not-applicable" and "holds all the same" in laplace.reason
+    assert laplace.verdict == "not-applicable" and "conclusion holds" in laplace.reason
     uniform = theory.verify({"family": "uniform", "d": 100, "trials": 0}, only="theorem-2,bayes_error")
     assert uniform.claim("theorem-2").verdict == "not-applicable"
-    assert "holds all the same" not in uniform.claim("theorem-2").reason
+    assert "conclusion holds" not in uniform.claim("theorem-2").reason
     # The label stays hidden only if every reading falls in the overlap, of mass 1 - 2 mu.
     bayes = uniform.quantity("bayes_error", d=100)
     assert float(bayes.lower) <= 0.8**100 / 2 <= float(bayes.upper)
