@@ -6,7 +6,7 @@ A field's type says how it is read. `str` is plain text, shown as it stands; `Pr
 
 import math
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
     BaseModel,
@@ -32,7 +32,11 @@ def _plottable(values: Iterable[float | None]) -> tuple[float | None, ...]:
         raise ValueError("plotted data must be a list of numbers") from None
 
 
-Series: TypeAlias = Annotated[tuple[float | None, ...], BeforeValidator(_plottable)]
+if TYPE_CHECKING:
+    # Any iterable of numbers goes in, arrays too; a tuple comes out.
+    Series: TypeAlias = Any
+else:
+    Series = Annotated[tuple[float | None, ...], BeforeValidator(_plottable)]
 
 
 class Record(BaseModel):

@@ -89,7 +89,8 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
         summary = Summary(read_as=catalogue.read_as(study), sentence=f"Only {', '.join(wanted)}, as asked.")
     else:
         summary = catalogue.summary(study, claims)
-    figures = {figure.id: figure for part in (*exhibits, *findings) for figure in part.figures}
+    drawn = [exhibit.figures for exhibit in exhibits] + [finding.figures for finding in findings]
+    figures = {figure.id: figure for group in drawn for figure in group}
     return Report(
         **_provenance(problem, wanted),
         summary=summary,

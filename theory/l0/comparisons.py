@@ -135,8 +135,12 @@ def _moment_forms(study: Study, ids: frozenset[str]) -> Iterator[Pair]:
     if not forms or not integrals or not ids & {"fisher_moments", "kl_polynomial"}:
         return
 
+    found = (integrals.moment(order, forms.centre) for order in forms.moments.values())
+    moments = [moment for moment in found if isinstance(moment, Enclosure)]
+    if len(moments) < len(forms.moments):
+        return
+
     def enclosed(form: Expr, shift: Expr) -> Enclosure:
-        moments = [integrals.moment(order, forms.centre) for order in forms.moments.values()]
         with ctx.workprec(4 * study.problem.digits + 200):
             balls, total = [ball(shift), *(moment.ball for moment in moments)], arb(0)
             for powers, factor in Poly(form, mu, *forms.moments).terms():
@@ -205,7 +209,7 @@ def _sampler(study: Study) -> Iterator[Step]:
     known = {x: float(p) for x, p in exact.items() if isinstance(p, Enclosure) and p.upper - p.lower < 1e-5}
     if known:
         rng = stream(study.problem.seed, "sampler")
-        fit = goodness_of_fit(sampler, np.array(list(known)), np.array(list(known.values())), rng, DRAWS)
+        fit = goodness_of_fit(sampler, list(known), list(known.values()), rng, DRAWS)
         yield Step(
             title="The sampler against the distribution function",
             text="The share of draws under each of a few points, among them the modes, must match the "

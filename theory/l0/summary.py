@@ -79,8 +79,8 @@ def _answers(study: Study) -> Iterator[str]:
     if study.symbolic:
         if study.regularity.condition not in (None, True):
             yield f"It is a density where {plain(study.regularity.condition)}."
-        if study.closed_forms.fisher is not None and len(fisher := plain(study.closed_forms.fisher)) < 100:
-            yield f"I = {fisher}"
+        if study.closed_forms.fisher is not None and len(form := plain(study.closed_forms.fisher)) < 100:
+            yield f"I = {form}"
         elif study.moment_forms:
             yield f"I = {plain(study.moment_forms.fisher)}, where m_r is the r-th moment."
         yield "Theorems 1 to 4 and the window need numbers, and are left out until parameters have values."

@@ -6,6 +6,8 @@ Claim:   the robust error of the truncated classifier tends to Q(c sqrt(I)).
 Check:   that error along the ladder at k = d^(1/4) and d^(2/5), and the real attack on the real classifier.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from sympy import Dummy, Rational, limit, log, oo
 
@@ -158,7 +160,7 @@ def _bound_vanishes(study: Study) -> Step:
     )
 
 
-def _error(setting: Setting, errors: dict[Rational, dict[int, Value]]) -> Step:
+def _error(setting: Setting, errors: Mapping[Rational, Mapping[int, Value]]) -> Step:
     series = {f"the error at $k = d^{{{exponent}}}$": values for exponent, values in errors.items()}
     return Step(
         title="Fall back on Theorem 2",

@@ -181,7 +181,7 @@ def _closing(outcomes: list[bool | None], bounds: Series, limits: Limits) -> Che
     found, curve = (
         ", ".join(map(shown, side)) for side in ([bounds[s][TOP] for s in limits], limits.values())
     )
-    detail = rf"At $d = 10^{{100}}$ and $\kappa/\kappa^*$ = {shares} the bound is {found}. The curve is at {curve}."
+    detail = rf"At $d = 10^{{100}}$ and $\kappa/\kappa^*$ = {shares} the bound is {found}, for {curve}."
     return Check(kind="computation", passed=every(outcomes), detail=detail)
 
 

@@ -32,6 +32,8 @@ def taylor_terms(setting: Setting) -> tuple[Figure, ...]:
         )
         if column.min() > _NEGLIGIBLE
     )
+    if not layers:
+        return ()
     exact = " For this noise the terms that are not drawn are zero." * (len(layers) < len(labels))
     figure = Figure(
         id="taylor-terms",
@@ -42,7 +44,7 @@ def taylor_terms(setting: Setting) -> tuple[Figure, ...]:
         y=Axis(label="size", log=True),
         frames=(Frame(layers=layers),),
     )
-    return (figure,) if layers else ()
+    return (figure,)
 
 
 def sum_histograms(setting: Setting) -> tuple[Figure, ...]:
@@ -68,6 +70,8 @@ def sum_histograms(setting: Setting) -> tuple[Figure, ...]:
                 Layer(kind="line", x=fine, y=normal, colour=colour),
             ]
         frames.append(Frame(label=f"d = {count(d)}", layers=(*layers, Layer(kind="vline", x=[0], colour=-1))))
+    if not frames:
+        return ()
     figure = Figure(
         id="sum-histograms",
         title="The summed ratio closes on its normal law",
@@ -77,9 +81,9 @@ def sum_histograms(setting: Setting) -> tuple[Figure, ...]:
         y=Axis(label="density"),
         frames=tuple(frames),
         slider="d",
-        rest=max(len(frames) - 1, 0),
+        rest=len(frames) - 1,
     )
-    return (figure,) if frames else ()
+    return (figure,)
 
 
 def sorted_ratios(setting: Setting) -> tuple[Figure, ...]:
@@ -127,7 +131,7 @@ def erased_label(run: Coupling, d: int, k: int) -> tuple[Figure, ...]:
     clean = np.concatenate(list(run.before.sums.values()))
     if np.abs(clean).max() > 1e6 or np.ptp(clean) == 0:
         return ()
-    edges = np.linspace(*np.quantile(clean, [0.001, 0.999]), 41)
+    edges = np.linspace(np.quantile(clean, 0.001), np.quantile(clean, 0.999), 41)
     layers = [
         Layer(
             kind="bars" if attacked else "line",
