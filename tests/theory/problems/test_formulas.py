@@ -40,7 +40,7 @@ def psi(text, **parameters):
         ("-√(1 + z^2)", -sqrt(1 + z**2)),
         ("Log(sech(z))", log(1 / cosh(z))),
         ("-max(z^2, 1, 2)", -Max(z**2, 2)),
-        ("piecewise(-z^2, -1 < z <= 2 or z ≥ 5, -inf)", Piecewise((-(z**2), (z > -1) & (z <= 2) | (z >= 5)), (-oo, True))),
+        ("piecewise(z, 1 < z <= 2 or z ≥ 5, 0)", Piecewise((z, (z > 1) & (z <= 2) | (z >= 5)), (0, True))),
         ("z - piecewise(z^2, z > 0, inf)", Piecewise((z - z**2, z > 0), (-oo, True))),
     ],
 )  # fmt: skip

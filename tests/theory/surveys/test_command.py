@@ -1,0 +1,198 @@
+import csv
+import importlib.util
+import json
+import math
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+STORED = Path(__file__).parent / "version_1"
+EXAMPLES = Path(__file__).parents[3] / "examples"
+FIT = "problem: private-fit\np0: {table: {red: 5, green: 3, blue: 2}}\nalpha: 1\ndelta: 0.3\n"
+RESPOND = ("respond", "protocol.json", "answers.csv", "--column", "colour")
+
+
+def save(name, content):
+    Path(name).write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
+
+
+def rows(path):
+    with Path(path).open() as file:
+        return list(csv.DictReader(file))
+
+
+def people(count, colours=("red", "green", "blue")):
+    return "id,colour\n" + "".join(f"person {i},{colours[i % len(colours)]}\n" for i in range(count))
+
+
+def test_auto_takes_the_best_single_round_and_prices_two(survey):
+    save("fit.yaml", FIT.replace("alpha: 1", "alpha: log(3)"))
+    assert "Two rounds" in survey("plan", "fit.yaml", "--out", "auto.json")
+    auto = json.loads(Path("auto.json").read_text())
+    assert (auto["labels"], auto["p0"]) == (["red", "green", "blue"], [0.5, 0.3, 0.2, 0])
+    assert 0 < math.log(3) - auto["alpha"] < 1e-14
+    users = {}
+    for method in ("unary", "k-ary"):
+        save("fit.yaml", FIT.replace("alpha: 1", f"alpha: log(3)\nmethod: {method}"))
+        survey("plan", "fit.yaml")
+        users[method] = json.loads(Path("protocol.json").read_text())["users"]
+    assert users[auto["method"]] == auto["users"] == min(users.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "out", "words"),
+    [
+        (FIT + "method: laplace", "protocol.json", "fit.yaml, line 5: A survey cannot use laplace"),
+        (FIT + "method: interactive-laplace", "protocol.json", "Use interactive-unary"),
+        ("psi: -z^4", "protocol.json", "private-fit"),
+        (FIT, "fit.yaml", "an input"),
+        (FIT.replace("{red: 5, green: 3, blue: 2}", "weights.csv"), "weights.csv", "an input"),
+        (FIT, "weights.csv", "exists"),
+    ],
+)
+def test_plan_refuses_and_loses_nothing(survey, text, out, words):
+    save("fit.yaml", text)
+    save("weights.csv", "a,1\nb,2\n")
+    assert words in survey("plan", "fit.yaml", "--out", out, status=2)
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {
+        "fit.yaml": text,
+        "weights.csv": "a,1\nb,2\n",
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "colour\nred\n\nDARK GREEN\npink, light\n",
+        "\ufeffid,colour\r\n1,red\r\n\r\n2,\r\n3, dark green \r\n4,pink\r\n,\r\n",
+        'Colour;;\n\nid;Colour;note\n1;"red";0,5\n2;NA;"two\nlines"\n3;dark green;\n4;pink;"a;b"\n',
+        "Survey, 2024\ncolour\tage\nred\t1\n\t2\ndark green\t3\npink\t4",
+    ],
+)
+def test_one_report_for_each_row_and_nothing_else(survey, protocol, text):
+    save("protocol.json", protocol(alpha=60, p0=[0, 0, 1, 0]))
+    save("answers.csv", text)
+    survey(*RESPOND, "--max-alpha", "60")
+    reports = rows("reports.csv")
+    assert [row["report"] for row in reports] == ["0", "2", "1", "3"]
+    assert list(reports[0]) == ["version", "protocol", "serial", "report"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "text", "options", "words"),
+    [
+        ({"alpha": 9}, people(3), [], "cap of 5"),
+        ({"method": "interactive-unary"}, people(3), [], "--id-column"),
+        ({}, people(3) + "Person 1 ,red\n", ["--id-column", "id"], "line 5: The id 'Person 1' is repeated"),
+        ({}, people(3) + ",red\n", ["--id-column", "id"], "no id"),
+        ({}, people(3), ["--id-column", "colour"], "same column"),
+        ({}, people(3) + "9,red,blue\n", [], "line 5: The row has 3 cells"),
+        ({}, people(3) + people(3), [], "header is repeated"),
+        ({}, people(3) + '9,"red\n10,red\n', [], "not closed"),
+        ({}, "id,color\n1,red\n", [], "The header has 'id', 'color'"),
+        ({}, people(0), [], "no row"),
+        ({}, people(3), ["--out", "answers.csv"], "an input"),
+        ({}, people(3), ["--seed", "1"], "No such option"),
+    ],
+)
+def test_respond_refuses_and_writes_nothing(survey, protocol, changes, text, options, words):
+    save("protocol.json", protocol(**changes))
+    save("answers.csv", text)
+    assert words in survey(*RESPOND, *options, status=2)
+    assert sorted(path.name for path in Path().iterdir()) == ["answers.csv", "protocol.json"]
+
+
+def test_reports_are_never_replaced_counted_twice_or_read_under_another_protocol(survey, protocol):
+    save("protocol.json", protocol(method="unary"))
+    save("answers.csv", people(50))
+    survey(*RESPOND)
+    before = Path("reports.csv").read_text()
+    assert "spends alpha again" in survey(*RESPOND, status=2)
+    assert Path("reports.csv").read_text() == before
+    lines = before.splitlines(keepends=True)
+    save("first.csv", "".join(lines[:21]))
+    save("rest.csv", (lines[0] + "".join(lines[21:])).replace(",", ";").replace("\n", "\r\n"))
+    whole = survey("analyze", "protocol.json", "reports.csv")
+    assert survey("analyze", "protocol.json", "rest.csv", "first.csv") == whole
+    save("joined.csv", before * 2)
+    for files in (["reports.csv"] * 2, ["reports.csv", "first.csv"], ["joined.csv"]):
+        assert "twice" in survey("analyze", "protocol.json", *files, status=2)
+    save("other.json", protocol(method="unary", alpha=1.5))
+    assert "another protocol" in survey("analyze", "other.json", "reports.csv", status=2)
+    save("forged.csv", before[:-2] + "7\n")
+    assert "line 51: No client" in survey("analyze", "protocol.json", "forged.csv", status=2)
+    assert "no file of reports" in survey("analyze", "protocol.json", "answers.csv", status=2)
+
+
+def test_two_rounds_on_one_file_ask_everybody_once(survey, repeatable):
+    save("fit.yaml", FIT + "method: interactive-unary")
+    save("answers.csv", people(6000, ["red", "blue", "blue"]))
+    survey("plan", "fit.yaml")
+    survey(*RESPOND, "--id-column", "id", "--out", "1.csv")
+    between = json.loads(survey("analyze", "protocol.json", "1.csv", "--json"))
+    assert (between["p_value"], between["next_protocol"]) == (None, "protocol-round2.json")
+    survey("respond", "protocol-round2.json", *RESPOND[2:], "--id-column", "id", "--out", "2.csv")
+    assert len(rows("1.csv")) + len(rows("2.csv")) == 6000
+    result = survey("analyze", "protocol-round2.json", "2.csv", "--json")
+    assert (json.loads(result)["reject"], json.loads(result)["privacy_spent"]) == (True, 1)
+    for protocol in ("protocol.json", "protocol-round2.json"):
+        assert survey("analyze", protocol, "2.csv", "1.csv", "--json") == result
+    assert "another protocol" in survey("analyze", "protocol.json", "2.csv", status=2)
+    save("fewer.csv", "".join(Path("1.csv").read_text().splitlines(keepends=True)[:-1]))
+    assert "is not the second round" in survey("analyze", "protocol.json", "fewer.csv", status=2)
+    assert "built on" in survey("analyze", "protocol-round2.json", "fewer.csv", "2.csv", status=2)
+
+
+def test_a_density_is_binned_by_the_client(survey, repeatable):
+    save("fit.yaml", "problem: private-fit\np0: {family: normal}\nalpha: 2\ndelta: 0.5\nmethod: k-ary")
+    heights = np.random.default_rng(0).normal(0.6, 1, 5000)
+    save("answers.csv", "colour\n" + "\n".join(f"{x:.4f}".replace(".", ",") for x in heights))
+    survey("plan", "fit.yaml")
+    survey(*RESPOND)
+    result = json.loads(survey("analyze", "protocol.json", "reports.csv", "--json"))
+    edges = json.loads(Path("protocol.json").read_text())["edges"]
+    assert result["reject"]
+    assert result["blind_spot"] == pytest.approx(2 - 2 * np.ptp(stats.norm.cdf(edges)))
+    for cell, count in zip(result["frequencies"], np.histogram(heights, edges)[0], strict=False):
+        assert cell["lower"] <= count / 5000 <= cell["upper"]
+
+
+def test_stored_k_ary_reports_of_version_1(survey):
+    result = json.loads(survey("analyze", STORED / "k-ary.json", STORED / "k-ary.csv", "--json"))
+    counts = np.bincount([int(row["report"]) for row in rows(STORED / "k-ary.csv")])
+    n, e = counts.sum(), math.e
+    expected = n * (1 + (e - 1) * np.array([0.5, 0.3, 0.2, 0])) / (e + 3)
+    assert result["p_value"] == pytest.approx(stats.chisquare(counts, expected).pvalue, abs=0.02)
+    debiased = (counts / n * (e + 3) - 1) / (e - 1)
+    assert [cell["estimate"] for cell in result["frequencies"]] == pytest.approx(debiased)
+
+
+def test_stored_rounds_of_version_1(survey):
+    result = json.loads(
+        survey("analyze", STORED / "round2.json", STORED / "round1.csv", STORED / "round2.csv", "--json")
+    )
+    weights = json.loads((STORED / "round2.json").read_text())["first_round"]["weights"]
+    bits = [int(row["report"]) for row in rows(STORED / "round2.csv")]
+    plus = (1 + math.tanh(1 / 2) * np.dot(weights, [0.5, 0.3, 0.2, 0])) / 2
+    assert result["p_value"] == pytest.approx(stats.binomtest(sum(bits), len(bits), plus, "greater").pvalue)
+    save("answers.csv", people(60))
+    survey("respond", STORED / "round2.json", *RESPOND[2:], "--id-column", "id")
+    assert len(rows("reports.csv")) == len(bits)
+
+
+def test_fairs_survey_of_1978(survey, repeatable):
+    """R. C. Fair, "A Theory of Extramarital Affairs" (1978), as statsmodels ships it."""
+    package = importlib.util.find_spec("statsmodels")
+    if package is None:
+        pytest.skip("statsmodels is not installed")
+    data = Path(package.origin).parent / "datasets" / "fair" / "fair.csv"
+    survey("plan", EXAMPLES / "religiousness.yaml")
+    survey("respond", "protocol.json", data, "--column", "religious")
+    result = json.loads(survey("analyze", "protocol.json", "reports.csv", "--json"))
+    counts = Counter(row["religious"] for row in rows(data))
+    assert (result["users"], result["reject"]) == (6366, True)
+    for cell in result["frequencies"]:
+        assert cell["lower"] <= counts[cell["cell"]] / 6366 <= cell["upper"]

@@ -1,0 +1,76 @@
+"""`python -m theory.survey plan | respond | analyze`: arguments in, exit status out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theory.commands import application, clean_exit
+from theory.surveys import MAX_ALPHA
+
+app = application()
+
+ProtocolFile = Annotated[Path, typer.Argument(metavar="PROTOCOL", help="The protocol that `plan` wrote.")]
+
+
+@app.callback()
+def survey() -> None:
+    """Run a locally private test of fit on your own data: plan, then respond, then analyze.
+
+    Exit status: 2 for bad input; else 0, whether or not the test rejects.
+    """
+
+
+@app.command()
+def plan(
+    problem: Annotated[Path, typer.Argument(metavar="FIT", help="A private-fit problem file (YAML).")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("protocol.json"),
+) -> None:
+    """Write the protocol: the method, the cells, alpha and the users needed."""
+    with clean_exit():
+        from theory.surveys.running import run_plan
+
+        run_plan(problem, out)
+
+
+@app.command()
+def respond(
+    protocol: ProtocolFile,
+    answers: Annotated[Path, typer.Argument(metavar="ANSWERS", help="CSV with a header, a row a person.")],
+    column: Annotated[str, typer.Option(metavar="NAME", help="The column of answers.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new file.")] = Path("reports.csv"),
+    id_column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The column that names each person. Two rounds need it."),
+    ] = None,
+    max_alpha: Annotated[float, typer.Option(metavar="A", help="Refuse a protocol above this.")] = MAX_ALPHA,
+) -> None:
+    """Write one private report for each row, and nothing else from that row.
+
+    The randomness is the operating system's, so there is no seed. Answering twice spends alpha twice.
+    """
+    with clean_exit():
+        from theory.surveys.running import run_respond
+
+        run_respond(protocol, answers, column, out, id_column, max_alpha)
+
+
+@app.command()
+def analyze(
+    protocol: ProtocolFile,
+    reports: Annotated[list[Path], typer.Argument(metavar="REPORTS...", help="What `respond` wrote.")],
+    json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the summary.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The second round's protocol.  [default: STEM-round2.json]"),
+    ] = None,
+) -> None:
+    """Test p0 and estimate the frequencies. After a first round of two, write the second's protocol."""
+    with clean_exit():
+        from theory.surveys.running import run_analyze
+
+        run_analyze(protocol, reports, json, out)
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,4 @@
+"""Running a locally private test of fit on real answers: the protocol, the client and the analysis."""
+
+MAX_ALPHA = 5.0
+"""The most privacy loss that the client accepts unless told otherwise. At 5 a flip has the odds 1 to 148."""

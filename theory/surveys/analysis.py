@@ -1,0 +1,114 @@
+"""From the totals of the reports to a verdict on p0, by the procedures that `private-fit` verifies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from numerics.arrays import Ints
+from numerics.chunks import stream
+from numerics.intervals import CONFIDENCE, Estimate
+from numerics.private.channels import Laplace
+from numerics.private.fit.procedures import OneRound, Procedure, TwoRounds, procedure
+from theory.errors import InputError
+from theory.surveys.protocol import FirstRound, Protocol
+from theory.surveys.stored import Batch, refuse_repeats
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`p_value` is None between two rounds, and `protocol` is then that of the round to come.
+
+    `users` counts each round so far. `frequencies` has a cell each, from the first round.
+    """
+
+    protocol: Protocol
+    users: tuple[int, ...]
+    p_value: float | None
+    frequencies: tuple[Estimate, ...]
+
+    @property
+    def reject(self) -> bool | None:
+        return None if self.p_value is None else self.p_value <= self.protocol.level
+
+
+def analyze(protocol: Protocol, batches: Sequence[Batch]) -> Analysis:
+    """Analyse the reports of a survey, given the protocol of either of its rounds."""
+    refuse_repeats(batches)
+    opening = protocol.with_first_round(None)
+    firsts = [batch for batch in batches if batch.fingerprint == opening.fingerprint]
+    seconds = [batch for batch in batches if batch.fingerprint != opening.fingerprint]
+    if protocol.rounds == 1:
+        return one_round(protocol, *_summed(protocol, batches))
+    if protocol.first_round is None:
+        if not firsts:
+            raise _foreign(seconds[0], protocol)
+        protocol = second_protocol(protocol, *_summed(opening, firsts))
+    elif firsts:
+        totals, users = _summed(opening, firsts)
+        if (tuple(totals), users) != (protocol.first_round.totals, protocol.first_round.users):
+            cause = "These are not the first-round reports that the second round was built on."
+            raise InputError(cause, "Leave them out: the protocol holds their totals.", str(firsts[0].path))
+    if not seconds:
+        return second_round(protocol, None)
+    return second_round(protocol, _summed(protocol, seconds))
+
+
+def one_round(protocol: Protocol, totals: Ints, users: int) -> Analysis:
+    test = _procedure(protocol)
+    assert isinstance(test, OneRound)
+    if users < 2:
+        raise InputError("One report is too few for a test.", f"The plan asks for {protocol.users:,}.")
+    # The null draws are fixed by the protocol, so asking again cannot buy a smaller p-value.
+    p_value = test.p_value(totals, users, stream(0, protocol.fingerprint), protocol.level)
+    return Analysis(protocol, (users,), p_value, _frequencies(test, totals, users))
+
+
+def second_protocol(protocol: Protocol, totals: Ints, users: int) -> Protocol:
+    """Return the second round's protocol, from the totals of the first."""
+    test = _procedure(protocol)
+    assert isinstance(test, TwoRounds)
+    weights = tuple(test.weights(totals, users).tolist())
+    return protocol.with_first_round(FirstRound(users=users, totals=tuple(totals.tolist()), weights=weights))
+
+
+def second_round(protocol: Protocol, counts: tuple[Ints, int] | None) -> Analysis:
+    """Analyse under a second round's protocol, with its totals and users if it has been run."""
+    test, first = _procedure(protocol), protocol.first_round
+    assert isinstance(test, TwoRounds) and first is not None
+    frequencies = _frequencies(test, np.array(first.totals), first.users)
+    if counts is None:
+        return Analysis(protocol, (first.users,), None, frequencies)
+    totals, users = counts
+    p_value = float(test.second_p_value(np.clip(first.weights, -1, 1), int(totals[1]), users))
+    return Analysis(protocol, (first.users, users), p_value, frequencies)
+
+
+def _procedure(protocol: Protocol) -> Procedure:
+    p0 = np.array(protocol.p0)
+    return procedure(protocol.method, p0 / p0.sum(), protocol.alpha, tail=True)
+
+
+def _frequencies(test: Procedure, totals: Ints, users: int) -> tuple[Estimate, ...]:
+    assert not isinstance(test.channel, Laplace)
+    return test.channel.intervals(totals, users, CONFIDENCE)
+
+
+def _summed(protocol: Protocol, batches: Sequence[Batch]) -> tuple[Ints, int]:
+    """Return the totals and the users of reports that were all made under this protocol."""
+    size = 2 if protocol.round == 2 else protocol.cells
+    for batch in batches:
+        if batch.fingerprint != protocol.fingerprint:
+            raise _foreign(batch, protocol)
+        fits = len(batch.totals) == size if batch.bits else not batch.totals[size:].any()
+        if batch.bits != protocol.sends_bits or not fits:
+            cause = "The file holds a report that no client of this protocol sends."
+            raise InputError(cause, "Use the file that `respond` wrote, unchanged.", str(batch.path))
+    totals = np.sum([batch.totals[:size] for batch in batches], axis=0)
+    return totals, sum(batch.users for batch in batches)
+
+
+def _foreign(batch: Batch, protocol: Protocol) -> InputError:
+    rounds = ", and for a second round its own" if protocol.rounds == 2 else ""
+    remedy = f"Give the protocol that they answered{rounds}."
+    return InputError("These reports were made under another protocol.", remedy, str(batch.path))

@@ -1,0 +1,56 @@
+"""Randomised response on the operating system's randomness, with exact probabilities.
+
+Among k values, each wrong one is reported with the probability m/2^64, where m = ceil(2^64/(e^alpha + k - 1))
+is computed with e^alpha rounded down. The true one gets the rest, which is at most e^alpha times that.
+
+Guarantee: the privacy level is at most alpha, and each probability is within k/2^63 of the ideal one.
+"""
+
+import math
+import os
+from decimal import ROUND_FLOOR, Context
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+RANGE = 2**64
+
+
+@cache
+def wrong_share(alpha: Fraction, values: int) -> int:
+    """Return m: how many of the 2^64 equally likely draws report one given wrong value."""
+    context = Context(prec=50, rounding=ROUND_FLOOR)
+    level = context.divide(*min(alpha, Fraction(64)).as_integer_ratio())
+    # Decimal's exp is correctly rounded, so the number before it is a lower bound. From 64 on, m is 1.
+    odds = Fraction(context.next_minus(context.exp(level)))
+    return math.ceil(RANGE / (odds + values - 1))
+
+
+def randomised(truth: NDArray[np.int64], values: int, alpha: Fraction) -> NDArray[np.int64]:
+    """Return k-ary randomised response to each of these integers below `values`."""
+    drawn = _words(len(truth)) // np.uint64(wrong_share(alpha, values))
+    return np.where(drawn < values, drawn.astype(np.int64), truth)
+
+
+def flipped(bits: NDArray[np.bool_], alpha: Fraction) -> NDArray[np.bool_]:
+    """Return randomised response to each bit: it flips if a uniform 64-bit integer is below m.
+
+    The integer's first byte nearly always settles that, so the other seven are drawn only on a tie.
+    """
+    head, rest = divmod(wrong_share(alpha, 2), 2**56)
+    first = np.frombuffer(os.urandom(bits.size), np.uint8)
+    flips = first < head
+    ties = np.flatnonzero(first == head)
+    flips[ties] = _words(len(ties)) >> np.uint64(8) < rest
+    return bits ^ flips.reshape(bits.shape)
+
+
+def uniform(size: int) -> NDArray[np.float64]:
+    """Return uniform numbers in [0, 1). They only ever choose a channel's input, never its noise."""
+    return (_words(size) >> np.uint64(11)) * 2.0**-53
+
+
+def _words(size: int) -> NDArray[np.uint64]:
+    return np.frombuffer(os.urandom(8 * size), "<u8")

@@ -1,0 +1,126 @@
+"""The three commands' work: read, compute, write, print. `respond` loads neither SymPy nor a simulator."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from theory.commands import printable
+from theory.errors import InputError
+from theory.files import replacing
+from theory.surveys.answers import answer_cells
+from theory.surveys.client import MISSING, Client
+from theory.surveys.protocol import Protocol, read_protocol
+from theory.surveys.stored import read_reports, write_reports
+
+
+def run_plan(source: Path, out: Path) -> None:
+    from theory.problems.kinds import PrivateFitProblem
+    from theory.problems.reading import load, table_files
+    from theory.surveys.planning import plan_survey
+    from theory.surveys.summaries import plan_lines
+
+    problem = load(source)
+    if not isinstance(problem, PrivateFitProblem):
+        remedy = "Give a file with problem: private-fit."
+        raise InputError(f"This is a problem of the kind {problem.kind}.", remedy, str(source))
+    check_output(out, [source, *table_files(source)])
+    if out.exists() and not _is_first_protocol(out):
+        raise InputError(f"--out {out} exists, and is not what `plan` writes.", "Name another file.")
+    try:
+        planned = plan_survey(problem)
+    except InputError as error:
+        raise problem.locate(error) from None
+    with replacing(out) as file:
+        file.write(planned.protocol.to_bytes())
+    _show([*plan_lines(planned.protocol, planned.users), f"Wrote {out}."])
+
+
+def _is_first_protocol(path: Path) -> bool:
+    """Only that can be made again, so nothing else is replaced: least of all answers or reports."""
+    try:
+        return path.stat().st_size == 0 or read_protocol(path).round == 1
+    except InputError:
+        return False
+
+
+def run_respond(
+    source: Path, answers: Path, column: str, out: Path, id_column: str | None, max_alpha: float
+) -> None:
+    protocol = read_protocol(source)
+    client = Client(protocol, max_alpha)
+    if protocol.rounds == 2 and id_column is None:
+        cause = "The protocol has two rounds, and a person's id decides which of them asks."
+        raise InputError(cause, "Give --id-column, the same in both rounds.", str(source))
+    check_output(out, [source, answers])
+    _refuse_overwriting(out)
+    unmatched = 0
+
+    def blocks() -> Iterator[list[int]]:
+        nonlocal unmatched
+        for cells in answer_cells(client, answers, column, id_column):
+            unmatched += cells.count(MISSING) + cells.count(protocol.cells - 1)
+            yield cells
+
+    with replacing(out) as file:
+        count = write_reports(file, protocol, map(client.reports, blocks()))
+        if not count:
+            whom = "person whom this round asks" if protocol.rounds == 2 else "row"
+            raise InputError(f"The table has no {whom}.", "Add the answers.", str(answers))
+        _refuse_overwriting(out)
+    which = f" for round {protocol.round} of 2" if protocol.rounds == 2 else ""
+    _show([f"Wrote {count:,} reports{which} to {out}, each at alpha = {protocol.alpha:.15g}."])
+    if count >= 20 and unmatched > count * (1 + protocol.p0[-1]) / 2:
+        print("Most answers are missing or in no cell. Check the column and its labels.", file=sys.stderr)
+
+
+def _refuse_overwriting(out: Path) -> None:
+    if out.exists():
+        cause = f"--out {out} exists. Reports are never replaced, since answering again spends alpha again."
+        raise InputError(cause, "Analyse those, or name another file if these are other people.")
+
+
+def run_analyze(source: Path, reports: Sequence[Path], as_json: bool, out: Path | None) -> None:
+    from theory.surveys.analysis import analyze
+    from theory.surveys.summaries import analysis_json, analysis_lines
+
+    protocol = read_protocol(source)
+    analysis = analyze(protocol, [read_reports(path) for path in reports])
+    if analysis.p_value is not None:
+        if out is not None:
+            raise InputError("--out is for a second round, and none is to come.", "Leave it out.")
+    elif protocol.round == 2:
+        out = source
+    else:
+        out = out or source.with_name(f"{source.stem}-round2.json")
+        check_output(out, [source, *reports])
+        _publish(analysis.protocol, out)
+    if as_json:
+        print(json.dumps(analysis_json(analysis, out), indent=2))
+    else:
+        _show(analysis_lines(analysis, out))
+
+
+def _publish(protocol: Protocol, out: Path) -> None:
+    """A second round that may be under way is never changed: its reports would be lost."""
+    content = protocol.to_bytes()
+    if out.exists() and out.read_bytes() != content:
+        cause = f"{out} exists, and is not the second round that these reports give."
+        raise InputError(cause, "Keep it if anyone has answered it; else remove it, or give --out.")
+    with replacing(out) as file:
+        file.write(content)
+
+
+def check_output(out: Path, inputs: Iterable[Path]) -> None:
+    if not out.parent.is_dir():
+        raise InputError(f"There is no folder {out.parent} for --out.", "Make it first.")
+    if out.exists() and not out.is_file():
+        raise InputError(f"--out {out} is not a file.", "Name one.")
+    if out.exists() and any(map(out.samefile, inputs)):
+        raise InputError(f"--out {out} is an input, and would be overwritten.", "Name another file.")
+
+
+def _show(lines: Iterable[str]) -> None:
+    text = printable("\n".join(line.replace("\n", " ") for line in lines))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -1,0 +1,140 @@
+"""reports.csv: one row for each report, which says by itself what it answers.
+
+A row holds the format's version, the protocol's fingerprint, a serial and the report. Serials count up from a
+random start, so they say nothing of the person, and show a report that is counted twice even after files
+have been copied, split or joined.
+"""
+
+import re
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from theory.errors import InputError
+from theory.problems.tables import Row, Table, named_table
+from theory.problems.wording import quoted
+from theory.surveys.protocol import MOST_CELLS, Protocol
+
+VERSION = "1"
+_LEADING = ["version", "protocol", "serial"]
+_SERIAL = re.compile("s[0-9a-f]{16}")
+_UNCHANGED = "Use the file that `respond` wrote, unchanged."
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The reports in one file. `totals` counts the ones in each bit, or else how often each integer came."""
+
+    path: Path
+    fingerprint: str
+    bits: bool
+    totals: NDArray[np.int64]
+    serials: NDArray[np.uint64]
+
+    @property
+    def users(self) -> int:
+        return len(self.serials)
+
+
+def write_reports(file: BinaryIO, protocol: Protocol, blocks: Iterable[ArrayLike]) -> int:
+    """Write reports as `respond` or `Client.reports` returns them, a block at a time. Return their number."""
+    file.write(",".join(_header(protocol.cells if protocol.sends_bits else None)).encode() + b"\n")
+    opening, start, count = f"{VERSION},{protocol.fingerprint},s".encode(), secrets.randbits(63), 0
+    for block in blocks:
+        reports = np.asarray(block).reshape(-1, protocol.cells if protocol.sends_bits else 1)
+        serials = (np.arange(len(reports), dtype=np.uint64) + np.uint64(start + count)).astype(">u8")
+        fields = (
+            np.tile(np.frombuffer(opening, np.uint8), (len(reports), 1)),
+            np.frombuffer(serials.tobytes().hex().encode(), np.uint8).reshape(-1, 16),
+            _characters(reports, protocol.cells if protocol.method == "k-ary" else 2),
+            np.full((len(reports), 1), ord("\n"), np.uint8),
+        )
+        file.write(np.hstack(fields).tobytes().replace(b"\0", b""))
+        count += len(reports)
+    return count
+
+
+def _characters(reports: NDArray[np.int64], values: int) -> NDArray[np.uint8]:
+    """Return each row as ",a,b,c", with NULs where a number is shorter than the longest."""
+    texts = np.array([f",{value}".encode() for value in range(values)])
+    return texts.take(reports).view(np.uint8)
+
+
+def _header(bits: int | None) -> list[str]:
+    return _LEADING + (["report"] if bits is None else [f"bit_{cell}" for cell in range(bits)])
+
+
+def read_reports(path: Path) -> Batch:
+    """Return the totals of a file, streamed."""
+    try:
+        table = named_table(path, "serial")
+    except InputError as error:
+        raise InputError(f"This is no file of reports. {error.cause}", _UNCHANGED, error.file) from None
+    rows = (row for row in table.rows() if any(row.cells))
+    line, header = next(rows)
+    width = len([name for name in header if name]) - len(_LEADING)
+    bits = header[3:4] != ["report"]
+    first = next(rows, None)
+    if first is None:
+        raise table.error("The file holds no report.", "Leave it out.", line)
+    _check_version(table, first)
+    if width < 1 or [name.lower() for name in header if name] != _header(width if bits else None):
+        raise table.error("The header is not that of reports.", _UNCHANGED, line)
+    totals = np.zeros(width if bits else MOST_CELLS, np.int64)
+    serials = []
+    checked = _checked(table, first, (row for row in rows if row.cells != header), width, bits)
+    while block := list(islice(checked, max(2**18 // (width + 16), 1))):
+        serials.append(np.frombuffer(bytes.fromhex("".join(serial for serial, _ in block)), ">u8"))
+        reports = [report for _, report in block]
+        if bits:
+            ones = np.frombuffer("".join(reports).encode(), np.uint8).reshape(-1, width) == ord("1")
+            totals += ones.sum(axis=0)
+        else:
+            totals += np.bincount(list(map(int, reports)), minlength=MOST_CELLS)
+    return Batch(path, first.cells[1], bits, totals, np.concatenate(serials, dtype=np.uint64))
+
+
+def _check_version(table: Table, row: Row) -> None:
+    if row.cells[0] != VERSION:
+        cause = f"The reports have version {quoted(row.cells[0])}, and this release reads {VERSION}."
+        raise table.error(cause, "Use the release that wrote them.", row.line)
+
+
+def _checked(
+    table: Table, first: Row, rest: Iterable[Row], width: int, bits: bool
+) -> Iterator[tuple[str, str]]:
+    """Yield the serial's digits and the report, its bits joined."""
+    for rows in ([first], rest):
+        for row in rows:
+            cells = row.cells
+            if len(cells) < width + 3 or any(cells[width + 3 :]):
+                raise table.ragged(row, width + 3)
+            _check_version(table, row)
+            if cells[1] != first.cells[1]:
+                cause = f"The report was made under another protocol than that on line {first.line}."
+                raise table.error(cause, "Keep each protocol's reports in their own file.", row.line)
+            report = "".join(cells[3:])
+            if bits:
+                valid = len(report) == width and not report.strip("01") and all(cells[3 : width + 3])
+            else:
+                valid = report.isdecimal() and len(report) < 6 and int(report) < MOST_CELLS
+            if not valid or not _SERIAL.fullmatch(cells[2]):
+                raise table.error("No client sends this report.", _UNCHANGED, row.line)
+            yield cells[2][1:], report
+
+
+def refuse_repeats(batches: Sequence[Batch]) -> None:
+    """Refuse a report that comes twice, in one file or in two."""
+    serials = np.sort(np.concatenate([batch.serials for batch in batches]))
+    repeated = serials[1:][serials[1:] == serials[:-1]]
+    if len(repeated):
+        first, *others = (batch.path for batch in batches if repeated[0] in batch.serials)
+        where = f"here and in {first}" if others else "in this file"
+        cause = f"The same reports come twice, {where} ({len(repeated):,} of them)."
+        raise InputError(cause, "Give each report once.", str(others[0] if others else first))
