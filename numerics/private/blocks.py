@@ -20,7 +20,7 @@ PER_OCTAVE = 64
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """The sum of a weight over each block [edges[i], edges[i + 1]), and over all that lies beyond the last."""
+    """The sum of a weight over each block [edges[i], edges[i + 1]), and over all beyond the last."""
 
     blocks: Floats
     errors: Floats

@@ -21,7 +21,9 @@ def _without_exponentials(number: Expr) -> Expr:
     powers = {}
     for power in sorted(number.atoms(exp) | ({E} if number.has(E) else set()), key=str):
         argument = power.as_base_exp()[1]
-        related = (base for base in symbols if (ratio := 12 * argument / base).is_Integer and abs(ratio) <= 144)
+        related = (
+            base for base in symbols if (ratio := 12 * argument / base).is_Integer and abs(ratio) <= 144
+        )
         base = next(related, argument)
         powers[power] = symbols.setdefault(base, Dummy(positive=True)) ** (12 * argument / base)
     return number.xreplace(powers)

@@ -61,9 +61,9 @@ def _label() -> Paragraph:
         rate_tex(Rate(S.Half, size_power=cell_power(s, 1))) for s in ("noninteractive", "interactive")
     )
     return Paragraph(
-        text=r"**The interactive theorem is labelled non-interactive.** Its $L_1$ bound is printed for "
-        rf"$\mathcal{{E}}^{{\mathrm{{NI}}}}$. For the uniform the variances give ${two}$ with interaction and "
-        rf"${one}$ without, which the slides also call optimal, so the label must be $\mathrm{{I}}$."
+        text="**The interactive theorem is labelled non-interactive.** Its $L_1$ bound is printed for "
+        rf"$\mathcal{{E}}^{{\mathrm{{NI}}}}$. For the uniform the variances give ${two}$ with interaction "
+        rf"and ${one}$ without, which the slides also call optimal, so the label must be $\mathrm{{I}}$."
     )
 
 
@@ -74,12 +74,12 @@ def _folding() -> list[Block]:
         Cost(cell_power("noninteractive", 2), S.Half), Tail("power", beta + S.Half, S.Zero), True
     )
     text = (
-        rf"**The lower bound ${rate_tex(printed)}$ for $j^{{-1-\beta}}$, non-interactive, $L_2$, cannot hold.** "
-        r"Keep cells $1, \ldots, j$, send each later cell $i$ to the bucket $i \bmod j$, and run $S_B$ on the "
-        r"$2j$ cells. Merging masses only raises their $L_2$ norm, so what hides in the tail is at most twice "
-        rf"the norm of the folded $p_0$, about $j^{{-\beta-1/2}}$. The balance is then ${rate_tex(folded)}$, an "
-        f"exponent larger by ${tex(factor(folded.exponent - printed.exponent))}$. The line may repeat the one "
-        "above it."
+        rf"**The lower bound ${rate_tex(printed)}$ for $j^{{-1-\beta}}$, non-interactive, $L_2$, cannot "
+        r"hold.** Keep cells $1, \ldots, j$, send each later cell $i$ to the bucket $i \bmod j$, and run "
+        "$S_B$ on the $2j$ cells. Merging masses only raises their $L_2$ norm, so what hides in the tail is "
+        r"at most twice the norm of the folded $p_0$, about $j^{-\beta-1/2}$. The balance is then "
+        f"${rate_tex(folded)}$, an exponent larger by ${tex(factor(folded.exponent - printed.exponent))}$. "
+        "The line may repeat the one above it."
     )
     rows = []
     for name, separation, rate in (
@@ -107,10 +107,10 @@ def _pareto() -> Paragraph:
     assert isinstance(bounded, Cost)
     (corner,), (parametric,) = (solve(printed - top, k) for top in (bounded.Q, S.Half))
     return Paragraph(
-        text=rf"**The non-private Pareto rate ${rate_tex(Rate(printed), 'n')}$ holds only for $k \le {corner}$.** "
-        rf"The derivation gives ${rate_tex(derived, 'n')}$: no tail makes the problem easier than a bounded "
-        rf"support does. For $k > {parametric}$ the printed rate would beat $n^{{-1/2}}$, which not even a test "
-        "against one known alternative can."
+        text=rf"**The non-private Pareto rate ${rate_tex(Rate(printed), 'n')}$ holds only for $k \le "
+        f"{corner}$.** The derivation gives ${rate_tex(derived, 'n')}$: no tail makes the problem easier "
+        f"than a bounded support does. For $k > {parametric}$ the printed rate would beat $n^{{-1/2}}$, "
+        "which not even a test against one known alternative can."
     )
 
 
@@ -118,7 +118,7 @@ def _truncated_norm() -> Paragraph:
     beta = Symbol("beta", positive=True)
     (edge,) = solve(Rational(2, 3) * (1 + beta) - 1, beta)
     return Paragraph(
-        text=rf"**The non-private rate $\sqrt{{\|p_0\|_{{2/3}}/n}}$ needs a truncated norm.** For $j^{{-1-\beta}}$ "
+        text=r"**The non-private rate $\sqrt{\|p_0\|_{2/3}/n}$ needs a truncated norm.** For $j^{-1-\beta}$ "
         rf"the sum of $p_0^{{2/3}}$ diverges when $\beta \le {tex(edge)}$. Summed over the effective support "
         f"only, it gives ${rate_tex(_power_rate(beta, 'nonprivate', 1), 'n')}$."
     )
@@ -126,16 +126,16 @@ def _truncated_norm() -> Paragraph:
 
 def _sorting() -> Paragraph:
     cells, nu = np.arange(1, 101), 10**4
-    rising = 2.0 ** (cells - 101)
+    rising: Floats = np.exp2(cells - 101.0)
 
     def support(p: Floats) -> int:
         return int(cells[cells**0.75 / math.sqrt(nu) >= 1 - np.cumsum(p)][0])
 
     return Paragraph(
         text=r"**The effective support $j_*$ needs $p_0$ sorted decreasingly.** For $p_0 \propto 2^j$ on 100 "
-        rf"cells at $\nu = 10^4$, the printed formula gives {support(rising)} cells, and {support(rising[::-1])} "
-        r"after sorting. $j_{**}$ and $\tilde j$ are never defined: we take the same formula with the powers "
-        "1/4 and 1/2, which reproduces the table."
+        rf"cells at $\nu = 10^4$, the printed formula gives {support(rising)} cells, and "
+        rf"{support(rising[::-1])} after sorting. $j_{{**}}$ and $\tilde j$ are never defined: we take the "
+        "same formula with the powers 1/4 and 1/2, which reproduces the table."
     )
 
 

@@ -1,9 +1,9 @@
 """Separation rates, by balancing the cost of a region against the mass outside it.
 
-A test that looks at R cells, or at an interval of length R, sees a distance of R^P nu^-Q inside it and nothing
-of the mass G(R) outside. The effective support is the R at which the two meet, and the rate is their common
-value. Each setting fixes P and Q, and the tail fixes G. These are the rates of the procedures, so they are
-upper bounds: that no other test does better is never derived here.
+A test that looks at R cells, or at an interval of length R, sees a distance of R^P nu^-Q inside it and
+nothing of the mass G(R) outside. The effective support is the R at which the two meet, and the rate is their
+common value. Each setting fixes P and Q, and the tail fixes G. These are the rates of the procedures, so they
+are upper bounds: that no other test does better is never derived here.
 """
 
 from dataclasses import dataclass
@@ -29,7 +29,8 @@ SECONDS = 20
 class Cost:
     """The distance R^P nu^-Q that a test detects within a region of size R.
 
-    Without privacy the region is measured by (sum of p0^w)^(1/w) over it, which is R^(P/Q) only if p0 is flat.
+    Without privacy the region is measured by (sum of p0^w)^(1/w) over it, which is R^(P/Q) only if p0 is
+    flat.
     """
 
     P: Expr
@@ -98,7 +99,8 @@ def null_variance(setting: str) -> Expr:
 def cell_power(setting: str, norm: int) -> Expr:
     """Return the a for which a test on d cells detects a distance of d^a/sqrt(nu).
 
-    The squared L2 distance must exceed the statistic's standard deviation, and Cauchy-Schwarz turns L2 into L1.
+    The squared L2 distance must exceed the statistic's standard deviation, and Cauchy-Schwarz turns L2 into
+    L1.
     """
     distance = null_variance(setting) ** Rational(1, 4) * (sqrt(CELLS) if norm == 1 else 1)
     return CELLS * distance.diff(CELLS) / distance
@@ -164,14 +166,14 @@ def _power_rate(price: Cost, tail: Tail) -> Rate:
 
 
 def _meet(P: Expr, Q: Expr, cost_log: Expr, k: Expr, m: Expr) -> tuple[Expr, Expr]:
-    """Solve R^P nu^-Q (log R)^cost_log = R^-k (log R)^m, and return the exponent and the logarithm's power."""
+    """Solve R^P nu^-Q (log R)^cost_log = R^-k (log R)^m, for the exponent and the logarithm's power."""
     if P == 0:
         return Q, cost_log
     return factor(Q * k / (P + k)), factor((m * P + cost_log * k) / (P + k))
 
 
 def _nonprivate(Q: Expr, critical: Expr, k: Expr, m: Expr, mass_log: Expr) -> tuple[Expr, Expr]:
-    """The sum of p0^w converges for k above `critical`, grows like a logarithm at it and like a power below."""
+    """The sum of p0^w converges for k above `critical`, grows like log R at it, and like a power below."""
     # The formula for the heavy side reaches Q at the critical index, and passes it beyond.
     heavy, heavy_log = _meet(Q * (critical - k), Q, Q * m, k, mass_log)
     at_critical = Q * Max(m + critical + 1, 0)

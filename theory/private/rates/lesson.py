@@ -48,8 +48,8 @@ def _cells(setting: str, norm: int, nu: Dummy) -> Step:
     )
     return Step(
         title="What d cells cost",
-        text=rf"Write ${tex(nu)} = n\alpha^2$, with $\alpha \le 1$. The statistic estimates the squared $L_2$ "
-        rf"distance on $d$ cells, and detects it once that exceeds its standard deviation. {noise}"
+        text=rf"Write ${tex(nu)} = n\alpha^2$, with $\alpha \le 1$. The statistic estimates the squared "
+        f"$L_2$ distance on $d$ cells, and detects it once that exceeds its standard deviation. {noise}"
         + (
             r" By Cauchy–Schwarz the $L_1$ distance is at most $\sqrt d$ times as large." if norm == 1 else ""
         ),
@@ -70,9 +70,9 @@ def _bins(a: Expr, s: Expr, price: Cost, nu: Dummy) -> Step:
     width = (distance / length) ** (1 / s)
     return Step(
         title="From a density to bins",
-        text=r"Cut a set of length $R$ into bins of width $h$. If $f - f_0$ is Hölder with exponent $s$, at most "
-        r"about $Rh^s$ of its $L_1$ norm cancels inside the bins. Finer bins hide less and cost more, and the "
-        "best $h$ makes the two equal.",
+        text="Cut a set of length $R$ into bins of width $h$. If $f - f_0$ is Hölder with exponent $s$, at "
+        "most about $Rh^s$ of its $L_1$ norm cancels inside the bins. Finer bins hide less and cost more, "
+        "and the best $h$ makes the two equal.",
         general=rf"(R/h)^a {tex(nu)}^{{-1/2}} = R h^s = R^P {tex(nu)}^{{-Q}}",
         specific=rf"a = {tex(a)}, \quad s = {tex(s)}: \qquad P = {tex(price.P)}, \quad Q = {tex(price.Q)}",
         check=Check(
@@ -93,17 +93,18 @@ def _tail(tail: Tail | Missing) -> Step:
         predicted, measured = tail.agreement
         what = "$h$ is" if tail.kind == "power" else r"$\log h$ has, against $\log x$, the slope"
         detail = (
-            f"SymPy found {literal(tail.text)}. Near $x = {tex(S(FAR[1]))}$, {what} {measured:.4g}, where the "
-            f"limit predicts {predicted:.4g}; a gap above 5% would have left the tail undecided."
+            f"SymPy found {literal(tail.text)}. Near $x = {tex(S(FAR[1]))}$, {what} {measured:.4g}, where "
+            f"the limit predicts {predicted:.4g}; a gap above 5% would have left the tail undecided."
         )
         check = Check(kind="computation", passed=True, detail=detail)
     if isinstance(tail, Tail) and tail.kind != "between" and tail.index != oo:
         specific = _mass_outside(tail)
     return Step(
         title="The mass that is left out",
-        text=r"Let $G(R)$ be the mass of $p_0$ outside its likeliest $R$ cells, or its likeliest set of length "
-        "$R$. The test sees how much mass lies there but not where, so a distance of about $G(R)$ can hide. "
-        "The limit of the local exponent $h$ of the formula $f$ gives the order of $G$ without summing anything.",
+        text="Let $G(R)$ be the mass of $p_0$ outside its likeliest $R$ cells, or its likeliest set of "
+        "length $R$. The test sees how much mass lies there but not where, so a distance of about $G(R)$ can "
+        "hide. The limit of the local exponent $h$ of the formula $f$ gives the order of $G$ without summing "
+        "anything.",
         general=r"\begin{aligned} h = -xf'/f \to k + 1 &\;\Rightarrow\; G(R) \approx R^{-k} \\ "
         r"h \sim cbx^b &\;\Rightarrow\; G(R) \approx e^{-cR^b} \end{aligned}",
         specific=specific,
@@ -168,8 +169,8 @@ def _numerically(
                 kind="computation",
                 # A p0 that reaches its tail only beyond the ladder does not contradict the limit.
                 passed=agrees or None,
-                detail=rf"From $n\alpha^2 = 10^{{100}}$ to $10^{{120}}$ it grows with the exponent {measured:.4f}, "
-                f"and the formula with {predicted:.4f}. They must agree within {TOLERANCE}.",
+                detail=r"From $n\alpha^2 = 10^{100}$ to $10^{120}$ it grows with the exponent "
+                f"{measured:.4f}, and the formula with {predicted:.4f}. They must agree within {TOLERANCE}.",
             ),
         )
     ]

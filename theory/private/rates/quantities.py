@@ -55,7 +55,7 @@ def rate_exponent_rows(problem: PrivateFitProblem) -> Iterator[Quantity]:
 
 
 def effective_support_rows(problem: PrivateFitProblem, users: int | None) -> Iterator[Quantity]:
-    """Yield the effective support at the file's first n, or else at `users`, and its growth as the formula."""
+    """Yield the effective support at the file's first n, or else at `users`; the formula is its growth."""
     derivation = derive(problem.p0, problem.smoothness)
     users = problem.n[0] if problem.n else users
     for setting in SETTINGS:

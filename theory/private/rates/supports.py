@@ -27,7 +27,7 @@ _INTERPOLATION = 5e-4
 
 @dataclass(frozen=True, eq=False)
 class _Profile:
-    """Blocks in decreasing order of height: their sizes, their masses, and the mass after each, with errors."""
+    """Blocks in decreasing order of height: sizes, masses, and the mass after each, with its error."""
 
     sizes: Floats
     masses: Floats

@@ -123,22 +123,22 @@ def exhibit(problem: PrivateFitProblem) -> Exhibit:
 def _own_rates(problem: PrivateFitProblem) -> Section:
     derivation = derive(problem.p0, problem.smoothness)
     sizes = () if problem.p0.parameters else problem.n[:3]
-    rows, caveats = [], {}
+    rows, caveats = [], []
     for setting, norm in cases(problem.p0):
         rate, nu = derivation.rate(setting, norm), scale(problem.p0, setting)
         formulas = ["—", "—"]
         if isinstance(rate, Rate):
             support = "—" if rate.support is None else f"${tex(rate.support.xreplace({NU: nu}))}$"
             formulas = [f"${rate_tex(rate, tex(nu))}$", support]
-            caveats[literal(rate.caveat)] = None
+            caveats.append(literal(rate.caveat))
         values = [cell(support_at(problem, setting, norm, users), 4) for users in sizes]
         rows.append((_column(setting, norm), *formulas, *values))
     tail = derivation.tail
     found = literal(tail.reason) if isinstance(tail, Missing) else f"$p_0$ has {literal(tail.text)}."
     text = (
-        rf"{found} The separation is the least distance that a procedure detects, up to constants, with "
-        rf"${tex(scale(problem.p0, 'interactive'))} = n\alpha^2$ and $\alpha \le 1$. The effective support is "
-        f"how much of $p_0$ it pays to look at. {' '.join(caveats)}"
+        f"{found} The separation is the least distance that a procedure detects, up to constants, with "
+        rf"${tex(scale(problem.p0, 'interactive'))} = n\alpha^2$ and $\alpha \le 1$. The effective support "
+        f"is how much of $p_0$ it pays to look at. {' '.join(dict.fromkeys(caveats))}"
     )
     table = Table(
         caption="The rates of this $p_0$. The non-private ones rest on a cited formula.",

@@ -138,7 +138,9 @@ def _tail(log_weight: Expr) -> Tail:
         or (tail.kind == "power" and k == 0 and m is not None and (m + 1).is_positive)
     ):
         raise NotADensity(
-            "p0 has infinite total mass.", "Make its tail fall faster, or bound its support.", key="p0"
+            "The formula has infinite total mass.",
+            "Make its tail fall faster, or bound its support.",
+            key="p0",
         )
     if tail.kind == "power" and k == 0 and m in (None, -1):
         raise _NoLimit("The tail is too close to 1/x to tell how much mass it holds")

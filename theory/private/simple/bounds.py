@@ -92,7 +92,7 @@ def users_needed(test: Scheffe, target: Expr) -> int | Missing:
 
 
 def likelihood_users(test: Scheffe, target: Expr) -> int | Missing:
-    """Return an n that is enough for the likelihood ratio on clean data, whose risk is at most (1 - H^2)^n."""
+    """Return an n that is enough for the likelihood ratio on clean data, as its risk is <= (1 - H^2)^n."""
     if isinstance(test.pair.hellinger2, Missing):
         return test.pair.hellinger2
     with test.precise():

@@ -11,9 +11,9 @@ from reports.record import Check, Step
 from theory.claims import FALSE_ALARM
 from theory.enclosure import Enclosure, Missing
 from theory.private.simple import bounds
-from theory.private.simple.scheffe import Users
 from theory.private.simple.separation import as_ball
 from theory.private.simple.study import REGIMES, Study
+from theory.private.simple.users import Users
 from theory.rows import cell, count
 
 DRAWS = 400_000
@@ -65,7 +65,8 @@ def _draws(study: Study) -> Step:
     intervals = [tally.interval(1 - FALSE_ALARM / 4) for tally in tallies]
     return Step(
         title="The Scheffé set against draws",
-        text=f"Of {count(DRAWS)} values drawn from each hypothesis, the share outside $A$ must match its probability.",
+        text=f"Of {count(DRAWS)} values drawn from each hypothesis, the share outside $A$ must match its "
+        "probability.",
         check=Check(
             kind="simulation",
             passed=all(
@@ -90,7 +91,8 @@ def _tails(study: Study) -> Step:
             agreed.append(tail.lower * (1 - 1e-5) - 1e-200 <= scipy <= tail.upper * (1 + 1e-5) + 1e-200)
     return Step(
         title="Binomial tails against SciPy",
-        text="Each enclosed error, at n up to 1e9, must match SciPy's incomplete beta function to five digits.",
+        text="Each enclosed error, at n up to 1e9, must match SciPy's incomplete beta function to five "
+        "digits.",
         check=Check(
             kind="computation",
             passed=all(agreed) if agreed else None,
@@ -119,7 +121,8 @@ def _simulations(study: Study) -> Iterator[Step]:
             )
             yield Step(
                 title=f"Exact errors against the simulation ({route})",
-                text=f"{text} Each type of error must lie in its interval; together these miss in under 1 run in 1,000.",
+                text=f"{text} Each type of error must lie in its interval; together these miss in under 1 "
+                "run in 1,000.",
                 check=Check(kind="simulation", passed=not missed, detail=detail),
             )
 

@@ -51,10 +51,10 @@ def _complement() -> str:
     test, n = coins(LOW, HIGH, S.One), 1000
     printed = test.risk_at(n, cutoff_at(test, n, 1 - (LOW + HIGH) / 2))
     return (
-        r"**The threshold needs the complement.** The test counts values in $A^c$, and the slides compare that with "
-        r"$\frac12\{P_0(A) + P_1(A)\}$. It must be $\frac12\{P_0(A^c) + P_1(A^c)\}$. For Bernoulli(0.1) against "
-        rf"Bernoulli(0.3), $\alpha = 1$ and $n = {n}$, the printed test has risk {cell(printed, 4)} and the corrected one "
-        f"{cell(test.risk(n), 3)}."
+        "**The threshold needs the complement.** The test counts values in $A^c$, and the slides compare "
+        r"that with $\frac12\{P_0(A) + P_1(A)\}$. It must be $\frac12\{P_0(A^c) + P_1(A^c)\}$. For "
+        rf"Bernoulli(0.1) against Bernoulli(0.3), $\alpha = 1$ and $n = {n}$, the printed test has risk "
+        f"{cell(printed, 4)} and the corrected one {cell(test.risk(n), 3)}."
     )
 
 
@@ -62,10 +62,10 @@ def _unshifted() -> str:
     test, n = coins(LOW, HIGH, S.One, Rational(13, 100)), 10**5
     unshifted = test.risk_at(n, cutoff_at(test, n, (LOW + HIGH) / 2))
     return (
-        r"**Under contamination the threshold must move.** The slides give no test for that case. The midpoint of the "
-        r"contaminated means is $(1 - \varepsilon)(a_0 + a_1)/2 + \varepsilon/2$. For the same pair with "
-        rf"$\varepsilon = 0.13$ and $n = 10^5$, the risk is {cell(test.risk(n), 3)} there, and {cell(unshifted, 7)} "
-        "with the threshold left where it was."
+        "**Under contamination the threshold must move.** The slides give no test for that case. The "
+        r"midpoint of the contaminated means is $(1 - \varepsilon)(a_0 + a_1)/2 + \varepsilon/2$. For the "
+        rf"same pair with $\varepsilon = 0.13$ and $n = 10^5$, the risk is {cell(test.risk(n), 3)} there, "
+        f"and {cell(unshifted, 7)} with the threshold left where it was."
     )
 
 
@@ -74,10 +74,10 @@ def _upper() -> str:
     with test.precise():
         claimed = 2 * (-bounds.upper_constant(test, bounds.UPPER_RANGE) * 20**2 * test.gap**2).exp()
     return (
-        r"**The upper bound needs a bounded $\alpha$.** With one $C$ for all $\alpha$ it tends to 0 as $\alpha$ grows, "
-        r"even at $n = 1$, where no test beats $1 - \mathrm{TV}$. For Bernoulli(0.4) against Bernoulli(0.6) at "
-        rf"$\alpha = 20$, the $C$ of $\alpha \le 1$ promises {cell(Enclosure.of(claimed), 3)}, and the best risk is "
-        f"{cell(test.best_risk(1), 3)}."
+        r"**The upper bound needs a bounded $\alpha$.** With one $C$ for all $\alpha$ it tends to 0 as "
+        r"$\alpha$ grows, even at $n = 1$, where no test beats $1 - \mathrm{TV}$. For Bernoulli(0.4) against "
+        r"Bernoulli(0.6) at $\alpha = 20$, the $C$ of $\alpha \le 1$ promises "
+        f"{cell(Enclosure.of(claimed), 3)}, and the best risk is {cell(test.best_risk(1), 3)}."
     )
 
 
@@ -85,6 +85,6 @@ def _lower() -> str:
     test, n = coins(S.Zero, Rational(1, 10**4), S(12)), 200_000
     return (
         r"**The lower bound needs a bounded $\alpha$ too.** For Bernoulli(0) against Bernoulli(0.0001) at "
-        rf"$\alpha = 12$ and $n = {n}$, it says that no risk is below {cell(bounds.printed_lower(test, n), 3)}. Randomised "
-        f"response reaches {cell(test.best_risk(n), 3)}."
+        rf"$\alpha = 12$ and $n = {n}$, it says that no risk is below "
+        f"{cell(bounds.printed_lower(test, n), 3)}. Randomised response reaches {cell(test.best_risk(n), 3)}."
     )

@@ -13,9 +13,9 @@ from reports.prose import literal
 from reports.record import Axis, Figure, Frame, Layer
 from theory.enclosure import Enclosure, Missing
 from theory.private.simple import bounds
-from theory.private.simple.scheffe import Users
 from theory.private.simple.separation import Cells, Intervals
 from theory.private.simple.study import Study
+from theory.private.simple.users import Users, least_users
 
 _ALPHAS = (Rational(1, 4), Rational(1, 2), Rational(1), Rational(2), Rational(4))
 _MOST_BARS = 30
@@ -31,8 +31,8 @@ def pair(study: Study) -> Figure | None:
     return Figure(
         id="pair",
         title="The two hypotheses",
-        caption=rf"A user's bit is 1 where $p_1 \ge p_0$: {literal(region.text)}. The mass by which $p_1$ exceeds "
-        f"$p_0$ there is the total variation distance.{key}",
+        caption=rf"A user's bit is 1 where $p_1 \ge p_0$, that is, if {literal(region.text)}. The mass by "
+        f"which $p_1$ exceeds $p_0$ there is the total variation distance.{key}",
         x=x,
         y=y,
         frames=(Frame(layers=tuple(layers)),),
@@ -127,8 +127,8 @@ def shrinking(study: Study) -> Figure:
     return Figure(
         id="shrinking",
         title="Randomised response shrinks the distance",
-        caption=r"The channel is a line of slope $\kappa = \tanh(\alpha/2)$. The gap between the two hypotheses "
-        r"enters from below and leaves to the left, $\kappa$ times as wide.",
+        caption=r"The channel is a line of slope $\kappa = \tanh(\alpha/2)$. The gap between the two "
+        r"hypotheses enters from below and leaves to the left, $\kappa$ times as wide.",
         x=Axis(label="chance of holding 1", limits=(0, 1)),
         y=Axis(label="chance of reporting 1", limits=(0, 1)),
         frames=tuple(map(frame, alphas)),
@@ -165,8 +165,8 @@ def risks(study: Study) -> Figure:
     return Figure(
         id="risk",
         title="The risk between its bounds",
-        caption="Type I plus type II error at the midpoint threshold, against the worst outliers. No test on any "
-        "private mechanism can enter the region under the lower bound.",
+        caption="Type I plus type II error at the midpoint threshold, against the worst outliers. No test on "
+        "any private mechanism can enter the region under the lower bound.",
         x=Axis(label="users n", log=True),
         y=Axis(label="risk", log=True, limits=(max(target, 1e-290) / 300, 2.5)),
         frames=(Frame(layers=tuple(layers)),),
@@ -179,7 +179,7 @@ def users_by_alpha(study: Study) -> Figure | None:
     grid = [Rational(1, 10), *_ALPHAS, Rational(8)]
     alphas = sorted({*grid, *[own] * bool(Rational(1, 1000) <= own <= 100)})
     tests = [replace(study.test, alpha=alpha) for alpha in alphas]
-    found = [test.least_users(target, slack=0.01) for test in tests]
+    found = [least_users(test, target, slack=0.01) for test in tests]
     enough = [users.enough if isinstance(users, Users) else None for users in found]
     if not any(enough):
         return None
@@ -193,8 +193,8 @@ def users_by_alpha(study: Study) -> Figure | None:
     return Figure(
         id="users",
         title="The price of privacy",
-        caption=r"Users for the target risk. For small $\alpha$ both grow like $1/\alpha^2$ and stay a constant "
-        "factor apart, so no mechanism can do much better than randomised response.",
+        caption=r"Users for the target risk. For small $\alpha$ both grow like $1/\alpha^2$ and stay a "
+        "constant factor apart, so no mechanism can do much better than randomised response.",
         x=Axis(label="privacy level α", log=True),
         y=Axis(label="users n", log=True),
         frames=(Frame(layers=tuple(layers)),),

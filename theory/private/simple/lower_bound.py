@@ -14,12 +14,12 @@ from theory.rows import count
 LESSON = Lesson(
     claim="lower-bound",
     title="No private test does much better",
-    statement=r"Let $\alpha \le 7.4$. Every test on every $\alpha$-private mechanism, even one in which each user sees "
-    r"the earlier reports, has for some outliers a risk of at least "
+    statement=r"Let $\alpha \le 7.4$. Every test on every $\alpha$-private mechanism, even one in which each "
+    "user sees the earlier reports, has for some outliers a risk of at least "
     r"$\frac12\exp(-16n\alpha^2\{\mathrm{TV} - \varepsilon/(1 - \varepsilon)\}_+^2)$.",
-    idea="A test can do no better than the laws of the reports differ. A private channel gives every value nearly "
-    "the same law of reports, so a difference $g$ between the inputs leaves a squared Hellinger distance of only "
-    r"about $\alpha^2 g^2$, and $n$ users can add up no more than $n$ of those.",
+    idea="A test can do no better than the laws of the reports differ. A private channel gives every value "
+    "nearly the same law of reports, so a difference $g$ between the inputs leaves a squared Hellinger "
+    r"distance of only about $\alpha^2 g^2$, and $n$ users can add up no more than $n$ of those.",
     steps=(),
     failure=r"The last step fails for a rare event and a large $\alpha$, such as $p_0 = (1, 0)$ and "
     r"$p_1 = (0.9999, 0.0001)$ at $\alpha = 12$. The corrections below compute a risk under the bound there.",
@@ -54,9 +54,10 @@ def check(study: Study) -> Finding:
     )
     figure = figures.users_by_alpha(study)
     rule = Paragraph(
-        text="The last step compares two exponents, so it settles every $n$ at once. The claim is refuted if a step "
-        r"fails, or if the exact risk of the best threshold falls below the bound at any $n$ of the ladder. For "
-        r"$\alpha > 7.4$ it is not applicable; the bound in $h$, which the tables use, holds for every $\alpha$."
+        text="The last step compares two exponents, so it settles every $n$ at once. The claim is refuted if "
+        "a step fails, or if the exact risk of the best threshold falls below the bound at any $n$ of the "
+        r"ladder. For $\alpha > 7.4$ it is not applicable; the bound in $h$, which the tables use, holds for "
+        r"every $\alpha$."
     )
     evidence = (rule, *([FigureRef(figure=figure.id)] if figure else []))
     return Finding(
@@ -72,9 +73,9 @@ def _outliers(study: Study) -> Step:
     )
     return Step(
         title="Outliers that bring the pair closer",
-        text=r"Write $P_0 - P_1 = \mathrm{TV}\,(U - V)$, where $U$ and $V$ are the excess of each over the other, scaled "
-        "to distributions. Contaminate $P_0$ with $V$ and $P_1$ with $U$. If that would overshoot, fewer such "
-        "outliers make the two identical.",
+        text=r"Write $P_0 - P_1 = \mathrm{TV}\,(U - V)$, where $U$ and $V$ are the excess of each over the "
+        "other, scaled to distributions. Contaminate $P_0$ with $V$ and $P_1$ with $U$. If that would "
+        "overshoot, fewer such outliers make the two identical.",
         general=r"R_0 - R_1 = g\,(U - V), \qquad g = (1 - \varepsilon)\mathrm{TV} - \varepsilon",
         specific=rf"g_+ = {shown(study, study.test.gap)}",
         check=identity([first - second - ((1 - epsilon) * t - epsilon) * (u - v)], "SymPy verified it."),
@@ -89,19 +90,20 @@ def _contraction(study: Study) -> Step:
         reached = sum(gap * gap for gap in gaps) / 2
     return Step(
         title="A private channel contracts",
-        text=r"The laws of the reports differ by $m_0 - m_1 = g(u - v)$, where $u$ and $v$ are outputs of the same "
-        r"channel. Privacy gives $|u - v| \le (e^\alpha - 1)\min(m_0, m_1)$ and $\int |u - v| \le 2\kappa$. Three "
-        r"more bounds help when $\alpha$ is large, and $h$ is the least of the four: $\kappa g$, "
-        r"$1 - 1/\cosh(\alpha/2)$, and $g^2H^2/((1 - \varepsilon)\mathrm{TV}^2)$ from the pair's own squared "
-        "Hellinger distance $H^2$.",
-        general=r"\begin{aligned} 1 - \int\!\sqrt{m_0 m_1} &\le \int \frac{(m_0 - m_1)^2}{8\min(m_0, m_1)} \\ "
-        r"&\le \frac{(e^\alpha - 1)\kappa g^2}{4} \end{aligned}",
+        text="The laws of the reports differ by $m_0 - m_1 = g(u - v)$, where $u$ and $v$ are outputs of the "
+        r"same channel. Privacy gives $|u - v| \le (e^\alpha - 1)\min(m_0, m_1)$ and $\int |u - v| \le "
+        r"2\kappa$. Three more bounds help when $\alpha$ is large, and $h$ is the least of the four: $\kappa "
+        r"g$, $1 - 1/\cosh(\alpha/2)$, and $g^2H^2/((1 - \varepsilon)\mathrm{TV}^2)$ from the pair's own "
+        "squared Hellinger distance $H^2$.",
+        general=r"\begin{aligned} 1 - \int\!\sqrt{m_0 m_1} &\le \int \frac{(m_0 - m_1)^2}{8\min(m_0, m_1)} "
+        r"\\ &\le \frac{(e^\alpha - 1)\kappa g^2}{4} \end{aligned}",
         specific=rf"h = {shown(study, h)}",
         uses=("privacy",),
         check=Check(
             kind="inequality",
             passed=not reached > h,
-            detail=f"Randomised response, one such channel, reaches {short(study, reached)} against {short(study, h)}.",
+            detail=f"Randomised response, one such channel, reaches {short(study, reached)} against "
+            f"{short(study, h)}.",
         ),
     )
 
@@ -109,8 +111,8 @@ def _contraction(study: Study) -> Step:
 def _product() -> Step:
     return Step(
         title="Users multiply",
-        text="Whatever the earlier reports were, the next user's channel is private, so the last step applies to it. "
-        "Integrate the reports out from the last to the first.",
+        text="Whatever the earlier reports were, the next user's channel is private, so the last step "
+        "applies to it. Integrate the reports out from the last to the first.",
         general=r"\int\!\sqrt{M_0 M_1} \ge (1 - h)^n",
         check=cited("The chain rule for the Hellinger affinity."),
     )
@@ -120,8 +122,8 @@ def _le_cam(study: Study) -> Step:
     sides = [(n, bounds.lower(study.test, n), study.best_risk(n)) for n in study.ladder]
     return Step(
         title="Close laws cannot be told apart",
-        text="The least risk of any test is the overlap of the two laws of all the reports. By Cauchy–Schwarz a large "
-        "affinity forces a large overlap.",
+        text="The least risk of any test is the overlap of the two laws of all the reports. By "
+        "Cauchy–Schwarz a large affinity forces a large overlap.",
         general=r"\text{risk} \ge 1 - \sqrt{1 - (1 - h)^{2n}} \ge \tfrac12 (1 - h)^{2n}",
         check=at_every_n(sides, "The bound was enclosed below the exact risk of the best threshold"),
     )
@@ -143,8 +145,9 @@ def _printed(study: Study, constant: arb) -> Step:
     value = short(study, constant) if constant.is_finite() else "beyond what was enclosed"
     return Step(
         title="The slides' form",
-        text=r"It remains to compare the two exponents. For small $\alpha$ the left is about $\alpha^2 g^2/4$, so 16 is "
-        r"generous; for large $\alpha$ it grows like $e^\alpha$, which is why the range is needed.",
+        text=r"It remains to compare the two exponents. For small $\alpha$ the left is about $\alpha^2 "
+        r"g^2/4$, so 16 is generous; for large $\alpha$ it grows like $e^\alpha$, which is why the range is "
+        "needed.",
         general=r"-2\log(1 - h) \le 16\alpha^2\left(\frac{g}{1 - \varepsilon}\right)^2",
         check=Check(
             kind="enclosure",
@@ -160,7 +163,10 @@ def _outside(study: Study, last: Step) -> str:
     for n in study.ladder:
         risk, claimed = study.best_risk(n), bounds.printed_lower(study.test, n)
         if risk.upper < claimed.lower:
-            return f"Here it is false: at n = {count(n)} the risk is {short(study, risk)}, below {short(study, claimed)}."
+            return (
+                f"Here it is false: at n = {count(n)} the risk is {short(study, risk)}, below "
+                f"{short(study, claimed)}."
+            )
     return "The bound in the tables holds for every α."
 
 

@@ -10,7 +10,7 @@ from numerics.intervals import OutOfReach
 from theory.densities.balls import ball
 from theory.densities.pairs import compare
 from theory.densities.regularity import examine
-from theory.distributions import Categories, Density, Distribution, MassFunction, j
+from theory.distributions import Categories, Density, Distribution, MassFunction, j, z
 from theory.enclosure import Enclosure, Missing
 from theory.errors import InputError
 from theory.private.exact import sign
@@ -42,6 +42,8 @@ def require_distribution(distribution: Distribution, key: str) -> None:
 
 
 def separate(p0: Distribution, p1: Distribution, digits: int) -> Separation | Missing:
+    if same := _same(p0, p1):
+        p1 = p0
     try:
         if isinstance(p0, Density) and isinstance(p1, Density):
             found = _densities(p0, p1, digits)
@@ -52,10 +54,19 @@ def separate(p0: Distribution, p1: Distribution, digits: int) -> Separation | Mi
             found = _formulas(p0, p1, digits)
     except OutOfReach as cause:
         return Missing(f"The two distributions could not be compared: {cause}.")
-    if p0 == p1 and isinstance(found, Separation):
+    if same and isinstance(found, Separation):
         zero = Enclosure.of(arb(0), digits)
         return replace(found, misses=(S.One, S.Zero), tv=S.Zero, hellinger2=zero)
     return found
+
+
+def _same(p0: Distribution, p1: Distribution) -> bool:
+    """Whether the two formulas differ only by the constant that normalising removes."""
+    if isinstance(p0, Density) and isinstance(p1, Density):
+        return p0.support == p1.support and (p0.psi == p1.psi or not (p0.psi - p1.psi).has(z, S.NaN))
+    if isinstance(p0, MassFunction) and isinstance(p1, MassFunction):
+        return p0.support == p1.support and not (p0.weight / p1.weight).has(j)
+    return p0 == p1
 
 
 def _categories(p0: Categories, p1: Categories, digits: int) -> Separation:
@@ -76,7 +87,7 @@ def _categories(p0: Categories, p1: Categories, digits: int) -> Separation:
         np.ones(size),
         (first, second),
         np.array(bits),
-        listed(names, "or"),
+        f"the answer is {listed(names, 'or')}",
         p0.labels,
     )
     return Separation(misses, 1 - misses[0] - misses[1], hellinger2, cells)

@@ -2,7 +2,7 @@
 
 from sympy import Dummy, E, exp, tanh
 
-from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
+from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step, Verdict
 from theory.claims import Finding, settle
 from theory.enclosure import Missing
 from theory.private.privacy import at_most, largest_ratio, level, response_channel
@@ -12,7 +12,7 @@ from theory.private.simple.separation import as_ball
 from theory.private.simple.study import Study
 from theory.rows import cell
 
-_VERDICTS = {"confirmed": "proved", "contradicted": "refuted"}
+_VERDICTS: dict[Verdict, Verdict] = {"confirmed": "proved", "contradicted": "refuted"}
 
 
 def check(study: Study) -> Finding:
@@ -20,7 +20,10 @@ def check(study: Study) -> Finding:
     spent, alpha = cell(level(ratio), 17), short(study, study.problem.alpha, 10)
     steps = (_ideal(study), _in_use(study, at_most(ratio, study.problem.alpha), spent, alpha), _price(study))
     outcome = settle(step.check for step in steps)
-    reason = f"Each user sends one bit, flipped with probability {study.channel.flip:.4g}: its level is at most α = {alpha}."
+    reason = (
+        f"Each user sends one bit, flipped with probability {study.channel.flip:.4g}: its level is at most α "
+        f"= {alpha}."
+    )
     claim = Claim(
         id="privacy",
         verdict=_VERDICTS.get(outcome, outcome),
@@ -33,22 +36,22 @@ def check(study: Study) -> Finding:
     lesson = Lesson(
         claim="privacy",
         title="Randomised response is private",
-        statement=r"A mechanism $Q$ is $\alpha$-locally private if $Q(S \mid x) \le e^\alpha Q(S \mid x')$ for all "
-        r"values $x, x'$ and every set $S$ of reports. Sending one bit, flipped with probability "
+        statement=r"A mechanism $Q$ is $\alpha$-locally private if $Q(S \mid x) \le e^\alpha Q(S \mid x')$ "
+        "for all values $x, x'$ and every set $S$ of reports. Sending one bit, flipped with probability "
         r"$\rho = 1/(1 + e^\alpha)$, is $\alpha$-private.",
-        idea="Nobody, the analyst included, sees a true answer. Either report could have come from any value, so "
-        r"it moves an observer's odds about that person by at most $e^\alpha$. Over many users the flips average "
-        "out, but they pull both hypotheses towards a fair coin.",
+        idea="Nobody, the analyst included, sees a true answer. Either report could have come from any "
+        r"value, so it moves an observer's odds about that person by at most $e^\alpha$. Over many users the "
+        "flips average out, but they pull both hypotheses towards a fair coin.",
         steps=steps,
         evidence=(
             Paragraph(
-                text="The claim is proved if the level of the channel that was run, computed exactly from its own "
-                rf"flip probability, is at most $\alpha$. That level is {spent}."
+                text="The claim is proved if the level of the channel that was run, computed exactly from "
+                rf"its own flip probability, is at most $\alpha$. That level is {spent}."
             ),
             FigureRef(figure=figure.id),
         ),
-        failure=r"The bound holds for every distribution, but not for every channel. Answering by a fair coin with "
-        rf"probability $\rho$, in place of flipping, spends {cell(careless, 3)} at $\alpha = 1$.",
+        failure="The bound holds for every distribution, but not for every channel. Answering by a fair coin "
+        rf"with probability $\rho$, in place of flipping, spends {cell(careless, 3)} at $\alpha = 1$.",
     )
     return Finding(claim, lesson, (figure,))
 
@@ -59,8 +62,8 @@ def _ideal(study: Study) -> Step:
     flip = exp(-study.problem.alpha) / (1 + exp(-study.problem.alpha))
     return Step(
         title="Two reports, two ratios",
-        text=r"A value matters only through its bit, so the channel is a table with the rows $(1 - \rho, \rho)$ and "
-        r"$(\rho, 1 - \rho)$. Its level is the logarithm of the largest ratio within a column.",
+        text=r"A value matters only through its bit, so the channel is a table with the rows $(1 - \rho, "
+        r"\rho)$ and $(\rho, 1 - \rho)$. Its level is the logarithm of the largest ratio within a column.",
         general=r"\max_{z, x, x'} \frac{Q(z \mid x)}{Q(z \mid x')} = \frac{1 - \rho}{\rho} = e^\alpha",
         specific=rf"\alpha = {shown(study, study.problem.alpha)}, \qquad \rho = {shown(study, flip)}",
         check=identity([(1 - rho) / rho - exp(alpha)], r"SymPy verified it for every $\alpha$."),
@@ -70,8 +73,8 @@ def _ideal(study: Study) -> Step:
 def _in_use(study: Study, holds: bool | None, spent: str, alpha: str) -> Step:
     return Step(
         title="The channel that was run",
-        text=r"A program holds $\rho$ as a binary fraction. It is rounded up, towards more flips, and the ratio is "
-        "taken again from that very fraction.",
+        text=r"A program holds $\rho$ as a binary fraction. It is rounded up, towards more flips, and the "
+        "ratio is taken again from that very fraction.",
         general=r"\log \frac{1 - \tilde\rho}{\tilde\rho} \le \alpha",
         check=Check(
             kind="enclosure",
@@ -88,11 +91,14 @@ def _price(study: Study) -> Step:
     if not isinstance(study.pair, Missing):
         with study.test.precise():
             left = study.test.kappa * as_ball(study.pair.tv)
-        specific = rf"\kappa\,\mathrm{{TV}} = {shown(study, study.test.kappa)} \times {shown(study, study.pair.tv)} = {shown(study, left)}"
+        specific = (
+            rf"\kappa\,\mathrm{{TV}} = {shown(study, study.test.kappa)} \times {shown(study, study.pair.tv)} "
+            f"= {shown(study, left)}"
+        )
     return Step(
         title="What it costs",
-        text=r"If the bit is 1 with probability $a$, the report is 1 with probability $q$. Differences shrink by "
-        r"$\kappa \approx \alpha/2$, so the users needed grow by about $4/\alpha^2$.",
+        text="If the bit is 1 with probability $a$, the report is 1 with probability $q$. Differences shrink "
+        r"by $\kappa \approx \alpha/2$, so the users needed grow by about $4/\alpha^2$.",
         general=r"q = \rho + \kappa a, \qquad \kappa = \tanh(\alpha/2)",
         specific=specific,
         check=identity(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sympy import Expr
 
-from reports.record import Quantity
+from reports.record import Basis, Quantity
 from theory.enclosure import Enclosure, Missing
 from theory.private.simple import bounds
 from theory.private.simple.separation import Number, as_ball
@@ -53,8 +53,11 @@ def _sample_size(study: Study) -> Iterator[Quantity]:
         elif users.least == users.enough:
             yield _count(study, "sample_size", users.enough, at)
         else:
-            reason = "This n is enough. At the smaller ones down to `lower`, the risk cannot be told from the target."
-            basis = "enclosed" if study.separation.is_proved else "computed"
+            reason = (
+                "This n is enough. At the smaller ones down to `lower`, the risk cannot be told from the "
+                "target."
+            )
+            basis: Basis = "enclosed" if study.separation.is_proved else "computed"
             yield row("sample_size", users.enough, at, basis=basis, reason=reason).model_copy(
                 update={"lower": str(users.least)}
             )

@@ -9,33 +9,21 @@ The number K of ones is binomial, so the risk of "reject if K > cutoff" is a sum
 grows with e0 and e1, so outliers who always mislead are the worst. Every risk here is an enclosure.
 """
 
-import math
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 
 import mpmath
 from flint import arb, ctx
-from sympy import Expr, Rational, exp, oo
+from sympy import Expr, exp, oo
 
 from theory.binomial import binomial_sf
-from theory.densities.balls import ball, exact
-from theory.enclosure import Enclosure, Missing
+from theory.densities.balls import ball
+from theory.enclosure import Enclosure
 from theory.private.exact import sign
 from theory.private.simple.separation import Separation, as_ball
 
 MOST_USERS = 10**100
-_MOST_EXACT = 200
-
-
-@dataclass(frozen=True)
-class Users:
-    """The least sufficient n lies from `least` to `enough`, which differ only if a risk ties with the target."""
-
-    least: int
-    enough: int
 
 
 def floor(number: arb) -> int:
@@ -143,60 +131,8 @@ class Scheffe:
             return self.risk(n, digits)
         with self.precise():
             low, high = ([end(e).max(0).min(1) for e in self.wrong] for end in (arb.lower, arb.upper))
-            least, most = (_best_risk(n, *ends, digits or self.digits) for ends in (low, high))
+            least, most = (_best_risk(n, e0, e1, digits or self.digits) for e0, e1 in (low, high))
         return self._labelled(least.lower, most.upper, digits)
-
-    def least_users(self, target: Expr, slack: float = 0.0) -> Users | Missing:
-        """Return the least n whose best risk is at most the target, or an n within a share `slack` of it."""
-        if self.possible is False:
-            return Missing(
-                "No n is enough: "
-                + (
-                    "p0 equals p1."
-                    if self.epsilon == 0
-                    else "contamination can make the two hypotheses the same distribution."
-                )
-            )
-        with self.precise():
-            goal = Enclosure.of(ball(target), 200)
-        known: dict[int, Enclosure] = {}
-
-        def excess(n: int, surely: bool) -> Fraction:
-            """Positive if the risk at n may be (`surely`) or must be above the target."""
-            if n not in known:
-                known[n] = self.best_risk(n, 8 if slack else 12 + len(str(n)))
-                if known[n].overlaps(goal) and not slack:
-                    known[n] = goal if self._ties(n, target) else self.best_risk(n, 60 + len(str(n)))
-            risk = known[n]
-            if risk is goal:
-                return Fraction(0)
-            with self.precise():
-                ratio = (
-                    risk.ball.upper() / goal.ball.lower() if surely else risk.ball.lower() / goal.ball.upper()
-                )
-                return exact(ratio.log()) if ratio > 0 else Fraction(-(10**6))
-
-        enough = _first(partial(excess, surely=True), slack)
-        if enough is None:
-            return Missing(
-                f"{'More than 1e100 users are needed' if self.possible else 'No n is shown to be enough: the distance that is left cannot be told from 0'}."
-            )
-        if slack or enough == 1 or excess(enough - 1, surely=False) > 0:
-            return Users(enough, enough)
-        return Users(_first(partial(excess, surely=False), 0.0) or enough, enough)
-
-    def _ties(self, n: int, target: Expr) -> bool:
-        """Whether the best risk is exactly the target, as it can be for rational e0 and e1 and a small n."""
-        if not (self.pair.is_exact and n <= _MOST_EXACT and all(e.is_Rational for e in self.exactly_wrong)):
-            return False
-        q0, q1 = (
-            Fraction(self.exactly_wrong[0].p, self.exactly_wrong[0].q),
-            1 - Fraction(self.exactly_wrong[1].p, self.exactly_wrong[1].q),
-        )
-        overlap = sum(
-            math.comb(n, k) * min(q**k * (1 - q) ** (n - k) for q in (q0, q1)) for k in range(n + 1)
-        )
-        return bool(Rational(overlap) == target)
 
     def _labelled(self, lower: mpmath.mpf, upper: mpmath.mpf, digits: int | None) -> Enclosure:
         return Enclosure(
@@ -234,24 +170,3 @@ def _best_risk(n: int, e0: arb, e1: arb, digits: int) -> Enclosure:
         # The reports are as good as noise: each of the n adds at most the gap to the total variation.
         return Enclosure(Enclosure.of(1 - n * (1 - e0 - e1).nonnegative_part()).lower, mpmath.mpf(1))
     return Enclosure(min(risk.lower for risk in risks), min(risk.upper for risk in risks))
-
-
-def _first(excess: Callable[[int], Fraction], slack: float) -> int | None:
-    """Return the least n at which a falling function is at most 0, by secants inside a shrinking bracket."""
-    low, high = 0, 1
-    while excess(high) > 0:
-        if high == MOST_USERS:
-            return None
-        low, high = high, min(max(high * high, 16), MOST_USERS)
-    while high > 4 * low > 0:
-        middle = math.isqrt(low * high)
-        low, high = (middle, high) if excess(middle) > 0 else (low, middle)
-    previous, last, stalled = low, high, 0
-    while high - low > max(1, slack * high):
-        width, rise = high - low, excess(last) - excess(previous)
-        guess = math.ceil(last - excess(last) * (last - previous) / rise) if rise and stalled < 3 else low - 1
-        step = max(1, int(slack * high / 2))
-        guess = min(max(guess, low + step), high - step) if low <= guess <= high else (low + high) // 2
-        low, high = (guess, high) if excess(guess) > 0 else (low, guess)
-        previous, last, stalled = last, guess, stalled + 1 if 2 * (high - low) > width + 1 else 0
-    return high

@@ -1,7 +1,8 @@
 """All that the Scheffé test needs to know of two distributions.
 
 A = {p0 > p1} is the set on which the two differ most: P0(A) - P1(A) = TV. Each user holds one bit, whether
-their value lies outside A, so only two numbers matter: the chance that the bit misleads under each hypothesis.
+their value lies outside A, so only two numbers matter: the chance that the bit misleads under each
+hypothesis.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 from flint import arb
-from sympy import Expr, oo
+from sympy import Expr
 
 from numerics.arrays import Bools, Floats
 from numerics.private.simple import Source, cell_source, density_source
@@ -56,8 +57,9 @@ class Intervals:
 
     @property
     def text(self) -> str:
-        ends = [-oo, *(end for interval in self.scheffe for end in interval), oo]
-        pairs = [(low, high) for low, high in zip(ends[::2], ends[1::2], strict=True) if low != high]
+        first, last = (pick(q.support[i] for q in self.densities) for i, pick in enumerate((min, max)))
+        ends = [first, *(end for interval in self.scheffe for end in interval), last]
+        pairs = [(low, high) for low, high in zip(ends[::2], ends[1::2], strict=True) if low < high]
         return listed([stretch("z", float(low), float(high), "{:.10g}") for low, high in pairs], "or")
 
     def source(self, hypothesis: int) -> Source:
@@ -95,7 +97,7 @@ def stretch(variable: str, low: float, high: float, form: str) -> str:
     if low == high:
         return f"{variable} = {first}"
     if high == np.inf:
-        return f"any {variable}" if low == -np.inf else f"{variable} ≥ {first}"
+        return f"{variable} is anything" if low == -np.inf else f"{variable} ≥ {first}"
     return f"{variable} ≤ {last}" if low == -np.inf else f"{first} ≤ {variable} ≤ {last}"
 
 

@@ -47,7 +47,7 @@ class _Table:
             raise InputError(cause, f"Write it as a table with a row for j = {other.support[0]}.", key="p1")
         self.cells = np.array(list(self.exact), dtype=float)
         self.masses = np.array([float(p) for p in self.exact.values()])
-        self.lower, self.mode, self.upper = self.cells[[0, np.argmax(self.masses), -1]]
+        self.lower, self.mode, self.upper = self.cells[[0, int(np.argmax(self.masses)), -1]]
 
     def __call__(self, cells: Floats) -> Floats:
         index = np.searchsorted(self.cells, cells).clip(max=len(self.cells) - 1)
@@ -205,7 +205,7 @@ def _bound(law: _Law, left: Floats) -> arb | None:
 
 
 def falls_geometrically(weight: Expr, start: int) -> bool:
-    """Whether w(j + 1)/w(j) is a rational function that is proved to stay in (0, `_RATIO`] from `start` on."""
+    """Whether w(j + 1)/w(j) is a rational function, proved to stay in (0, `_RATIO`] from `start` on."""
     t = Dummy(integer=True, nonnegative=True)
     ratio = hypersimp(weight.xreplace({j: start + t}), t)
     if ratio is None:

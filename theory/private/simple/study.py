@@ -13,8 +13,9 @@ from theory.densities.balls import ball
 from theory.enclosure import Enclosure, Missing
 from theory.private.simple import bounds
 from theory.private.simple.pairs import require_distribution, separate
-from theory.private.simple.scheffe import MOST_USERS, Scheffe, Users
+from theory.private.simple.scheffe import MOST_USERS, Scheffe
 from theory.private.simple.separation import Number, Separation, as_ball
+from theory.private.simple.users import Users, least_users
 from theory.problems.kinds import PrivateTestProblem
 
 REGIMES = {
@@ -53,7 +54,7 @@ class Study:
         self.risk = cache(lambda n: self.test.risk(n))
         self.best_risk = cache(lambda n: self.test.best_risk(n))
         self._regime = cache(lambda alpha, epsilon: Scheffe(self.separation, alpha, epsilon, problem.digits))
-        self._users = cache(lambda test: test.least_users(problem.risk))
+        self._users = cache(lambda test: least_users(test, problem.risk))
 
     @cached_property
     def pair(self) -> Separation | Missing:

@@ -2,40 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
-from sympy import oo
-
 from reports.record import Claim, KeyNumber, Summary
-from theory.distributions import Categories, Density, Distribution
 from theory.enclosure import Missing
+from theory.private.descriptions import describe
 from theory.private.simple import bounds
 from theory.private.simple.checks import short
 from theory.private.simple.quantities import breakdown
-from theory.private.simple.separation import MOST_NAMED, listed
+from theory.private.simple.separation import listed
 from theory.private.simple.study import Study
 from theory.private.simple.tables import users_text
 from theory.rows import cell, count
-from theory.typeset import plain
 
 
 def read_as(study: Study) -> str:
     problem = study.problem
     return (
-        f"p0 {_described(study, problem.p0)}, p1 {_described(study, problem.p1)}, "
+        f"p0: {describe(problem.p0)}; p1: {describe(problem.p1)}; "
         f"alpha = {short(study, problem.alpha, 10)}, epsilon = {short(study, problem.epsilon, 10)}"
-    )
-
-
-def _described(study: Study, law: Distribution) -> str:
-    if isinstance(law, Categories):
-        first = [
-            short(study, p, 15 if p.is_Rational and 10**15 % p.q == 0 else 6)
-            for p in law.probabilities[:MOST_NAMED]
-        ]
-        rest = [f"… {len(law.labels)} in all"] * (len(law.labels) > MOST_NAMED)
-        return f"= ({', '.join(first + rest)})"
-    support = "" if law.support == (-oo, oo) else f" on [{plain(law.support[0])}, {plain(law.support[1])}]"
-    return (
-        f"∝ exp({plain(law.psi)}){support}" if isinstance(law, Density) else f"∝ {plain(law.weight)}{support}"
     )
 
 
@@ -60,15 +43,15 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
     users = study.users("both")
     if isinstance(users, Missing):
         return users.reason
-    bounds_hold = {claim.verdict for claim in claims if claim.id.endswith("bound")} <= {"proved", "confirmed"}
-    rest = (
-        "Both of the slides' bounds hold."
-        if bounds_hold
-        else f"This α is outside the range of {having('not-applicable')}."
+    rest = "Both of the slides' bounds hold."
+    if undecided := having("undecided"):
+        rest = f"This run could not decide {undecided}."
+    elif outside := having("not-applicable"):
+        rest = f"At this α the slides' constant for {outside} does not apply; the tables' bounds do."
+    return (
+        f"The private test reaches a risk of {short(study, study.problem.risk)} at n = {users_text(users)}. "
+        f"{rest}"
     )
-    if having("undecided"):
-        rest = f"This run could not decide {having('undecided')}."
-    return f"The private test reaches a risk of {short(study, study.problem.risk)} at n = {users_text(users)}. {rest}"
 
 
 def _numbers(study: Study) -> Iterator[KeyNumber]:
@@ -95,11 +78,15 @@ def _answers(study: Study) -> Iterator[str]:
     users, clean = study.users("both"), study.users("classical")
     if not isinstance(users, Missing):
         yield (
-            f"Ask whether the value is {study.separation.region.text}; flip the answer with probability "
-            f"{study.channel.flip:.4g}; reject p0 if more than {study.test.best_cutoff(users.enough)} of {users.enough} say yes."
+            f"Ask whether {study.separation.region.text}; flip the answer with probability "
+            f"{study.channel.flip:.4g}; reject p0 if more than {study.test.best_cutoff(users.enough)} of "
+            f"{users.enough} say yes."
         )
     elif study.test.possible is False and study.separation.tv != 0:
-        yield f"ε = {short(study, study.problem.epsilon)} is at or past the breakdown point. With no outliers, n = {users_text(study.users('private'))} would do."
+        yield (
+            f"ε = {short(study, study.problem.epsilon)} is at or past the breakdown point. With no outliers, "
+            f"n = {users_text(study.users('private'))} would do."
+        )
     if not isinstance(clean, Missing):
         likelihood = bounds.likelihood_users(study.test, study.problem.risk)
         fewer = (
@@ -109,4 +96,7 @@ def _answers(study: Study) -> Iterator[str]:
         )
         yield f"With neither privacy nor outliers the Scheffé test needs {users_text(clean)}{fewer}."
     if not study.separation.is_proved:
-        yield "The distances are computed with an error estimate, not enclosed, so the bounds are confirmed at best."
+        yield (
+            "The distances are computed with an error estimate, not enclosed, so the bounds are confirmed at "
+            "best."
+        )

@@ -7,8 +7,8 @@ from theory.claims import Exhibit
 from theory.enclosure import Missing
 from theory.private.simple import bounds, figures
 from theory.private.simple.checks import short
-from theory.private.simple.scheffe import Users
 from theory.private.simple.study import REGIMES, Simulation, Study
+from theory.private.simple.users import Users
 from theory.rows import cell, count, row
 
 
@@ -41,7 +41,8 @@ def _users(study: Study) -> Section:
         for name, words in REGIMES.items()
     )
     table = Table(
-        caption=f"The least $n$ for a risk of {short(study, target)}, with the Scheffé test at its best threshold.",
+        caption=f"The least $n$ for a risk of {short(study, target)}, with the Scheffé test at its best "
+        "threshold.",
         header=("Constraint", "Scheffé test", "Any test needs at least", "The upper bound asks for"),
         rows=rows,
     )
@@ -58,22 +59,26 @@ def _remarks(study: Study) -> Iterator[str]:
     likelihood, clean = bounds.likelihood_users(study.test, study.problem.risk), study.users("classical")
     if isinstance(likelihood, int) and isinstance(clean, Users):
         text = (
-            r"On clean data the likelihood ratio is the best test, and its risk is at most $(1 - H^2)^n$ for the "
-            f"squared Hellinger distance $H^2$. So {count(likelihood)} users are enough for it"
+            "On clean data the likelihood ratio is the best test, and its risk is at most $(1 - H^2)^n$ for "
+            f"the squared Hellinger distance $H^2$. So {count(likelihood)} users are enough for it"
         )
         if likelihood < clean.least:
             yield (
-                f"{text}, {clean.least / likelihood:.3g} times fewer than the Scheffé test needs. It weighs values that "
-                "are rare and telling, which one bit cannot, and which an outlier can forge."
+                f"{text}, {clean.least / likelihood:.3g} times fewer than the Scheffé test needs. It weighs "
+                "values that are rare and telling, which one bit cannot, and which an outlier can forge."
             )
         else:
-            yield f"{text} by that bound; being the best, it also needs no more than the Scheffé test's {users_text(clean)}."
+            yield (
+                f"{text} by that bound; being the best, it also needs no more than the Scheffé test's "
+                f"{users_text(clean)}."
+            )
 
 
 def _risks(study: Study) -> Section:
     test = study.test
     exact = Table(
-        caption="Type I plus type II error against the worst outliers. The test rejects $p_0$ when more reports than the cutoff are 1.",
+        caption="Type I plus type II error against the worst outliers. The test rejects $p_0$ when more "
+        "reports than the cutoff are 1.",
         header=(
             "$n$",
             "Lower bound",
@@ -97,8 +102,8 @@ def _risks(study: Study) -> Section:
         ),
     )
     simulated = Table(
-        caption="The mechanism itself at the midpoint cutoff, with 99% intervals: `direct` draws every user, and `counts` "
-        "only how many fall in each case.",
+        caption="The mechanism itself at the midpoint cutoff, with 99% intervals: `direct` draws every user, "
+        "and `counts` only how many fall in each case.",
         header=("$n$", "Simulator", "Trials", "Risk", "Exact"),
         rows=tuple(
             (count(run.n), run.route, count(run.errors[0].trials), _interval(run), cell(study.risk(run.n), 4))

@@ -19,9 +19,9 @@ LESSON = Lesson(
     r"$\alpha \le 1$. One private bit a user gives a test whose risk, type I plus type II error, is at most "
     r"$2\exp(-Cn\alpha^2\{\mathrm{TV} - \varepsilon/(1 - \varepsilon)\}_+^2)$, where "
     r"$C = (1 - \varepsilon)^2 \tanh^2(1/2)/2$.",
-    idea="The likelihood ratio can be huge for one user, so it is neither private nor robust. Keep only whether it "
-    "exceeds 1. That bit has different means under the two hypotheses, outliers and flips each narrow the "
-    "difference by a known amount, and a mean of bits concentrates.",
+    idea="The likelihood ratio can be huge for one user, so it is neither private nor robust. Keep only "
+    "whether it exceeds 1. That bit has different means under the two hypotheses, outliers and flips each "
+    "narrow the difference by a known amount, and a mean of bits concentrates.",
     steps=(),
     failure=r"For $p_0 = (0.9, 0.1)$ and $p_1 = (0.7, 0.3)$ the second step leaves no gap once "
     r"$\varepsilon \ge 1/6$: the bound is then 2, and no test beats a coin.",
@@ -63,9 +63,10 @@ def check(study: Study) -> Finding:
     )
     figure = figures.risks(study)
     rule = Paragraph(
-        text="The steps hold for every $n$. The claim is refuted if one of them fails for this pair, or if the exact "
-        r"risk, a sum of two binomial tails, exceeds the bound at any $n$ of a ladder that runs on to where the "
-        r"bound is negligible. For $\alpha > 1$ it is not applicable, and the steps are still checked."
+        text="The steps hold for every $n$. The claim is refuted if one of them fails for this pair, or if "
+        "the exact risk, a sum of two binomial tails, exceeds the bound at any $n$ of a ladder that runs on "
+        r"to where the bound is negligible. For $\alpha > 1$ it is not applicable, and the steps are still "
+        "checked."
     )
     lesson = LESSON.model_copy(update={"steps": steps, "evidence": (rule, FigureRef(figure=figure.id))})
     return Finding(claim, lesson, (figure,))
@@ -78,10 +79,12 @@ def _one_bit(study: Study) -> Step:
         agrees = (a1 - a0).overlaps(as_ball(pair.tv))
     return Step(
         title="One bit keeps the whole distance",
-        text=r"On the set $A = \{p_0 > p_1\}$ the two probabilities differ the most, by the total variation distance. "
-        f"Each user holds 1 if their value lies outside $A$, that is: {literal(pair.region.text)}.",
+        text=r"On the set $A = \{p_0 > p_1\}$ the two probabilities differ the most, by the total variation "
+        "distance. Each user holds 1 if their value lies outside $A$, that is, if "
+        f"{literal(pair.region.text)}.",
         general=r"a_i = P_i(A^c), \qquad a_1 - a_0 = \mathrm{TV}",
-        specific=rf"a_0 = {shown(study, a0)}, \quad a_1 = {shown(study, a1)}, \quad \mathrm{{TV}} = {shown(study, pair.tv)}",
+        specific=rf"a_0 = {shown(study, a0)}, \quad a_1 = {shown(study, a1)}, \quad \mathrm{{TV}} = "
+        f"{shown(study, pair.tv)}",
         check=Check(kind="enclosure", passed=agrees, detail="The enclosures of the two sides were compared."),
     )
 
@@ -91,12 +94,13 @@ def _outliers(study: Study) -> Step:
     b0, b1 = (1 - epsilon) * a + epsilon, (1 - epsilon) * (a + t)
     return Step(
         title="The worst outliers",
-        text="More ones make rejection likelier. So the worst outliers all hold 1 under $p_0$ and all hold 0 under "
-        r"$p_1$, which leaves the means $b_0$ and $b_1$. The gap closes at the breakdown point "
+        text="More ones make rejection likelier. So the worst outliers all hold 1 under $p_0$ and all hold 0 "
+        "under $p_1$, which leaves the means $b_0$ and $b_1$. The gap closes at the breakdown point "
         r"$\varepsilon = \mathrm{TV}/(1 + \mathrm{TV})$.",
-        general=r"\begin{aligned} b_0 &= (1 - \varepsilon)a_0 + \varepsilon, \quad b_1 = (1 - \varepsilon)a_1 \\ "
-        r"g &= b_1 - b_0 = (1 - \varepsilon)\mathrm{TV} - \varepsilon \end{aligned}",
-        specific=rf"\varepsilon = {shown(study, study.problem.epsilon)}, \qquad g_+ = {shown(study, study.test.gap)}",
+        general=r"\begin{aligned} b_0 &= (1 - \varepsilon)a_0 + \varepsilon, \quad b_1 = (1 - "
+        r"\varepsilon)a_1 \\ g &= b_1 - b_0 = (1 - \varepsilon)\mathrm{TV} - \varepsilon \end{aligned}",
+        specific=rf"\varepsilon = {shown(study, study.problem.epsilon)}, \qquad g_+ = "
+        f"{shown(study, study.test.gap)}",
         check=identity(
             [b1 - b0 - (1 - epsilon) * (t - epsilon / (1 - epsilon)), (b1 - b0).subs(epsilon, t / (1 + t))],
             "SymPy verified the gap, and that it vanishes at the breakdown point.",
@@ -115,10 +119,11 @@ def _threshold(study: Study) -> Step:
     detail = f"Both margins were enclosed at {len(study.ladder)} values of n."
     return Step(
         title="A threshold half way",
-        text=r"After the flips, the number $K$ of ones is binomial with mean $nq_0$ or $nq_1$. Reject $p_0$ when $K$ "
-        r"passes the midpoint. An error then needs $K/n$ to stray from its mean by $\kappa g/2$.",
+        text="After the flips, the number $K$ of ones is binomial with mean $nq_0$ or $nq_1$. Reject $p_0$ "
+        r"when $K$ passes the midpoint. An error then needs $K/n$ to stray from its mean by $\kappa g/2$.",
         general=r"q_i = \rho + \kappa b_i, \qquad \text{reject if } K > n\,\frac{q_0 + q_1}{2}",
-        specific=rf"q_0 = {shown(study, q0)}, \quad q_1 = {shown(study, q1)}, \quad \kappa g/2 = {shown(study, margin)}",
+        specific=rf"q_0 = {shown(study, q0)}, \quad q_1 = {shown(study, q1)}, \quad \kappa g/2 = "
+        f"{shown(study, margin)}",
         uses=("privacy",),
         check=Check(
             kind="inequality",
@@ -132,8 +137,9 @@ def _hoeffding(study: Study) -> Step:
     sides = [(n, study.risk(n), bounds.upper(study.test, n)) for n in study.ladder]
     return Step(
         title="Means of bits concentrate",
-        text=r"By Hoeffding's inequality, a mean of $n$ independent bits strays to one side by $s$ with probability at "
-        r"most $e^{-2ns^2}$. Add the two errors, with $s = \kappa g/2$. This holds for every $\alpha$.",
+        text="By Hoeffding's inequality, a mean of $n$ independent bits strays to one side by $s$ with "
+        r"probability at most $e^{-2ns^2}$. Add the two errors, with $s = \kappa g/2$. This holds for every "
+        r"$\alpha$.",
         general=r"\text{risk} \le 2\exp(-n\kappa^2 g^2/2)",
         specific=rf"\text{{risk}} \le 2\exp(-{shown(study, bounds.hoeffding_exponent(study.test))} \times n)",
         check=at_every_n(sides, "The exact risk was enclosed below the bound"),
@@ -147,9 +153,10 @@ def _constant(study: Study, in_range: bool) -> Step:
     top = bounds.UPPER_RANGE if in_range else study.problem.alpha
     return Step(
         title="One constant for small α",
-        text=r"Since $\tanh$ is concave, $\kappa/\alpha$ falls as $\alpha$ grows, so the constant at the top of a range "
-        r"of $\alpha$ serves all of it. It tends to 0, so no constant serves every $\alpha$.",
+        text=r"Since $\tanh$ is concave, $\kappa/\alpha$ falls as $\alpha$ grows, so the constant at the top "
+        r"of a range of $\alpha$ serves all of it. It tends to 0, so no constant serves every $\alpha$.",
         general=r"C = \frac{(1 - \varepsilon)^2 \tanh^2(\alpha_{\max}/2)}{2\alpha_{\max}^2}",
-        specific=rf"\alpha_{{\max}} = {shown(study, top)}, \qquad C = {shown(study, bounds.upper_constant(study.test, top))}",
+        specific=rf"\alpha_{{\max}} = {shown(study, top)}, \qquad C = "
+        f"{shown(study, bounds.upper_constant(study.test, top))}",
         check=identity([concave], r"SymPy verified $\tanh'' = -2\tanh\,(1 - \tanh^2)$, which is negative."),
     )

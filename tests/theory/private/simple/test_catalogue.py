@@ -1,0 +1,125 @@
+from pathlib import Path
+
+import mpmath
+import pytest
+from sympy import Rational
+
+from numerics.private.response import RandomisedResponse
+from theory.private.simple.corrections import cutoff_at
+from theory.private.simple.scheffe import Scheffe
+from theory.private.simple.study import REGIMES
+from theory.run import verify
+
+EXAMPLES = Path(__file__).parents[4] / "examples"
+SURVEY = {"problem": "private-test", "p0": [0.9, 0.1], "p1": [0.7, 0.3], "alpha": 1, "trials": 2000}
+
+
+def verdicts(report):
+    return [claim.verdict for claim in report.claims]
+
+
+def by_regime(report, id):
+    return [report.quantity(id, regime=regime).value for regime in REGIMES]
+
+
+def test_the_survey_example():
+    report = verify(EXAMPLES / "yes-no-survey.yaml")
+    assert verdicts(report) == ["proved", "proved", "proved", "confirmed"]
+    assert by_regime(report, "sample_size") == ["40", "91", "291", "600"]
+    assert by_regime(report, "sample_size_lower") == ["25", "49", "105", "214"]
+    assert report.quantity("likelihood_sample_size").value == "69"
+    assert report.quantity("breakdown").formula == "1/6"
+    for route in ("counts", "direct"):
+        simulated = report.quantity("risk", n=1000, route=route)
+        assert float(simulated.lower) < 0.03379748212496669 < float(simulated.upper)
+    corrections = " ".join(block.text for block in report.sections[-1].blocks)
+    for figure in ("1.000", "0.00233", "3.47e-11", "0.9999999", "0.800", "0.00499", "0.000381"):
+        assert figure in corrections
+
+
+def test_a_normal_shift_keeps_its_digits_at_a_tie():
+    densities = {"p0": {"psi": "-z^2/2"}, "p1": {"psi": "-(z-1)^2/2"}, "n": 100}
+    report = verify(SURVEY | densities)
+    assert verdicts(report) == ["proved", "proved", "proved", "confirmed"]
+    with mpmath.workdps(50):
+        q0 = 1 / (1 + mpmath.e) + mpmath.tanh(0.5) * mpmath.ncdf(-0.5)
+        risk = sum(mpmath.betainc(k, 101 - k, 0, q0, regularized=True) for k in (50, 51))
+        assert abs(mpmath.mpf(report.quantity("risk", n=100).value) / risk - 1) < 1e-28
+
+
+@pytest.mark.parametrize("change", [{"epsilon": 0.2}, {"epsilon": "1/6"}, {"p1": [0.9, 0.1]}])
+def test_no_n_is_enough_past_the_breakdown_point(change):
+    report = verify(SURVEY | change | {"n": 500})
+    assert report.summary.sentence.startswith("No n is enough")
+    assert report.quantity("sample_size", regime="both").value is None
+    assert (
+        float(report.quantity("best_risk", n=500).value)
+        == float(report.quantity("risk_lower", n=500).value)
+        == 1
+    )
+    simulated = report.quantity("risk", n=500, route="counts")
+    assert float(simulated.lower) < 1 < float(simulated.upper)
+    assert report.exit_status == 0
+
+
+def test_the_likelihood_ratio_can_need_a_hundred_times_fewer():
+    report = verify(
+        SURVEY | {"p0": [0.5, 0.499, 0.001, 0], "p1": [0.499, 0.5, 0, 0.001], "trials": 0},
+        only="sample_size,likelihood_sample_size",
+    )
+    likelihood = int(report.quantity("likelihood_sample_size").value)
+    assert int(report.quantity("sample_size", regime="classical").value) > 100 * likelihood
+
+
+def test_outside_their_range_the_bounds_do_not_apply():
+    report = verify(SURVEY | {"p0": [1, 0], "p1": [0.9999, 0.0001], "alpha": 12, "n": 200_000})
+    assert verdicts(report) == ["proved", "not-applicable", "not-applicable", "confirmed"]
+    assert "Here it is false" in report.claim("lower-bound").reason
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"p0": [1, 0], "p1": [0, 1], "alpha": "1e500"},
+        {"alpha": "1e-200"},
+        {"p0": [0.5, 0.5], "p1": [0.499999, 0.500001]},
+        {"n": "1e100", "trials": 0},
+    ],
+)
+def test_extreme_problems_pass_their_own_checks(change):
+    report = verify(SURVEY | change)
+    assert report.exit_status == 0
+    assert report.claim("self-check").verdict == "confirmed"
+    assert any(row.basis == "simulated" for row in report.quantities) == ("trials" not in change)
+
+
+def test_the_same_seed_gives_the_same_report_on_any_cores():
+    problem = SURVEY | {"n": 300}
+    assert verify(problem, only="risk", jobs=1) == verify(problem, only="risk", jobs=2)
+
+
+@pytest.mark.parametrize(
+    ("epsilon", "threshold"),
+    [(0, "4/5"), (0.05, "1/5"), (0.01, "1/5")],
+    ids=["printed", "unshifted", "nearly right"],
+)
+def test_a_planted_threshold_refutes_the_upper_bound(monkeypatch, epsilon, threshold):
+    monkeypatch.setattr(Scheffe, "midpoint", lambda test, n: (cutoff_at(test, n, Rational(threshold)),) * 2)
+    report = verify(SURVEY | {"epsilon": epsilon}, only="upper-bound")
+    assert report.claim("upper-bound").verdict == "refuted"
+    hoeffding = next(step for step in report.lessons[0].steps if "concentrate" in step.title)
+    assert hoeffding.check.passed == (epsilon == 0.01)
+
+
+def test_half_the_noise_refutes_privacy_and_contradicts_the_exact_risk(monkeypatch):
+    honest = RandomisedResponse.at_level
+    monkeypatch.setattr(
+        RandomisedResponse, "at_level", lambda alpha: RandomisedResponse(honest(alpha).flip / 2)
+    )
+    report = verify(SURVEY, only="privacy,risk")
+    assert verdicts(report) == ["refuted", "contradicted"]
+
+
+def test_a_mechanism_that_forgets_to_flip_is_caught(monkeypatch):
+    monkeypatch.setattr(RandomisedResponse, "respond", lambda channel, rng, bits: bits)
+    assert verify(SURVEY, only="risk").claim("self-check").verdict == "contradicted"
