@@ -66,21 +66,23 @@ def _between(name: str, p: Described, q: Described, log: bool, digits: int) -> E
 
 
 def _density(described: Described, log: bool) -> Density:
-    if isinstance(described, Mapping):
-        problem = load(described)
-        if not isinstance(problem, L0Problem) or problem.density.parameters:
-            raise InputError("This does not describe one density.", "Give each parameter one value.")
-        density = problem.density
-    else:
-        density = read_density(described, log=log)
     try:
+        density = _named(described) if isinstance(described, Mapping) else read_density(described, log=log)
         regularity = examine(density)
     except NotADensity as error:
-        hint = "" if log or isinstance(described, Mapping) else " If this is the log-density, pass log=True."
-        raise NotADensity(error.cause, error.remedy + hint) from None
+        if log or isinstance(described, Mapping):
+            raise
+        raise NotADensity(error.cause, "If this is the log-density, pass log=True.") from None
     if not regularity.normalisable:
         raise OutOfReach("It is not known whether this formula has a finite integral.")
     return density
+
+
+def _named(keys: Mapping[str, Any]) -> Density:
+    problem = load(keys)
+    if not isinstance(problem, L0Problem) or problem.density.parameters:
+        raise InputError("This does not describe one density.", "Give each parameter one value.")
+    return problem.density
 
 
 def _checked(digits: int) -> int:

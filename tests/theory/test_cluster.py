@@ -44,7 +44,7 @@ def test_a_sweep_gives_the_local_numbers(client):
     before = sum(tasks_done(client).values())
     remote = theory.verify(sweep, only="fisher,bayes_error", scheduler=client.scheduler.address)
     assert sum(tasks_done(client).values()) > before
-    assert remote == theory.verify(sweep, only="fisher,bayes_error")
+    assert remote.model_dump() == theory.verify(sweep, only="fisher,bayes_error").model_dump()
 
 
 def test_losing_a_worker_changes_no_number(client):
@@ -64,4 +64,4 @@ def test_losing_a_worker_changes_no_number(client):
     finished = time.monotonic()
     killer.join()
     assert killed and killed[0] < finished
-    assert remote == theory.verify(PROBLEM, only="truncated_error", jobs=1)
+    assert remote.model_dump() == theory.verify(PROBLEM, only="truncated_error", jobs=1).model_dump()
