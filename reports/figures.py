@@ -122,7 +122,7 @@ def _plot(axes: Axes, frame: Frame, x: Scale, y: Scale) -> None:
     axes.set_xticks(*x.ticks())
     axes.set_yticks(*y.ticks())
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
-    axes.grid(not _ramps(frame), axis="y")
+    axes.grid(not marks.is_shaded(frame), axis="y")
     marks.draw(axes, frame, x, y)
 
 

@@ -77,7 +77,8 @@ def word_widths(markup: Prose) -> list[float]:
 def _width(word: str) -> float:
     lacking = sum(_letter(letter).startswith(r"\tcchar") for letter in word if not letter.isascii())
     wide = sum(letter.isupper() or letter in "mw%&@=+<>≤≥≈−—→" for letter in word)
-    return len(word) + 0.6 * wide + 8 * lacking
+    broad = sum(letter in "bdhknpquvxy" for letter in word)
+    return len(word) + 0.6 * wide + 0.12 * broad + 8 * lacking
 
 
 def _strong(words: str, longest: float) -> str:

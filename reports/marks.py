@@ -50,8 +50,13 @@ class Ramp(NamedTuple):
         return [number(level) for level in self.levels]
 
 
-def colour(layer: Layer) -> str:
-    return "grey" if layer.colour < 0 else f"c{layer.colour % 6}"
+def colour(layer: Layer, shaded: bool = False) -> str:
+    """Name a layer's colour. Over a heatmap's shading, grey would vanish."""
+    return f"c{layer.colour % 6}" if layer.colour >= 0 else "ink" if shaded else "grey"
+
+
+def is_shaded(frame: Frame) -> bool:
+    return any(layer.kind == "heatmap" for layer in frame.layers)
 
 
 def legend(frame: Frame) -> list[Entry]:
@@ -61,7 +66,7 @@ def legend(frame: Frame) -> list[Entry]:
         if layer.label and layer.kind != "heatmap":
             stroke = "dashes" if layer.dashed else "line"
             shape = "area" if layer.kind in OPACITY else "points" if layer.kind == "points" else stroke
-            entries.setdefault(layer.label, {}).setdefault(shape, colour(layer))
+            entries.setdefault(layer.label, {}).setdefault(shape, colour(layer, is_shaded(frame)))
     return [Entry(label, shapes) for label, shapes in entries.items()]
 
 
@@ -81,7 +86,7 @@ def ramp(layer: Layer) -> Ramp | None:
 def draw(axes: Axes, frame: Frame, x: Scale, y: Scale) -> None:
     bars = [layer for layer in frame.layers if layer.kind == "bars"]
     for layer in frame.layers:
-        paint = COLOURS[colour(layer)]
+        paint = COLOURS[colour(layer, is_shaded(frame))]
         dashes: Literal["--", "-"] = "--" if layer.dashed else "-"
         if layer.kind == "line":
             axes.plot(x.place(layer.x), y.place(layer.y), color=paint, linestyle=dashes, linewidth=1.6)
@@ -93,15 +98,15 @@ def draw(axes: Axes, frame: Frame, x: Scale, y: Scale) -> None:
             ends = y.place_bound(layer.lower), y.place_bound(layer.upper)
             axes.fill_between(x.place(layer.x), *ends, color=paint, alpha=OPACITY["band"], linewidth=0)
         elif layer.kind == "points":
-            _points(axes, layer, x, y)
+            _points(axes, layer, paint, x, y)
         elif layer.kind == "bars":
             _bars(axes, layer, bars, x, y)
         else:
             _heatmap(axes, layer, x, y)
 
 
-def _points(axes: Axes, layer: Layer, x: Scale, y: Scale) -> None:
-    paint, places = COLOURS[colour(layer)], x.place(layer.x)
+def _points(axes: Axes, layer: Layer, paint: str, x: Scale, y: Scale) -> None:
+    places = x.place(layer.x)
     if layer.lower:
         axes.vlines(places, y.place_bound(layer.lower), y.place_bound(layer.upper), colors=paint, linewidth=1)
     size = 5 if len(places) <= 40 else 3.2

@@ -14,11 +14,12 @@ from reports.figures import Drawing
 from reports.markup import environment
 from reports.record import Figure, Report, Table
 
-_FONTS = (
-    ("Report Math", 400, "stix-two-math"),
-    ("Report Text", 400, "stix-two-text-400"),
-    ("Report Text", 600, "stix-two-text-600"),
-)
+_FONTS = {
+    "stix-two-math": 'font-family: "Report Math"',
+    "stix-two-text-400": 'font-family: "Report Text"',
+    "stix-two-text-600": 'font-family: "Report Text"; font-weight: 600',
+    "stix-two-radical": 'font-family: "Report Radical"; size-adjust: 74%',
+}
 _TABLE_BYTES = 50_000
 _CELL_BYTES = 24
 
@@ -54,10 +55,9 @@ def render(report: Report) -> dict[str, bytes]:
 def fonts() -> Markup:
     """Return the style rules that embed the fonts."""
     rules = []
-    for family, weight, name in _FONTS:
+    for name, face in _FONTS.items():
         data = base64.b64encode(files("reports").joinpath(f"fonts/{name}.woff2").read_bytes()).decode()
-        source = f'url(data:font/woff2;base64,{data}) format("woff2")'
-        rules.append(f'@font-face {{ font-family: "{family}"; font-weight: {weight}; src: {source} }}')
+        rules.append(f'@font-face {{ {face}; src: url(data:font/woff2;base64,{data}) format("woff2") }}')
     return Markup("\n".join(rules))
 
 

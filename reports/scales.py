@@ -110,8 +110,8 @@ def _fitted(axis: Axis, name: Literal["x", "y"], frames: Sequence[Frame]) -> Sca
         pad = 0.5 if axis.log or abs(low) < 1 / _LARGEST else abs(low) / 10
         return Scale(low - pad, high + pad, axis.log)
     pad = 0 if any(layer.kind == "heatmap" for layer in layers) else _MARGIN * (high - low)
-    grounded = name == "y" and not axis.log and low == 0
-    return Scale(low if grounded else low - pad, high + pad, axis.log)
+    grounded = name == "y" and not axis.log and 0 <= low <= pad
+    return Scale(0.0 if grounded else low - pad, high + pad, axis.log)
 
 
 def _linear_ticks(low: float, high: float, most: int) -> tuple[list[float], list[str]]:

@@ -54,10 +54,8 @@ def test_a_report_is_whole_typeset_and_fits_a_phone(browser, any_report, tmp_pat
         assert page.evaluate(OVERFLOW) == 0
         assert page.locator("code.unset").all_inner_texts() == []
         assert not re.search(r"\\[a-zA-Z]{2}", re.sub(r"\\input|\\u202e", "", page.inner_text("body")))
-        assert (
-            page.evaluate("document.fonts.ready.then((fonts) => [...fonts].map((font) => font.status))")
-            == ["loaded"] * 3
-        )
+        fonts = "document.fonts.ready.then((all) => [...all].map((font) => font.status))"
+        assert page.evaluate(fonts)[:3] == ["loaded"] * 3
 
         ids = page.eval_on_selector_all("[id]", "all => all.map((element) => element.id)")
         links = page.eval_on_selector_all("a", "all => all.map((link) => link.getAttribute('href'))")
