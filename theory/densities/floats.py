@@ -14,8 +14,8 @@ from itertools import pairwise
 
 import numpy as np
 import sympy
-from flint import fmpq
-from sympy import Expr, Float, Rational, oo
+from flint import arb, ctx, fmpq
+from sympy import Expr, Rational
 
 from numerics.arrays import Floats, Function
 from numerics.chords import Chord, Formula
@@ -23,10 +23,11 @@ from numerics.intervals import OutOfReach
 from numerics.noise import Noise
 from numerics.piecewise import Branch, Piecewise
 from numerics.smooth import HOLE, Smooth
+from theory.densities import balls
 from theory.densities.float_formulas import Translator
 from theory.densities.float_polynomials import DIGITS, Expansions, as_polynomial, rational, to_float
 from theory.densities.landscape import Landscape
-from theory.densities.pieces import pieces
+from theory.densities.pieces import Piece, pieces
 from theory.distributions import Density, z
 
 _NO_MASS = -60
@@ -51,11 +52,11 @@ def to_function(expr: Expr) -> Function:
 
 def to_noise(density: Density, landscape: Landscape) -> Noise:
     """Return the density centred on its main mode."""
-    _, shape = density.psi.as_independent(z, as_Add=True)
-    found = pieces(density)
-    stretches = [_Stretch(p.lower, p.upper, p.psi) for p in found] if found else []
-    frame = _Frame.around(landscape, stretches or [_Stretch(*density.support, shape)])
-    whole = frame.assemble()
+    constant, _ = density.psi.as_independent(z, as_Add=True)
+    found = pieces(density) or [Piece(*density.support, density.psi)]
+    frame = _Frame.around(landscape, [_Stretch(p.lower, p.upper, p.psi - constant) for p in found])
+    with ctx.workdps(DIGITS):
+        whole = frame.assemble()
     ends = sorted({frame.place(end) for s in frame.stretches for end in (s.lower, s.upper)})
     noise = Noise(
         psi=whole.psi,
@@ -77,17 +78,20 @@ class _Stretch:
     upper: Expr
     psi: Expr
 
-    def height(self, point: Expr, unit: float) -> Expr:
-        """Return the limit of psi at a point of this stretch, from inside: a Float, or infinite."""
-        at = point.evalf(DIGITS)
+    def height(self, point: Expr, unit: float) -> arb:
+        """Return the limit of psi at a point of this stretch, from inside. It may be infinite."""
         inwards = Rational(unit) * (-1 if point == self.upper else 1)
-        near, nearer = (
-            sympy.re(self.psi.xreplace({z: Float(at + inwards / 10**n, DIGITS)}).evalf(DIGITS))
-            for n in (50, 100)
-        )
-        if not nearer.is_finite:
-            return -oo
-        return nearer if abs(nearer - near) < 1e-3 else oo * sympy.sign(nearer - near)
+        near, nearer = (self._value(point + inwards / 10**n) for n in (50, 100))
+        if abs(nearer - near) < 1e-3:
+            return nearer.mid()
+        return arb.pos_inf() if nearer > near else arb.neg_inf()
+
+    def _value(self, point: Expr) -> arb:
+        def branch(*pairs: tuple[Expr, Expr]) -> Expr:
+            return next(value for value, holds in pairs if holds.xreplace({z: point.evalf(DIGITS)}))
+
+        psi = self.psi.rewrite(sympy.Min, sympy.Max, sympy.Piecewise).replace(sympy.Piecewise, branch)
+        return balls.Formula(psi)(balls.ball(point))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +132,8 @@ class _Frame:
 
     def assemble(self) -> Piecewise:
         touching = [s for s in self.stretches if self.place(s.lower) <= 0 <= self.place(s.upper)]
-        top = max((self._height(s, self._point(0.0)) for s in touching), default=-oo)
-        if not top.is_finite:
+        top = max((self._height(s, self._point(0.0)) for s in touching), default=arb.pos_inf())
+        if not top.is_finite():
             raise OutOfReach("the density is unbounded, and the simulators need it to have a highest point")
         edges, jumps = [], []
         branches: list[Branch | None] = []
@@ -154,7 +158,7 @@ class _Frame:
         exact = self.centre + rational(float(place))
         return Rational(int(exact.p), int(exact.q))
 
-    def _height(self, stretch: _Stretch, point: Expr) -> Expr:
+    def _height(self, stretch: _Stretch, point: Expr) -> arb:
         ends = (end for end in (stretch.lower, stretch.upper) if self.place(end) == self.place(point))
         return stretch.height(next(ends, point), self.unit)
 
@@ -172,11 +176,11 @@ class _Frame:
         steps = np.diff(ends)[:, None] * shares
         return np.concatenate([marks, (ends[:-1, None] + steps).ravel(), (ends[1:, None] - steps).ravel()])
 
-    def _branch(self, stretch: _Stretch, top: Expr) -> Branch:
+    def _branch(self, stretch: _Stretch, top: arb) -> Branch:
         marks = self._marks(stretch)
         probes = self._probes(marks)
         if (polynomial := as_polynomial(stretch.psi, self.centre)) is not None:
-            level = rational(top) if len(self.stretches) > 1 else polynomial(0)
+            level = _fraction(top) if len(self.stretches) > 1 else polynomial(0)
             psi = Expansions.fitted(polynomial - level, probes, self.unit, floor=1.0)
             return Branch(psi, psi.fall, psi.secant)
 
@@ -190,9 +194,14 @@ class _Frame:
         step = np.maximum(HOLE * self.unit, 16 * np.spacing(abs(marks)))
         bases = marks + singular * np.where(marks == self.place(stretch.upper), -step, step)
         heights = [float(self._height(stretch, self._point(base)) - top) for base in bases]
-        holes = [mark for mark in marks[singular] if self._height(stretch, self._point(mark)).is_finite]
+        holes = [mark for mark in marks[singular] if self._height(stretch, self._point(mark)).is_finite()]
         smooth = Smooth(formula, bases, np.array(heights), tuple(holes), self.unit)
         return Branch(smooth.psi, smooth.fall, smooth.secant)
+
+
+def _fraction(height: arb) -> fmpq:
+    """Round a height to 2^-100, which takes off what the step inwards added to it."""
+    return fmpq((height * 2**100 + 0.5).mid().floor().unique_fmpz(), 2**100)
 
 
 def _require_resolved(noise: Noise) -> None:

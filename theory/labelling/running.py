@@ -23,7 +23,7 @@ from theory.densities.floats import to_noise
 from theory.densities.integrals import integrate
 from theory.densities.regularity import examine
 from theory.errors import InputError
-from theory.files import replacing
+from theory.files import check_output, replacing
 from theory.labelling import wording
 from theory.labelling.choice import Candidate, Setting
 from theory.problems.formulas import read_number
@@ -48,7 +48,8 @@ def run(request: Request) -> None:
     """Write the labels and print the summary. On bad input nothing is written."""
     if request.k < 0:
         raise InputError(f"--k is {request.k}, but it counts readings.", "Give 0 or more.")
-    _require_writable(request.out, (request.family, request.readings))
+    if request.out:
+        check_output(request.out, (request.family, request.readings))
     problem = _one_family(request.family)
     readings = read_readings(request.readings, header=request.header, id_column=request.id_column)
     mu, source = _shift(request.mu, problem, readings.d)
@@ -98,17 +99,6 @@ def _lines(columns: list[list]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
     return text.getvalue().encode()
-
-
-def _require_writable(out: Path | None, inputs: tuple[Path, ...]) -> None:
-    if out is None:
-        return
-    if not out.parent.is_dir():
-        raise InputError(f"There is no folder {out.parent} for --out.", "Make it first.")
-    if out.exists() and not out.is_file():
-        raise InputError(f"--out {out} is not a file.", "Name one, such as labels.csv.")
-    if out.exists() and any(map(out.samefile, inputs)):
-        raise InputError(f"--out {out} is an input, and would be overwritten.", "Name another file.")
 
 
 @contextmanager

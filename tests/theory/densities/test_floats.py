@@ -140,9 +140,21 @@ def test_a_bounded_score_stays_bounded_out_to_the_last_float(psi, limit):
     assert secant(-far) == pytest.approx(-limit, abs=1e-12)
 
 
+def test_a_constant_of_a_thousand_digits_changes_nothing():
+    assert noise(10**1000 - Abs(z) - sqrt(1 + z**2)).psi(np.array([-0.75])) == pytest.approx(-1, rel=1e-15)
+
+
+def test_a_density_that_vanishes_faster_than_any_precision_can_follow():
+    found = noise(-exp(exp(1 / z)) - z, [2.4], 2, support=(S.Zero, oo))
+    fall = math.exp(math.exp(1 / 2.4)) - math.exp(math.e) + 1.4
+    assert found.psi(np.array([-2.399, -1.4])) == pytest.approx([-math.inf, fall])
+
+
 def test_kinks_that_cannot_be_listed():
     found = noise(-(z**2) - Abs(sin(z)))
     assert found.score(np.array([1.0, 4.0])) == pytest.approx([2 + math.cos(1), 8 - math.cos(4)])
+    capped = noise(-(z**2) + Min(cos(z), S.Half))
+    assert capped.psi(np.array([1.0, 2.0])) == pytest.approx([-1, -4.5 + math.cos(2)])
 
 
 def test_a_mode_finer_than_the_floats_is_refused():
