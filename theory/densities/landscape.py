@@ -25,15 +25,23 @@ class Landscape:
     complete: bool
 
 
-def fall_width(fall: Callable[[arb], arb], minima: list[arb]) -> float:
-    """Return the width, given psi(mode + s) - psi(mode) and the offsets of the minima from the mode."""
+def fall_width(is_high: Callable[[arb], bool], minima: list[arb]) -> float:
+    """Return the width, given whether psi(mode + s) is surely above psi(mode) - 1, and the offsets of the minima from the mode."""
 
     def has_fallen(s: arb) -> bool:
-        return any(0 < minimum / s <= 1 for minimum in minima) or not fall(s) > -1
+        return any(0 < minimum / s <= 1 for minimum in minima) or not is_high(s)
 
-    low, high = float(-OCTAVES), float(OCTAVES)
+    def is_beyond(octave: float) -> bool:
+        return has_fallen(arb(2**octave)) and has_fallen(-arb(2**octave))
+
+    # Walk an octave at a time, since far from the answer the balls may be too wide to tell.
+    high = 0.0
+    while high < OCTAVES and not is_beyond(high):
+        high += 1
+    while high > -OCTAVES and is_beyond(high - 1):
+        high -= 1
+    low = high - 1
     while high - low > 0.05:
         middle = (low + high) / 2
-        distance = arb(2**middle)
-        low, high = (low, middle) if has_fallen(distance) and has_fallen(-distance) else (middle, high)
+        low, high = (low, middle) if is_beyond(middle) else (middle, high)
     return 2**high

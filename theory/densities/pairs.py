@@ -8,7 +8,6 @@ Guarantee: that of `integrals`. Where the two densities agree to every digit in 
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import TypeAlias
@@ -89,8 +88,7 @@ class _Comparison:
         layers = smooth_pieces(first), smooth_pieces(second)
         self._charts = atlas(*layers)
         self._logs = [each.value("log_normalizer", bits + MARGIN_BITS) for each in self._integrals]
-        effort, self._working_bits = planned([*layers[0], *layers[1]], bits)
-        self._effort = replace(effort, trusting=not all(log.proved for log in self._logs))
+        self._effort, self._working_bits = planned([*layers[0], *layers[1]], bits)
         self._parts = [self._contrast(chart) for chart in self._charts]
 
     def tv(self) -> Value:

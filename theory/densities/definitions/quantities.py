@@ -88,6 +88,7 @@ class _Unnormalised:
         ]
         tallest = sorted(range(0, len(turns), 2), key=lambda i: -self._near(turns[i]))[:MOST_PEAKS]
         self._turns = turns[max(min(tallest) - 1, 0) : max(tallest) + 2]
+        self._reach = self.width + self._turns[-1] - self._turns[0]
         self._feet = [foot for i in tallest for way in (-1, 1) for foot in self._foot(turns, i, way)]
 
     def fixed(self) -> list[Sum]:
@@ -125,6 +126,9 @@ class _Unnormalised:
         marks = [*self._kinks, *(self._turns if far else ())]
         cuts = [mark + way * mu for mark in marks for way in (-1, 1)]
         cuts += [foot + way * mu for foot in self._feet for way in ((-1, 1) if far else (0,))]
+        # Beside a singular point the integrand has features at every scale from mu up.
+        rungs = [mpmath.ldexp(mu, k) for k in range(16, mpmath.mag(self.width / mu), 16)]
+        cuts += [kink + way * rung for kink in self._kinks for rung in rungs for way in (-1, 1)]
         sums = self._integrals(integrand, [*cuts, *self._crossings(mu, cuts)])
         return [
             (mpmath.inf, mpf(0)) if index in lone else _settled(value) for index, value in enumerate(sums)
@@ -146,7 +150,7 @@ class _Unnormalised:
     def _foot(self, turns: list[mpf], index: int, way: int) -> list[mpf]:
         """Return the point, if there is one before the next valley, at which a peak has become negligible."""
         top, depth = turns[index], self._near(turns[index]) - self.peak - self._bits - 20
-        valley = turns[index + way] if 0 <= index + way < len(turns) else top + way * self.width * 2**10
+        valley = turns[index + way] if 0 <= index + way < len(turns) else top + way * self._reach * 2**10
         if depth < -4 * self._bits or not -mpmath.inf < self._log(valley) < depth:
             return []
         # Bisect on the logarithm of the distance, since a lesser peak may have any width.
@@ -176,7 +180,7 @@ class _Unnormalised:
                 yield a
 
     def _integrals(self, integrand: Integrand, cuts: list[mpf]) -> list[Sum]:
-        return integrals(integrand, [-mpmath.inf, *sorted(set(cuts)), mpmath.inf], self.width, self._bits)
+        return integrals(integrand, [-mpmath.inf, *sorted(set(cuts)), mpmath.inf], self._reach, self._bits)
 
 
 def _settled(value: Sum) -> Sum:

@@ -4,14 +4,15 @@ Each cell has bounds on its integral: by interval arithmetic or, at an end, by a
 bounds is taken next. If the integrand is provably analytic around it, a Gauss rule settles it; otherwise it is
 halved. A mode cannot hide, however narrow or far away: its cell's bounds stay wide until it is integrated.
 
-Guarantee: unless `trusting`, the result contains the integral, also when the work runs out. When `trusting`,
-samples stand in for bounds that interval arithmetic cannot give, and the result is an estimate.
+Guarantee: a result that is `proved` contains the integral, also when the work runs out. Any other is an estimate.
 """
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from itertools import count
+from typing import TypeVar
 
 from flint import acb, arb, ctx
 
@@ -21,47 +22,78 @@ from theory.densities.quadrature.cells import Cell, Function, urgency
 from theory.densities.quadrature.spans import INFINITY, ZERO, Span, Unbounded
 from theory.densities.quadrature.value import Value
 
+Outcome = TypeVar("Outcome")
+
 # Work is counted in evaluations at a point. A bound over a cell costs about this many.
 BOUND_COST = 15
-POOR = arb(2) ** -20
+POOR = arb(2) ** -10
 ELLIPSES = (arb(3), arb(8), arb(64))
+
+
+class Trust(IntEnum):
+    """Where samples may stand in for bounds that interval arithmetic cannot give."""
+
+    NOWHERE = 0
+    REMOTE = 1
+    EVERYWHERE = 2
 
 
 @dataclass(frozen=True)
 class Effort:
     bits: int
     work: int
-    trusting: bool = False
+    trust: Trust = Trust.NOWHERE
+
+    def trusts(self, cell: Cell) -> bool:
+        if cell.is_remote:
+            return self.trust >= Trust.REMOTE
+        return self.trust == Trust.EVERYWHERE and bool(cell.high <= 2 * cell.low)
+
+    def escalating(self, attempt: Callable[["Effort"], Outcome], doubt: Callable[[Outcome], arb]) -> Outcome:
+        """Try proof first. Trust further only while the relative `doubt` is poor, and if that gains much."""
+        best = attempt(self)
+        for trust in list(Trust)[self.trust + 1 :]:
+            if doubt(best) < POOR:
+                break
+            if trust == Trust.REMOTE and doubt(best).is_finite():
+                continue
+            # Bounds fail where a formula cancels, and there its values need more precision too.
+            with ctx.extraprec(2 * self.bits):
+                outcome = attempt(replace(self, trust=trust))
+            if doubt(outcome) < min(doubt(best) * POOR**2, arb(1)):
+                best = outcome
+        return best
 
 
 @dataclass(frozen=True)
 class Integral(Value):
-    """`level` and `length` describe the heaviest cell: the integrand's mean there, and its extent."""
+    """`scale`, `length` and `level` describe the heaviest cell: its integral, its extent and their ratio."""
 
-    level: arb = ZERO
+    scale: arb = ZERO
     length: arb = ZERO
+    trust: Trust = Trust.NOWHERE
+
+    @property
+    def level(self) -> arb:
+        return (self.scale / self.length).mid()
+
+    def doubt(self) -> arb:
+        doubt = ZERO if self.converged else self.ball.rad() / self.scale
+        return doubt.mid() if doubt.is_finite() else INFINITY
 
 
 def bound(f: Function, cell: Cell, effort: Effort) -> Span:
     """Return bounds on the integral over one cell."""
-    options = [cell.integral(f), *([cell.guess(f)] if effort.trusting else [])]
+    options = [cell.integral(f), *([cell.guess(f)] if effort.trusts(cell) else [])]
     return min(options, key=Span.abs_upper)
 
 
 def integral(parts: Sequence[tuple[Function, Cell]], effort: Effort, floor: arb = ZERO) -> Integral:
     """Sum the integrals of functions over cells, to 2^-bits of the largest part or of `floor`.
 
-    Samples are trusted only if proof yields under six digits. Raises Divergent if a part is infinite.
+    Raises Divergent if a part is infinite.
     """
-    result = _Quadrature(effort, floor).run(parts)
-    if result.converged or effort.trusting or result.ball.rad() < result.level * result.length * POOR:
-        return result
-    # Bounds fail where a formula cancels, and there its values need more precision too.
-    with ctx.workprec(3 * ctx.prec):
-        estimate = _Quadrature(replace(effort, trusting=True), floor).run(parts)
-    return (
-        estimate if estimate.ball.rad() < result.ball.rad() * POOR or not result.ball.is_finite() else result
-    )
+    return effort.escalating(lambda effort: _Quadrature(effort, floor).run(parts), Integral.doubt)
 
 
 class _Quadrature:
@@ -88,8 +120,8 @@ class _Quadrature:
                     self._add(f, half)
         value = self._settled + sum(span.ball for *_, span in self._open)
         length = (self._heaviest.high - self._heaviest.low).mid()
-        proved = not self._effort.trusting
-        return Integral(value, self._converged(), proved, (self._scale / length).mid(), length)
+        trust = self._effort.trust
+        return Integral(value, self._converged(), trust == Trust.NOWHERE, self._scale, length, trust)
 
     def _converged(self) -> bool:
         if not self._open:
@@ -126,7 +158,7 @@ class _Quadrature:
         if nodes <= most:
             value = self._apply(g, int(nodes)) + arb(0, error)
             return value if value.is_finite() else None
-        if self._effort.trusting and not cell.is_end and cell.guess(f).is_finite():
+        if self._effort.trusts(cell) and not cell.is_end:
             coarse, fine = self._apply(g, most // 3), self._apply(g, most // 2)
             return fine + arb(0, tolerance) if abs(fine - coarse) < tolerance else None
         return None

@@ -35,6 +35,10 @@ class Cell:
         return bool(not self.is_end and self.high > 1.5 * self.low)
 
     @property
+    def is_remote(self) -> bool:
+        return bool(self.low >= REMOTE or self.high * REMOTE <= 1)
+
+    @property
     def is_last(self) -> bool:
         """Whether halving must stop: the cell is beyond all scales, or as narrow as the precision allows."""
         if self.is_end:
@@ -67,10 +71,10 @@ class Cell:
             return EVERYTHING
 
     def guess(self, f: Function) -> Span:
-        """Return generous bounds on the integral of f from a few of its values. They prove nothing."""
-        remote = self.low >= REMOTE or self.high * REMOTE <= 1
-        if not (remote or self.high <= 2 * self.low):
-            return EVERYTHING
+        """Return generous bounds on the integral of f from a few of its values. They prove nothing.
+
+        The ends are sampled too, so that a cell which hides a peak is led up to it by its neighbour.
+        """
         if self.is_end:
             points, length = (
                 [self._edge * arb(2) ** (k / 4) for k in range(-4, 5)],
@@ -78,7 +82,7 @@ class Cell:
             )
         else:
             ratio = self.high / self.low
-            points, length = [self.low * ratio ** (k / 7) for k in range(1, 7)], 4 * ratio.log()
+            points, length = [self.low * ratio ** (k / 6) for k in range(7)], 4 * ratio.log()
         size = Span.of(sum(abs(f(t.mid()) * t) for t in points) * length).high
         return Span(-size, size)
 

@@ -110,4 +110,20 @@ def _moved(node: Expr, variable: Expr) -> Expr:
         polynomial = polynomial.expand().as_independent(z, as_Add=True)[1]
     elif all(monomial_degree(term) is not None for term in terms):
         polynomial = polynomial.expand()
-    return Add(polynomial, *(_moved(term, variable) for term in node.args if term not in terms))
+    return _factored(Add(polynomial, *(_moved(term, variable) for term in node.args if term not in terms)))
+
+
+def _factored(total: Expr) -> Expr:
+    """Write 1 ± cos, 1 ± tanh and 1 - exp as products, which keep their digits where they vanish."""
+    constant, rest = total.as_independent(z, as_Add=True)
+    factor, function = rest.as_independent(z, as_Add=False)
+    if constant == 0 or constant not in (factor, -factor):
+        return total
+    sign = constant / factor
+    if isinstance(function, sympy.cos):
+        return 2 * constant * (sympy.cos if sign == 1 else sympy.sin)(function.args[0] / 2) ** 2
+    if isinstance(function, sympy.tanh):
+        return 2 * constant / (1 + sympy.exp(-2 * sign * function.args[0]))
+    if isinstance(function, sympy.exp) and sign == -1 and (x := function.args[0]).subs(z, 0) == 0:
+        return 2 * factor * sympy.exp(x / 2) * sympy.sinh(x / 2)
+    return total

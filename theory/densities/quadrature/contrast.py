@@ -4,7 +4,7 @@ With delta = v - u, these are never negative (the first in modulus), so their in
 
     difference    e^v - e^u                    = delta e^(u + theta delta)
     KL            e^v - e^u - e^u delta        = delta^2/2 e^(u + theta delta)
-    Hellinger     (e^(v/2) - e^(u/2))^2 / 2    = delta^2/8 e^(u + theta delta)
+    Hellinger     (e^u + e^v)/2 - e^((u+v)/2)  = delta^2/8 e^(u + theta delta)
 
 for some theta in [0, 1]. At a point the left side is evaluated. Over a cell the right side is the better bound
 when delta is small, and for a shift by h delta itself is h psi'(t + theta h). So the bounds shrink with h as the
@@ -18,7 +18,6 @@ from typing import Any
 
 from flint import arb
 
-from theory.densities.balls import power
 from theory.densities.quadrature.cells import Function
 from theory.densities.quadrature.charts import Chart, Curve
 from theory.densities.quadrature.germs import Divergent
@@ -44,9 +43,10 @@ class Contrast:
         return self._integrand(lambda u, v, delta: v.exp() - u.exp() * (delta + ONE), 2, _HALF)
 
     def hellinger2(self) -> Function:
-        return self._integrand(
-            lambda u, v, _: power((v * _HALF).exp() - (u * _HALF).exp(), 2) * _HALF, 2, arb(0.125)
-        )
+        def direct(u: Any, v: Any, _: Any) -> Any:
+            return (u.exp() + v.exp()) * _HALF - ((u + v) * _HALF).exp()
+
+        return self._integrand(direct, 2, arb(0.125))
 
     def question(self) -> Question:
         """Ask for the sign of v - u."""

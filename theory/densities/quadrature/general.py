@@ -132,12 +132,10 @@ class GeneralRoute:
     @cached_property
     def _effort(self) -> Effort:
         """Everything is divided by A, so aim no higher than A got."""
-        effort = replace(self._planned, trusting=not self._mass.proved)
+        effort = replace(self._planned, trust=self._mass.trust)
         if self._mass.converged:
             return effort
-        return replace(
-            effort, bits=min(self._mass.ball.rel_accuracy_bits() + 4, effort.bits), work=effort.work // 3
-        )
+        return replace(effort, bits=min(self._mass.ball.rel_accuracy_bits() + 4, effort.bits))
 
     @cached_property
     def _relief(self) -> Relief:

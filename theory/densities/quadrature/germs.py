@@ -52,15 +52,14 @@ class Germ(Arithmetic):
 
     def integral(self) -> Span:
         """Return the integral over L. Raises Divergent if that is infinite."""
-        term = self._single()
-        if term.c.sign == 0:
-            return term.c
-        rate = self._range(self._product(self._log_scale(term), Term(_UNIT, -1)))
-        if rate.low >= 0 and term.c.abs_lower() > 0:
-            raise Divergent
-        if not rate.high < 0:
-            raise Unbounded
-        return term.c * Span(ZERO, Span.of(rate.high * self.start).exp().high / -rate.high)
+        try:
+            return self._integral(self._single())
+        except Unbounded:
+            # Merging loses when neither term dominates, yet each may be integrable.
+            try:
+                return reduce(Span.__add__, map(self._integral, self.terms))
+            except Divergent:
+                raise Unbounded from None
 
     def abs_upper(self) -> arb:
         return self.span().abs_upper()
@@ -74,7 +73,8 @@ class Germ(Arithmetic):
 
     def __mul__(self, other: "arb | Span | Germ") -> "Germ":
         if isinstance(other, Germ):
-            return Germ(self.start, self._product(self._single(), other._single()))
+            factor = other._single()
+            return Germ(self.start, *(self._product(term, factor) for term in self.terms))
         return Germ(self.start, *(term.scaled(other) for term in self.terms))
 
     def __pow__(self, exponent: int) -> "Germ":
@@ -107,6 +107,16 @@ class Germ(Arithmetic):
 
     def sgn(self) -> "Germ":
         return self.constant(self._single().c.sgn())
+
+    def _integral(self, term: Term) -> Span:
+        if term.c.sign == 0:
+            return term.c
+        rate = self._range(self._product(self._log_scale(term), Term(_UNIT, -1)))
+        if rate.low >= 0 and term.c.abs_lower() > 0:
+            raise Divergent
+        if not (rate.high < 0 and term.c.is_finite()):
+            raise Unbounded
+        return term.c * Span(ZERO, Span.of(rate.high * self.start).exp().high / -rate.high)
 
     def _single(self) -> Term:
         if len(self.terms) == 1:

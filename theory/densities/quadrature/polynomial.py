@@ -41,7 +41,7 @@ class PolynomialRoute:
             p, turns = self._exponent.p, self._exponent.turns
             mode = max(turns[::2], key=lambda turn: p(turn).mid())
             local = shifted(p, mode)
-            width = fall_width(lambda s: local(s) - local[0], [turn - mode for turn in turns[1::2]])
+            width = fall_width(lambda s: local(s) > local[0] - 1, [turn - mode for turn in turns[1::2]])
         return Landscape(tuple(map(exact, turns)), exact(mode), width, complete=True)
 
     def log_normalizer(self) -> arb:

@@ -37,7 +37,7 @@ class Relief:
         peak, centre = self._height(mode).high, ball(mode)
         if peak.is_finite():
             minima = [ball(turn) - centre for turn in self._turns[1::2]]
-            width = fall_width(lambda s: (self._inside(centre + s) / peak).log(), minima)
+            width = fall_width(lambda s: self._inside(centre + s) * arb.const_e() > peak, minima)
         else:
             width = float(self._mass.length)
         complete = self._slack.converged and self._slack.proved and self._mass.proved
@@ -79,7 +79,7 @@ class Relief:
         """Return exp(psi) at a point that is no anchor."""
         for chart in self._charts:
             t = chart.direction * (x - ball(chart.anchor))
-            if (piece := chart.pieces[0]) and t > 0 and not t > ball(chart.length):
+            if (piece := chart.pieces[0]) and not t < 0 and not t > ball(chart.length):
                 return chart.curve(piece.psi).value(t).exp()
         return ZERO
 

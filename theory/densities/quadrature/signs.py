@@ -10,7 +10,7 @@ Guarantee: f has the stated sign on every decided cell, and `Partition.slack` bo
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from flint import arb
 from sympy import Expr, S, oo
 
 from theory.densities.balls import ball
-from theory.densities.quadrature.adaptive import BOUND_COST, POOR, Effort, bound
+from theory.densities.quadrature.adaptive import BOUND_COST, Effort, Trust, bound
 from theory.densities.quadrature.cells import Cell, Function, urgency
 from theory.densities.quadrature.charts import Chart
 from theory.densities.quadrature.germs import Divergent
@@ -57,17 +57,15 @@ class Partition:
     stretches: list[Stretch]
     slack: Value
 
+    def doubt(self, scale: arb) -> arb:
+        return Span.of(self.slack.ball / scale).high
+
 
 def partition(questions: Sequence[Question], scale: arb, effort: Effort) -> Partition:
-    """Cover the charts with stretches, from left to right, leaving 2^-bits of `scale` at stake.
-
-    Samples are trusted only if proof yields under six digits.
-    """
-    result = _search(questions, scale, effort)
-    if effort.trusting or result.slack.ball < scale * POOR:
-        return result
-    estimate = _search(questions, scale, replace(effort, trusting=True))
-    return result if result.slack.ball.rad() * POOR < estimate.slack.ball.rad() else estimate
+    """Cover the charts with stretches, from left to right, leaving 2^-bits of `scale` at stake."""
+    return effort.escalating(
+        lambda effort: _search(questions, scale, effort), lambda found: found.doubt(scale)
+    )
 
 
 def _search(questions: Sequence[Question], scale: arb, effort: Effort) -> Partition:
@@ -100,7 +98,7 @@ def _search(questions: Sequence[Question], scale: arb, effort: Effort) -> Partit
         key=lambda s: (rank[id(s.question)], s.question.chart.direction * s.cell.low.mid()),
     )
     slack = Span(ZERO, sum((entry[-1] for entry in pending), ZERO)).ball
-    return Partition(stretches, Value(slack, converged(), not effort.trusting))
+    return Partition(stretches, Value(slack, converged(), effort.trust == Trust.NOWHERE))
 
 
 def sign_changes(stretches: Iterable[Stretch]) -> list[tuple[Expr, int]]:
@@ -182,7 +180,7 @@ def _is_monotone(question: Question, cell: Cell, effort: Effort) -> bool:
         s.is_finite() and s.abs_lower() > 0 for s in _spans([*question.slope_forms, question.slope], cell)
     ):
         return True
-    if not effort.trusting or not cell.guess(question.stake).is_finite() or cell.is_end:
+    if not effort.trusts(cell) or cell.is_end:
         return False
     points = [(cell.low + (cell.high - cell.low) * k / 16).mid() for k in range(17)]
     steps = [b - a for a, b in pairwise(map(question.f, points))]
