@@ -27,8 +27,8 @@ def check(study: Study) -> Finding:
             text=(
                 r"Since $q = e^{\psi}/A$, it is enough that $\psi$ is finite and has three continuous "
                 "derivatives. A formula is analytic except where a piece changes, or where the inside of an "
-                "absolute value, a logarithm, a root or a denominator vanishes. At each such point the limits "
-                "from the two sides must agree."
+                "absolute value, a logarithm, a root or a denominator vanishes. At each such point the "
+                "limits from the two sides must agree."
             ),
             general=r"\psi^{(r)}(p-) = \psi^{(r)}(p+), \quad r = 0, 1, 2, 3",
             specific=equation(r"\psi'(z)", derivative(study.density, 1)),
@@ -72,7 +72,8 @@ def check(study: Study) -> Finding:
         evidence=evidence(ruling, figures, *remarks_on_mean(study)),
         failure=(
             r"The Laplace density, $\psi = -|z|$, has a score that jumps at 0. Away from 0, $\psi'' = 0$, "
-            r"which would make $-\mathbb{E}\,\psi'' = 0$ although $I = 1$: the kink holds all the information."
+            r"which would make $-\mathbb{E}\,\psi'' = 0$ although $I = 1$: "
+            "all the information is in the kink."
         ),
     )
     return Finding(claim(ID, ruling, steps, {"fisher": fisher, "mean": mean}), lesson, figures)
@@ -100,9 +101,10 @@ def _enclosed_integrals(study: Study) -> Check:
         isinstance(one, Enclosure) and isinstance(curvature, Enclosure) and isinstance(square, Enclosure)
     ):
         return Check(kind="enclosure", passed=None, detail="The integrals could not be enclosed.")
+    distance = 2 * max(abs(one.upper - 1), abs(one.lower - 1))
     return Check(
         kind="enclosure",
         passed=1 in one and curvature.overlaps(square),
-        detail=rf"$1 + \mathbb{{E}}\,\psi'$ = {cell(one, 12)}, $-\mathbb{{E}}\,\psi''$ = "
+        detail=rf"$\mathbb{{E}}\,\psi'$ is within {float(distance):.0e} of 0; $-\mathbb{{E}}\,\psi''$ = "
         rf"{cell(curvature, 12)} and $\mathbb{{E}}\,\psi'^2$ = {cell(square, 12)}.",
     )

@@ -27,7 +27,7 @@ def check(study: Study) -> Finding:
             "tends to 0."
         ),
         failure=(
-            r"For $\psi = -|z|^{3/2}$ the second derivative is like $|z|^{-1/2}$, so its supremum is infinite "
-            "on every window that holds 0."
+            r"For $\psi = -|z|^{3/2}$ the second derivative is like $|z|^{-1/2}$, so its supremum is "
+            "infinite on every window that holds 0."
         ),
     )

@@ -6,7 +6,7 @@ Claim:   P(max |psi'(Z_i)| > C4 (log d)^gamma) tends to 0, for some gamma > 0 an
 Check:   exact, with the best gamma unless the leading term oscillates.
 """
 
-from sympy import Dummy, Expr, log
+from sympy import Expr
 
 from reports.record import Lesson, Step
 from theory.claims import Finding, cited
@@ -14,6 +14,7 @@ from theory.densities.derivatives import derivative
 from theory.l0.figures.assumptions import largest_score
 from theory.l0.hypotheses import claim, equation, established, evidence
 from theory.l0.study import Study
+from theory.typeset import tex
 
 ID = "assumption-4"
 
@@ -21,11 +22,7 @@ ID = "assumption-4"
 def check(study: Study) -> Finding:
     ruling = study.regularity.rulings[ID]
     gamma, constant = (ruling.conclusion.values.get(name) for name in ("gamma", "C4"))
-    level = (
-        constant * log(Dummy("d")) ** gamma
-        if isinstance(gamma, Expr) and isinstance(constant, Expr)
-        else None
-    )
+    level = equation(r"\max_i |s(Z_i)|", constant, r"\le") if isinstance(gamma, Expr) else None
     steps = (
         Step(
             title="One draw decides",
@@ -63,7 +60,7 @@ def check(study: Study) -> Finding:
                 r"$\delta > 0$. The expected number of draws there is at most a multiple of $d^{-\delta}$."
             ),
             general=r"\max_i |s(Z_i)| \le C_4 (\log d)^{\gamma}",
-            specific=equation(r"\max_i |s(Z_i)|", level, r"\le"),
+            specific=level and rf"{level} \cdot (\log d)^{{{tex(gamma)}}}",
             check=established(ruling, "whole"),
         ),
     )

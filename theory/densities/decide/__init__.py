@@ -5,7 +5,8 @@ differentiates them; every inequality comes from their structure or from Arb. Wh
 raises `Unknown`, and the verdict is undecided.
 
     spans, signs, zeros, cells    where the formula is analytic
-    monomials, series, expansion  how it grows at the ends of those intervals
-    ends, general                 what that means for each assumption
+    monomials, waves, series      how it grows at the ends of those intervals
+    ends, joints, shape           what that means at each end, and where two cells meet
+    rulings, general              what that means for each assumption
     polynomial, cases             Theorem 5's shortcut, and families with symbolic parameters
 """

@@ -9,6 +9,7 @@ leaves cover the family, and each leaf is a family in which every sign that matt
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
+from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 import sympy
@@ -17,7 +18,7 @@ from sympy.logic.boolalg import Boolean
 
 from reports.record import Verdict
 from theory.densities.decide.rulings import ASSUMPTIONS, Fact, Regularity, Ruling
-from theory.densities.decide.signs import Depends, Unknown
+from theory.densities.decide.signs import Depends, Unknown, factored
 from theory.densities.decide.zeros import zeros
 from theory.distributions import Density, z
 from theory.errors import NotADensity
@@ -47,7 +48,7 @@ class _Case:
         if not any(symbol != self.free[symbol].owner for symbol in expression.free_symbols & set(self.free)):
             return expression
         restored = expression.xreplace({symbol: free.meaning for symbol, free in self.free.items()})
-        return sympy.bottom_up(restored, lambda e: sympy.factor(e) if e.is_Add and not e.has(z) else e)
+        return sympy.bottom_up(restored, lambda e: factored(e) if e.is_Add and not e.has(z) else e)
 
     def split(self, symbol: Symbol, root: Expr) -> Iterator[tuple[Boolean, "_Case"]]:
         owner, direction, meaning = self.free[symbol]
@@ -132,18 +133,21 @@ def _restored(ruling: Ruling, case: _Case) -> Ruling:
 def _merge(tree: Tree, members: list[Regularity], id: str, condition: str | None) -> Ruling:
     """A verdict stands for the family only if every member that is a density has it."""
 
-    def where(test: Callable[[Fact], bool]) -> str:
-        return _where(tree, lambda leaf: isinstance(leaf, Regularity) and test(leaf.rulings[id].conclusion))
+    def where(feature: Callable[[Ruling], str], value: str) -> str:
+        return _where(tree, lambda leaf: isinstance(leaf, Regularity) and feature(leaf.rulings[id]) == value)
 
-    rulings = [member.rulings[id] for member in members]
-    distinct = list({ruling.reason + str(ruling.witness): ruling.conclusion for ruling in rulings}.values())
+    def statement(ruling: Ruling) -> str:
+        return f"{ruling.reason} {ruling.witness}"
+
+    distinct = {statement(member.rulings[id]): member.rulings[id] for member in members}
     if len(distinct) == 1:
-        return replace(rulings[0], conclusion=_conditional(distinct[0], condition))
-    cases = tuple((where(conclusion.__eq__), conclusion) for conclusion in distinct)
-    verdicts = {conclusion.verdict for conclusion in distinct}
+        (ruling,) = distinct.values()
+        return replace(ruling, conclusion=_conditional(ruling.conclusion, condition))
+    cases = tuple((where(statement, text), ruling.conclusion) for text, ruling in distinct.items())
+    verdicts = {ruling.verdict for ruling in distinct.values()}
     if len(verdicts) == 1:
         return Ruling(_conditional(_by_cases(cases), condition), cases=cases)
-    places = {v: where(lambda fact, v=v: fact.verdict == v) for v in _OUTCOMES if v in verdicts}  # type: ignore[misc]
+    places = {verdict: where(attrgetter("verdict"), verdict) for verdict in _OUTCOMES if verdict in verdicts}
     values = {_OUTCOMES[verdict][0]: place for verdict, place in places.items()}
     sentences = [f"{_OUTCOMES[verdict][1]} {{{_OUTCOMES[verdict][0]}}}." for verdict in places]
     wording = " ".join(["It depends on the parameters.", *sentences, "Give them values for a verdict."])
@@ -152,9 +156,9 @@ def _merge(tree: Tree, members: list[Regularity], id: str, condition: str | None
 
 _OUTCOMES: dict[Verdict, tuple[str, str]] = {
     "proved": ("condition", "It is proved if"),
-    "refuted": ("fails_if", "It fails if"),
-    "not-applicable": ("ill_posed_if", "It has no meaning if"),
-    "undecided": ("undecided_if", "It is not decided if"),
+    "refuted": ("fails if", "It fails if"),
+    "not-applicable": ("ill-posed if", "It has no meaning if"),
+    "undecided": ("undecided if", "It is not decided if"),
 }
 
 

@@ -10,7 +10,7 @@ an `Abs`, whose zeros could not be listed. Values at the cuts are ignored, as th
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import sympy
@@ -82,7 +82,9 @@ def _branches(branches: tuple[tuple[Expr, Expr], ...], lower: Expr, upper: Expr)
     if not branches:
         raise NotADensity(f"No piece of the formula applies {describe(lower, upper)}.", "Add a last value.")
     value, condition = branches[0]
-    for a, b, holds in cells(condition, lower, upper):
+    for holds, run in groupby(cells(condition, lower, upper), key=lambda cell: bool(cell.value)):
+        stretch = list(run)
+        a, b = stretch[0].lower, stretch[-1].upper
         yield from cells(value, a, b) if holds else _branches(branches[1:], a, b)
 
 

@@ -10,6 +10,7 @@ whenever the whole integral does.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -18,13 +19,13 @@ from sympy import Expr, Integer, Rational, oo
 
 from theory.densities.decide.monomials import LOG_X, ONE, Monomial, X, integrable, largest, order
 from theory.densities.decide.series import Expander, Imprecise, Series, Term, constant
-from theory.densities.decide.signs import Unknown, compare, sign
+from theory.densities.decide.signs import Unknown, compare, factored, sign
 from theory.densities.decide.waves import THETA, extent, oscillates, periodic, steady_sign
 from theory.distributions import z
 
 Answer = TypeVar("Answer")
 
-LENGTHS = (3, 8, 18)
+LENGTHS = (1, 3, 8, 18)
 SLACK = Rational(1, 1000)
 
 
@@ -85,13 +86,21 @@ class End:
 
     def envelope(self, formula: Expr) -> Monomial:
         """Return a monomial, 1 at the least, of which |formula| is at most a multiple."""
-        return largest(self._size(formula)[0], ONE)
+        try:
+            size = self._size(formula, longest=LENGTHS[-2])[0]
+        except Imprecise:
+            # Where many terms cancel, the remainder is a looser bound but a valid one.
+            size = self._ask(formula, lambda series: series.bound or ONE)
+        return largest(size, ONE)
+
+    def bound(self, formula: Expr) -> Monomial:
+        """Return the least monomial of which |formula| is known to be at most a multiple."""
+        return self._ask(formula, Series.leading)[0]
 
     def has_expectation(self, formula: Expr, power: int = 1) -> bool:
         """Whether this end's share of E|formula|^power is finite."""
-        monomial, coefficient = self._size(formula)
         least, most = self.mass
-        if integrable(largest(monomial, ONE) ** power * most):
+        if integrable(self.envelope(formula) ** power * most):
             return True
         monomial, coefficient = self._ask(formula, Series.leading)
         if integrable(monomial**power * most):
@@ -100,6 +109,16 @@ class End:
             raise Unknown("the density oscillates between a convergent and a divergent bound")
         self._require_persistence(coefficient)
         return False
+
+    def has_finite_mass(self) -> bool:
+        least, most = self.mass
+        if integrable(most) or not integrable(least):
+            return integrable(most)
+        # A leading term that is positive on a share of each period keeps q above 1 there.
+        coefficient = self._ask(self.derivative(0), Series.leading)[1]
+        if self.is_tail and any(sign(value) > 0 for value in self._values(coefficient)):
+            return False
+        raise Unknown("its oscillation keeps exp(ψ) between an integrable bound and one that is not")
 
     def widened(self, envelope: Monomial) -> Monomial:
         """Return an envelope at x for what a growing envelope reaches by x + 1."""
@@ -133,23 +152,22 @@ class End:
             raise Unknown("the tail's mass is not known closely enough to weigh the score against it")
         if order(scale, slow.leading_logarithm[0]) < 0:
             return Growth(Integer(0), oo)
-        gamma = sympy.cancel(multiple / slow.leading_logarithm[1])
+        gamma = factored(multiple / slow.leading_logarithm[1])
         sharp = not oscillates(coefficient) and low == high
         if excess := order(size, slow**gamma):
             return Growth(gamma, oo if excess > 0 else Integer(0), sharp)
         amplitude = sympy.Max(*(abs(end) for end in extent(coefficient)))
-        return Growth(gamma, sympy.powsimp(amplitude / (-low) ** gamma), sharp)
+        return Growth(gamma, sympy.powsimp(factored(amplitude) / factored(-low) ** gamma), sharp)
 
-    def _ask(self, formula: Expr, question: Callable[[Series], Answer]) -> Answer:
+    def _ask(self, formula: Expr, question: Callable[[Series], Answer], longest: int = LENGTHS[-1]) -> Answer:
         """Put a question to ever longer expansions, until one can answer it."""
-        for expander in self._expanders[:-1]:
-            try:
-                return question(expander(formula))
-            except Imprecise:
-                continue
-        return question(self._expanders[-1](formula))
+        for expander in self._expanders:
+            if expander.length <= longest:
+                with suppress(Imprecise):
+                    return question(expander(formula))
+        raise Imprecise
 
-    def _size(self, formula: Expr, negligible: int = 0) -> Term:
+    def _size(self, formula: Expr, negligible: int = 0, longest: int = LENGTHS[-1]) -> Term:
         """Return the leading term, or a mere bound if that is at most 1 (or below 1, for -1)."""
 
         def question(series: Series) -> Term:
@@ -159,7 +177,7 @@ class End:
                     return bound, Integer(1)
             return series.leading()
 
-        return self._ask(formula, question)
+        return self._ask(formula, question, longest)
 
     def _values(self, coefficient: Expr) -> list[Expr]:
         """Return values that an oscillating coefficient takes again and again."""

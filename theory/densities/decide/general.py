@@ -5,24 +5,22 @@ is finitely many ends: the two tails, and the sides of the points between cells.
 facts about those ends, and holds exactly when they all do.
 """
 
-from collections.abc import Callable, Iterable
-from functools import cached_property, partial, reduce
-from itertools import pairwise
+from collections.abc import Callable
+from functools import partial, reduce
 
 from sympy import Abs, Dummy, Expr, Integer, Piecewise, Rational, oo
 
 from reports.record import Verdict
-from theory.densities.decide.cells import describe, positive_cells
 from theory.densities.decide.ends import End, Growth
-from theory.densities.decide.joints import Flaw, Joint, unlisted_kink
-from theory.densities.decide.monomials import X, integrable
+from theory.densities.decide.joints import Flaw, Joint
+from theory.densities.decide.monomials import integrable
 from theory.densities.decide.rulings import DERIVATIVES, WINDOWS, Fact, Regularity, Ruling, Topic, power_law
+from theory.densities.decide.shape import Shape, is_dominated, tail_name
 from theory.densities.decide.signs import Unknown, compare
 from theory.distributions import Density, z
-from theory.errors import NotADensity
-from theory.typeset import plain
 
 SOME_CONSTANT = Dummy("K", positive=True)
+NEARBY = Integer(7)
 
 _FLAWS = {
     "zero": "q vanishes at z = {{point}}.",
@@ -35,9 +33,11 @@ _FLAWS = {
 
 def decide_general(density: Density) -> Regularity:
     """Return what can be proved, or raise `NotADensity`, or `Unknown` if that much cannot be told."""
-    shape = _Shape(density)
-    if not _all_ends(shape.ends, _has_finite_mass):
-        raise Unknown("its oscillation keeps exp(ψ) between an integrable bound and one that is not")
+    try:
+        shape = Shape(density)
+        shape.require_finite_mass()
+    except Unknown as obstacle:
+        return _refutations_only(density, obstacle)
     rulings = {"assumption-1": _smoothness(shape)}
     if shape.hole:
         wording = "q vanishes {where}, so log q and its derivatives are not defined on the whole line."
@@ -45,92 +45,41 @@ def decide_general(density: Density) -> Regularity:
         rulings |= dict.fromkeys((*WINDOWS, "assumption-4"), ill_posed)
     else:
         rulings |= {id: _windows(shape, *WINDOWS[id]) for id in WINDOWS} | {"assumption-4": _maxima(shape)}
-    moments = {k: _all_ends(shape.tails, partial(End.has_expectation, formula=z, power=k)) for k in (1, 2)}
-    return Regularity(rulings, True, moments, _has_finite_fisher(shape))
+    return Regularity(rulings, True, {k: shape.has_moment(k) for k in (1, 2)}, shape.has_finite_fisher())
 
 
-class _Shape:
-    """A density's ends, and how they meet."""
-
-    def __init__(self, density: Density) -> None:
-        self.cells = positive_cells(density)
-        sides = [(End(psi, lower, 1), End(psi, upper, -1)) for lower, upper, psi in self.cells]
-        self.ends = [end for pair in sides for end in pair]
-        self.tails = [end for end in self.ends if end.is_tail]
-        neighbours = [(before[1], after[0]) for before, after in pairwise(sides)]
-        self.joints = [
-            Joint(left, right) for left, right in neighbours if not compare(left.point, right.point)
-        ]
-        self.inner = [end for joint in self.joints for end in (joint.left, joint.right)]
-        self.edges = [end for end in self.ends if not end.is_tail and end not in self.inner]
-        self.rough = [cell for cell in self.cells if cell.value.has(Abs)]
-
-    @cached_property
-    def hole(self) -> Fact | None:
-        """The first interval on which q vanishes."""
-        points = [-oo, *(end.point for end in self.ends), oo]
-        for lower, upper in zip(points[::2], points[1::2], strict=True):
-            if compare(lower, upper):
-                edge = upper if lower == -oo else lower
-                values = {"point": edge, "derivative": Integer(0), "where": describe(lower, upper)}
-                return Fact("points", "refuted", "q vanishes {where}.", values)
-        return None
-
-    @cached_property
-    def unlisted_kinks(self) -> list[Flaw | None]:
-        return [unlisted_kink(cell) for cell in self.rough]
+def _refutations_only(density: Density, obstacle: Unknown) -> Regularity:
+    """Where psi cannot be followed to infinity, a flaw near the origin may still refute."""
+    if density.support != (-oo, oo) or not is_dominated(density):
+        raise obstacle
+    # That this much of q is positive is also what keeps its integral from being 0.
+    near = Shape(Density(density.psi, (-NEARBY, NEARBY)))
+    wording = "Not decided: {why}. A simpler form of the formula may decide."
+    rest = Fact("tails", "undecided", wording, {"why": str(obstacle)})
+    facts = {
+        "assumption-1": _seams(near),
+        **{id: _local_windows(near, order) for id, (order, _) in WINDOWS.items()},
+        "assumption-4": [_attempt("points", end.point, partial(_score, end, [])) for end in near.inner],
+    }
+    refuting = {id: [fact for fact in found if fact.verdict == "refuted"] for id, found in facts.items()}
+    return Regularity({id: Ruling.weigh([*found, rest], None) for id, found in refuting.items()}, True)
 
 
-def _all_ends(ends: Iterable[End], question: Callable[[End], bool | None]) -> bool | None:
-    """False if the answer is no at some end, else None if it is unknown at some end, else True."""
-    answers = []
-    for end in ends:
-        try:
-            answers.append(question(end))
-        except Unknown:
-            answers.append(None)
-    return False if False in answers else None if None in answers else True
-
-
-def _has_finite_mass(end: End) -> bool | None:
-    least, most = end.mass
-    if integrable(most) or integrable(least):
-        return integrable(most) or None
-    if end.is_tail:
-        place, size = f"as z → {_tail(end)}", least.at(Abs(z))
-    else:
-        place, size = f"at z = {plain(end.point)}", (least * X**2).at(1 / Abs(z - end.point))
-    raise NotADensity(
-        f"exp(psi) has no finite integral, so this is not a density: {place} it is at least a multiple of "
-        f"{plain(size)}.",
-        "The tails must fall faster than 1/|z|." if end.is_tail else "A pole must be weaker than 1/distance.",
-    )
-
-
-def _has_finite_fisher(shape: _Shape) -> bool | None:
-    """Finite information makes the root of q absolutely continuous, so q may neither jump nor blow up."""
-
-    def continuous_and_finite(end: End) -> bool:
-        if not end.is_tail:
-            limits = [other.limit(other.derivative(0)) for other in shape.ends if other.point == end.point]
-            limits += [-oo] * (end in shape.edges)
-            if None in limits or oo in limits or compare(limits[0], limits[-1]):
-                return False
-        return end.has_expectation(end.derivative(1), 2)
-
-    return _all_ends(shape.ends, continuous_and_finite)
-
-
-def _smoothness(shape: _Shape) -> Ruling:
-    facts = [shape.hole] if shape.hole else []
-    facts += [_attempt("points", joint.point, partial(_seam, joint)) for joint in shape.joints]
-    facts += [_flaw(flaw, "refuted") if flaw else _UNLISTED for flaw in shape.unlisted_kinks]
+def _smoothness(shape: Shape) -> Ruling:
+    facts = ([shape.hole] if shape.hole else []) + _seams(shape)
     if not facts:
         facts.append(Fact("points", "proved", "ψ is real-analytic on the whole line."))
     facts += [_attempt("tails", end.point, partial(_tail_integrals, end)) for end in shape.tails]
     wording = "q is positive and C³, q′ and q″ integrate to 0, and the Fisher information is finite."
     zero = Integer(0)
-    return Ruling.weigh(facts, Fact("whole", "proved", wording, {"integral_q1": zero, "integral_q2": zero}))
+    return Ruling.weigh(
+        facts, Fact("whole", "proved", wording, {"integral of q′": zero, "integral of q″": zero})
+    )
+
+
+def _seams(shape: Shape) -> list[Fact]:
+    facts = [_attempt("points", joint.point, partial(_seam, joint)) for joint in shape.joints]
+    return facts + [_flaw(flaw, "refuted") if flaw else _UNLISTED for flaw in shape.unlisted_kinks]
 
 
 def _seam(joint: Joint) -> Fact:
@@ -148,27 +97,26 @@ def _tail_integrals(end: End) -> Fact:
         raise Unknown("q″ is not absolutely integrable, and the paper does not say if its integral must be")
     first, second = (end.envelope(end.derivative(k)).at(Abs(z)) for k in (1, 2))
     wording = (
-        f"As z → {_tail(end)}, ψ′ = O({{first}}), ψ″ = O({{second}}) and q = O({{mass}}), "
+        f"As z → {tail_name(end)}, ψ′ = O({{first}}), ψ″ = O({{second}}) and q = O({{mass}}), "
         "so ψ′² q and ψ″ q are integrable."
     )
     return Fact("tails", "proved", wording, {"first": first, "second": second, "mass": _mass(end)})
 
 
-def _windows(shape: _Shape, order: int, power: int) -> Ruling:
-    facts = [_attempt("points", j.point, partial(_local_window, j, order)) for j in shape.joints]
-    facts += [_point_mass(f, order) if f and f.order < order else _UNLISTED for f in shape.unlisted_kinks]
+def _windows(shape: Shape, order: int, power: int) -> Ruling:
+    facts = _local_windows(shape, order)
     if not facts:
         facts.append(Fact("points", "proved", f"{DERIVATIVES[order]} is continuous on the whole line."))
     tails = [_attempt("tails", end.point, partial(_tail_window, end, order, power)) for end in shape.tails]
     if any(fact.verdict != "proved" for fact in tails):
         return Ruling.weigh(facts + tails, None)
     left, right = (fact.values["envelope"] for fact in tails)
-    both = all("mirrored_window" in fact.values for fact in tails)
+    both = all("mirrored window" in fact.values for fact in tails)
     values = {
         "zeta": Integer(1),
         "dominating": SOME_CONSTANT * (left if left == right else Piecewise((right, z > 0), (left, True))),
         "expectation": "finite",
-        "mirrored_window": "proved" if both else "undecided",
+        "mirrored window": "proved" if both else "undecided",
     }
     wording = (
         f"With ζ = 1 the supremum of |{DERIVATIVES[order]}|{'²' * (power - 1)} over a window is locally "
@@ -176,6 +124,13 @@ def _windows(shape: _Shape, order: int, power: int) -> Ruling:
         + ("The same holds for the mirrored window." if both else "The mirrored window is not decided.")
     )
     return Ruling.weigh(facts + tails, Fact("whole", "proved", wording, values))
+
+
+def _local_windows(shape: Shape, order: int) -> list[Fact]:
+    facts = [_attempt("points", j.point, partial(_local_window, j, order)) for j in shape.joints]
+    return facts + [
+        _point_mass(f, order) if f and f.order < order else _UNLISTED for f in shape.unlisted_kinks
+    ]
 
 
 def _local_window(joint: Joint, order: int) -> Fact:
@@ -201,8 +156,8 @@ def _tail_window(end: End, order: int, power: int) -> Fact:
     both = integrable(outward * most)
     if both or (end.point == -oo and integrable(inward * most)):
         values = {"envelope": (outward if both else inward).at(Abs(z)), "mass": _mass(end)}
-        wording = f"As z → {_tail(end)}, the supremum of {name} is O({{envelope}}) and q = O({{mass}})."
-        return Fact("tails", "proved", wording, values | ({"mirrored_window": "proved"} if both else {}))
+        wording = f"As z → {tail_name(end)}, the supremum of {name} is O({{envelope}}) and q = O({{mass}})."
+        return Fact("tails", "proved", wording, values | ({"mirrored window": "proved"} if both else {}))
     if end.has_expectation(end.derivative(order), power):
         raise Unknown(f"{name} has a finite expectation, but the envelope of its supremum has not")
     wording = (
@@ -211,12 +166,11 @@ def _tail_window(end: End, order: int, power: int) -> Fact:
     return Fact("tails", "refuted", wording, {"point": end.point, "derivative": Integer(order)})
 
 
-def _maxima(shape: _Shape) -> Ruling:
+def _maxima(shape: Shape) -> Ruling:
     growths: list[Growth] = []
     facts = [_attempt("points", joint.point, partial(_step, joint)) for joint in shape.joints]
     for end in (*shape.inner, *shape.tails):
-        topic: Topic = "tails" if end.is_tail else "points"
-        facts.append(_attempt(topic, end.point, partial(_score, end, topic, growths)))
+        facts.append(_attempt(_topic(end), end.point, partial(_score, end, growths)))
     if not shape.joints:
         facts.insert(0, Fact("points", "proved", "The score is bounded on every bounded interval."))
     return Ruling.weigh(facts, _constants(reduce(Growth.faster, growths)) if growths else None)
@@ -229,9 +183,13 @@ def _step(joint: Joint) -> Fact:
     return Fact("points", "proved", "ψ has no jump at z = {point}.", {"point": joint.point})
 
 
-def _score(end: End, topic: Topic, growths: list[Growth]) -> Fact:
+def _score(end: End, growths: list[Growth]) -> Fact:
+    """Return the fact about one end, and add its growth to the list if it is a power."""
+    topic = _topic(end)
     place = (
-        f"As z → {_tail(end)}" if end.is_tail else f"{'Right' if end.side > 0 else 'Left'} of z = {{point}}"
+        f"As z → {tail_name(end)}"
+        if end.is_tail
+        else f"{'Right' if end.side > 0 else 'Left'} of z = {{point}}"
     )
     growth = end.score_growth()
     if growth is None:
@@ -257,8 +215,8 @@ def _constants(growth: Growth) -> Fact:
         return power_law(*growth)
     gamma = growth.gamma * (Rational(11, 10) if growth.constant == oo else 1)
     wording = "The largest of d scores stays below C4 (log d)^γ with γ = {gamma} and any C4 > 0, such as 1."
-    beyond = " Every γ above {gamma_above} works."
-    values = {"gamma": gamma, "C4": one, "gamma_above": growth.gamma}
+    beyond = " Every γ above {gamma above} works."
+    values = {"gamma": gamma, "C4": one, "gamma above": growth.gamma}
     return Fact("whole", "proved", wording + beyond, values)
 
 
@@ -285,8 +243,8 @@ def _attempt(topic: Topic, point: Expr, establish: Callable[[], Fact]) -> Fact:
         return Fact(topic, "undecided", wording, {"near": point, "why": str(obstacle)})
 
 
-def _tail(end: End) -> str:
-    return "+∞" if end.point == oo else "−∞"
+def _topic(end: End) -> Topic:
+    return "tails" if end.is_tail else "points"
 
 
 def _mass(end: End) -> Expr:

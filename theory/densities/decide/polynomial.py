@@ -86,7 +86,7 @@ def decide_polynomial(psi: Expr) -> Regularity:
     decay = Fact("tails", "proved", wording, {"degree": m, "leading": -a})
     wording = "q is positive and smooth, q′ and q″ integrate to 0, and the Fisher information is finite."
     conclusions = {
-        "assumption-1": Fact("whole", "proved", wording, {"integral_q1": zero, "integral_q2": zero}),
+        "assumption-1": Fact("whole", "proved", wording, {"integral of q′": zero, "integral of q″": zero}),
         **{id: _windows(exponent, *WINDOWS[id]) for id in WINDOWS},
         "assumption-4": power_law(1 - 1 / m, m * a ** (1 / m)),
     }
@@ -105,7 +105,7 @@ def _windows(exponent: Exponent, order: int, power: int) -> Fact:
         "degree": Integer(power * max(exponent.degree - order, 0)),
         "centre": exponent.centre,
         "expectation": "finite",
-        "mirrored_window": "proved",
+        "mirrored window": "proved",
     }
     return Fact("whole", "proved", wording, values)
 

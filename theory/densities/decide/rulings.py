@@ -100,9 +100,9 @@ class Regularity:
 
 def power_law(gamma: Expr, least: Expr, sharp: bool = True) -> Fact:
     """Conclude Assumption 4 from an exponent, and a constant above which every C4 works."""
-    values = {"gamma": gamma, "C4": 2 * least, "C4_infimum" if sharp else "C4_above": least}
+    values = {"gamma": gamma, "C4": 2 * least, "C4 infimum" if sharp else "C4 above": least}
     wording = "The largest of d scores stays below C4 (log d)^γ with γ = {gamma} and C4 = {C4}. " + (
-        "No smaller γ works; any C4 above {C4_infimum} does."
+        "No smaller γ works; any C4 above {C4 infimum} does."
         if sharp
         else "These come from an envelope, so smaller constants may work too."
     )

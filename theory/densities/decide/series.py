@@ -24,14 +24,15 @@ from theory.typeset import plain
 
 Term: TypeAlias = tuple[Monomial, Expr]
 
-MOST_EXACT_TERMS = 128
+HIGHEST_PRODUCT = 128
+"""Whole powers up to this one are multiplied out, which needs no knowledge of the base's sign."""
 
 
 class Imprecise(Unknown):
     """The expansion has too few terms for the question."""
 
-    def __init__(self) -> None:
-        super().__init__("too many terms cancel in its expansion")
+    def __init__(self, why: str = "no expansion of manageable length shows its leading term") -> None:
+        super().__init__(why)
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,8 @@ class Expander:
             same = merged and order(merged[-1][0], monomial) == 0
             merged.append((monomial, merged.pop()[1] + coefficient if same else coefficient))
         kept = [(m, tidied) for m, c in merged if (tidied := _tidy(c)) != 0]
-        room = MOST_EXACT_TERMS if error is None else self.length
+        # An exact sum is cheap to keep, and an exponential needs all of its growing terms.
+        room = self.length**2 + 1 if error is None else self.length
         return Series(tuple(kept[:room]), kept[room][0] if len(kept) > room else error)
 
     def _sum(self, parts: Iterable[Series]) -> Series:
@@ -152,7 +154,7 @@ class Expander:
         return monomial, coefficient, rest.times(monomial**-1, 1 / coefficient)
 
     def _power(self, base: Series, exponent: Expr) -> Series:
-        if exponent.is_Integer and 0 < exponent <= MOST_EXACT_TERMS:
+        if exponent.is_Integer and 0 < exponent <= HIGHEST_PRODUCT:
             return reduce(self._product, [base] * int(exponent))
         monomial, coefficient, small = self._factored(base, positive=not exponent.is_Integer)
         binomial = self._taylor(lambda k: sympy.ff(exponent, k) / factorial(k), small)
@@ -197,7 +199,7 @@ class Expander:
 
 
 def _tidy(coefficient: Expr) -> Expr:
-    """Multiply out, so that terms which cancel are seen to."""
-    if coefficient.is_Atom:
+    """Multiply out, so that terms which cancel are seen to, unless sums in denominators would swell."""
+    if coefficient.is_Atom or any(p.base.is_Add and p.exp.is_negative for p in coefficient.atoms(sympy.Pow)):
         return coefficient
     return sympy.expand_mul(coefficient, deep=False) if oscillates(coefficient) else sympy.expand(coefficient)

@@ -14,6 +14,7 @@ from theory.densities.decide.spans import Box, Span, span
 from theory.typeset import plain
 
 PRECISIONS = (64, 512, 16384)
+HIGHEST_DEGREE = 100
 
 
 class Unknown(Exception):
@@ -54,6 +55,12 @@ def compare(first: Expr, second: Expr) -> int:
     return sign(first - second)
 
 
+def factored(formula: Expr) -> Expr:
+    """Factor, with steep exponentials and powers held whole: to SymPy exp(10^9 z) has the degree 10^9."""
+    steep = {part: sympy.Dummy() for part in sympy.ordered(_steep_parts(formula))}
+    return sympy.factor(formula.xreplace(steep)).xreplace({mask: part for part, mask in steep.items()})
+
+
 def possible_signs(formula: Expr, box: Box) -> frozenset[int]:
     """Return signs that include all that the formula takes, where it is real, inside the open box."""
     lower, upper = span(formula, box)
@@ -87,7 +94,7 @@ def _excluded(formula: Expr, box: Box, bounds: Span) -> set[int]:
 
 
 def _sign_for_all_parameters(constant: Expr) -> int:
-    for rewrite in (lambda same: same, sympy.factor, sympy.expand):
+    for rewrite in (lambda same: same, factored, sympy.expand):
         with ctx.workprec(PRECISIONS[0]):
             signs = possible_signs(rewrite(constant), {})
         if len(signs) == 1:
@@ -96,6 +103,24 @@ def _sign_for_all_parameters(constant: Expr) -> int:
 
 
 def _vanishes(number: Expr) -> bool:
-    if sympy.expand(number) == 0 or sympy.simplify(number) == 0:
+    for root in number.atoms(sympy.CRootOf):
+        # SymPy does not reduce the powers of a root by the polynomial that defines it.
+        t = sympy.Dummy()
+        numerator = number.xreplace({root: t}).as_numer_denom()[0].as_poly(t)
+        if numerator is not None and numerator.rem(sympy.Poly(root.poly.all_coeffs(), t)).is_zero:
+            return True
+    exponentials = number.rewrite((sympy.sinh, sympy.cosh, sympy.tanh), sympy.exp)
+    if sympy.expand(exponentials.as_numer_denom()[0]) == 0:
         return True
-    return bool(number.is_algebraic and sympy.minimal_polynomial(number).is_Symbol)
+    if _steep_parts(number):
+        return False
+    return sympy.simplify(number) == 0 or bool(
+        number.is_algebraic and sympy.minimal_polynomial(number).is_Symbol
+    )
+
+
+def _steep_parts(formula: Expr) -> set[Expr]:
+    def is_steep(exponent: Expr) -> bool:
+        return any(abs(number.p) > HIGHEST_DEGREE for number in sympy.expand(exponent).atoms(sympy.Rational))
+
+    return {part for part in formula.atoms(sympy.exp, sympy.Pow) if is_steep(part.exp)}

@@ -12,6 +12,7 @@ import sympy
 from flint import arb, ctx
 from sympy import Add, Expr, Rational
 
+from theory.densities.balls import exact
 from theory.densities.decide.signs import Unknown, sign
 from theory.densities.decide.spans import Span, span
 from theory.distributions import z
@@ -19,6 +20,7 @@ from theory.typeset import plain
 
 BOXES_A_TURN = 64
 MOST_TURNS = 12
+EXTREME_EXPONENT = 400
 
 THETA = sympy.Dummy("theta", real=True)
 
@@ -98,10 +100,13 @@ def _numeric_extent(coefficient: Expr) -> tuple[Expr, Expr]:
 
 
 def rounded(end: arb, direction: int) -> Expr:
-    """Round to a short decimal, up or down."""
+    """Round an exact ball up (1) or down (-1) to a short decimal, or to a power of e if it is extreme."""
     mantissa, exponent = map(int, end.man_exp())
-    if abs(exponent) > 12000:
-        raise Unknown("a coefficient is too large or too small to write down")
-    exact = direction * mantissa * Fraction(2) ** exponent
+    if abs(exponent) > EXTREME_EXPONENT:
+        side = 1 if mantissa > 0 else -1
+        size = abs(end).log()
+        return side * sympy.exp(
+            rounded(size.upper() if side == direction else size.lower(), side * direction)
+        )
     unit = Fraction(10) ** (math.floor((abs(mantissa).bit_length() + exponent) * math.log10(2)) - 3)
-    return direction * Rational(math.ceil(exact / unit) * unit)
+    return direction * Rational(math.ceil(direction * exact(end) / unit) * unit)

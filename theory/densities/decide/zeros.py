@@ -14,11 +14,13 @@ import sympy
 from flint import ctx
 from sympy import Add, Expr, Integer, exp, log, oo, pi, sqrt
 
-from theory.densities.decide.signs import Unknown, compare, possible_signs, sign
+from theory.densities.decide.signs import Unknown, compare, factored, possible_signs, sign
 from theory.densities.decide.spans import between, span
+from theory.densities.decide.waves import periodic, steady_sign
 from theory.distributions import z
 from theory.typeset import plain
 
+FIRST_BOXES = 16
 MOST_BOXES = 300
 MOST_PERIODS = 32
 PRECISION = 128
@@ -56,9 +58,9 @@ def _roots(formula: Expr, lower: Expr, upper: Expr) -> Iterable[Expr]:
     parts = _equivalents(formula, lower, upper)
     if parts is None and formula.is_polynomial(z) and (roots := _polynomial_roots(formula)) is not None:
         return roots
-    if parts is None and (factored := sympy.factor(formula)).func in (sympy.Mul, sympy.Pow):
+    if parts is None and (product := factored(formula)).func in (sympy.Mul, sympy.Pow):
         # Factoring may only have pulled out a constant, which would lead back here.
-        factors = [factor for factor in sympy.Mul.make_args(factored) if z in factor.free_symbols]
+        factors = [factor for factor in sympy.Mul.make_args(product) if z in factor.free_symbols]
         parts = factors if len(factors) != 1 or not factors[0].is_Add else None
     if parts is None:
         return _certified_roots(formula, lower, upper)
@@ -137,10 +139,10 @@ def _polynomial_roots(formula: Expr) -> list[Expr] | None:
     while coefficients and not sign(coefficients[0]):
         coefficients.pop(0)
     if len(coefficients) <= 2:
-        return [sympy.cancel(-coefficients[1] / coefficients[0])] if len(coefficients) == 2 else []
+        return [factored(-coefficients[1] / coefficients[0])] if len(coefficients) == 2 else []
     if len(coefficients) == 3:
         a, b, c = coefficients
-        gap = sympy.factor(b**2 - 4 * a * c)
+        gap = factored(b**2 - 4 * a * c)
         return [sympy.expand((-b + side * sqrt(gap)) / (2 * a)) for side in (-1, 1) if sign(gap) >= 0]
     if all(coefficient.is_Rational for coefficient in coefficients):
         return list(sympy.Poly(coefficients, _ROOT).real_roots())
@@ -148,6 +150,8 @@ def _polynomial_roots(formula: Expr) -> list[Expr] | None:
 
 
 def _certified_roots(formula: Expr, lower: Expr, upper: Expr) -> list[Expr]:
+    if periodic(formula) and steady_sign(formula):
+        return []
     guesses = [point for point in map(Integer, (-1, 0, 1)) if formula.subs(z, point) == 0]
     roots = [point for point in guesses if _inside(point, lower, upper)]
     if not all(_keeps_sign(formula, *ends) for ends in pairwise([lower, *roots, upper])):
@@ -157,14 +161,16 @@ def _certified_roots(formula: Expr, lower: Expr, upper: Expr) -> list[Expr]:
 
 def _keeps_sign(formula: Expr, lower: Expr, upper: Expr) -> bool:
     """Prove by bisection that the formula has no zero in the open interval."""
+    side = _sign_at(formula, inner_point(lower, upper))
     boxes = [(lower, upper)]
     for a, b in boxes:
-        if _plain_sign(formula, a, b) or ((a == lower or b == upper) and _end_sign(formula, a, b)):
+        if _plain_sign(formula, a, b):
+            continue
+        # The dear rule waits until bisection has had its chance to find a change of sign.
+        if len(boxes) > FIRST_BOXES and (a == lower or b == upper) and _end_sign(formula, a, b):
             continue
         middle = inner_point(a, b)
-        if len(boxes) > MOST_BOXES or not _sign_at(formula, middle):
-            return False
-        if _sign_at(formula, middle) != _sign_at(formula, inner_point(lower, upper)):
+        if len(boxes) > MOST_BOXES or not side or _sign_at(formula, middle) != side:
             return False
         boxes += [(a, middle), (middle, b)]
     return True

@@ -88,11 +88,11 @@ def derivatives(view: _View, ruling: Ruling) -> Figure:
         Frame(label=name, layers=(Layer(kind="line", label=name, x=view.x, y=y), *view.flaws(ruling)))
         for name, y in zip(DERIVATIVES, curves, strict=True)
     )
-    failing = ruling.conclusion.values.get("derivative", 3)
+    failing = ruling.conclusion.values.get("derivative", 1)
     return Figure(
         id="smoothness",
-        title="ψ and its first three derivatives",
-        caption=r"Assumption 1 asks that all four curves be finite and unbroken on the whole line.",
+        title="The smoothness of ψ",
+        caption=r"Assumption 1 asks that $\psi$ and its first three derivatives be finite and unbroken.",
         x=view.axis,
         y=Axis(label="value"),
         frames=frames,
@@ -138,8 +138,8 @@ def largest_score(view: _View, ruling: Ruling) -> Figure:
     ]
     values = ruling.conclusion.values
     for key, label, colour in (
-        ("C4", "C4 (log d)^γ", 2),
-        ("C4_infimum", "the same at the infimum of C4", -1),
+        ("C4", "C₄ (log d)^γ", 2),
+        ("C4 infimum", "the same at the infimum of C₄", -1),
     ):
         if key in values:
             level = float(values[key]) * np.log(d) ** float(values["gamma"])
