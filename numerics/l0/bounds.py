@@ -21,12 +21,12 @@ from statistics import fmean
 import numpy as np
 
 from numerics.intervals import Estimate, OutOfReach
-from numerics.l0.exact.counts import binomial_cdf, binomial_estimate, edgeworth
+from numerics.l0.exact.counts import binomial_estimate, edgeworth
 from numerics.l0.exact.inversion import chance_of_error
 from numerics.l0.exact.ratio import Labels, labels_at
 from numerics.l0.exact.survivors import Survivors, survivors
+from numerics.l0.exact.tabulation import tolerance_at
 from numerics.l0.exact.terms import Sums, whole
-from numerics.l0.exact.trimmed import tolerance_at
 from numerics.l0.laws import average, bayes_error
 from numerics.l0.levels import erasure_bands
 from numerics.noise import Noise
@@ -90,7 +90,7 @@ def _survivors(labels: Labels, d: int, k: int, rate: float, fineness: float) -> 
 
 def _erasure_guess(labels: Labels, d: int, k: int, rate: float) -> float:
     bayes = fmean(edgeworth(sums.scores, sums.skewness)[0] for sums in _unerased(labels, d, rate))
-    return float(binomial_cdf(2.0 * k, float(d), rate)) * bayes
+    return binomial_estimate(2 * k, d, rate, 0.0).lower * bayes
 
 
 def _count_guess(labels: Labels, d: int, k: int, rate: float) -> float:
@@ -101,13 +101,16 @@ def _best_rate(labels: Labels, d: int, k: int, bound: Callable[[float], float]) 
     """Return the rate that makes `bound` largest, among those some standard deviations under 2k/d."""
     from scipy.optimize import minimize_scalar
 
-    unit = max(1 / math.sqrt(2 * k), 1e-13)
-    highest = min(2 * k / d * math.exp(unit), labels.total_variation * (1 - 1e-9))
+    # For a huge k one deviation is lost in rounding, and a rate just under 2k/d is as good as any.
+    unit, huge = max(1 / math.sqrt(2 * k), 1e-13), k > 10**26
+    highest = min(2 * k / d * math.exp(-10 * unit if huge else unit), labels.total_variation * (1 - 1e-9))
     lowest = max(
         highest * math.exp(-20 * unit), max(labels.plus.infinite, labels.minus.infinite) * (1 + 1e-9)
     )
     if lowest >= highest:
         return None
+    if huge:
+        return highest
 
     def rate(root: float) -> float:
         return highest * math.exp(-unit * root**2)

@@ -17,6 +17,7 @@ from numerics.arrays import Floats
 from numerics.chunks import run_chunks
 from numerics.intervals import Tally
 from numerics.l0.exact.counts import Rank, binomial_estimate
+from numerics.l0.exact.ratio import labels_at
 from numerics.l0.exact.terms import Sums
 from numerics.l0.exact.trimmed import Trimmed
 from numerics.l0.laws import Classifier, worst_sums
@@ -31,7 +32,7 @@ def simulate_bulk(
     noise: Noise, c: float, d: int, k: int, classifier: Classifier, *, trials: int, seed: int
 ) -> Tally:
     """Return how often the classifier errs under its worst attack. Each trial draws its label."""
-    tables = [_Table.of(each) for each in worst_sums(noise, c, d, k, classifier)] or [_CONSTANT]
+    tables = [_Table.of(each) for each in worst_sums(labels_at(noise, c, d), d, k, classifier)] or [_CONSTANT]
 
     def errors(rng: np.random.Generator, size: int) -> int:
         first = int(rng.binomial(size, 1 / len(tables)))

@@ -7,12 +7,14 @@ There is no error estimate.
 
 from statistics import fmean
 
+from numerics.l0.exact.ratio import labels_at
 from numerics.l0.laws import Classifier, worst_sums
 from numerics.noise import Noise
 
 
 def robust_error(noise: Noise, c: float, d: int, k: int, classifier: Classifier) -> float:
-    sums = worst_sums(noise, c, d, k, classifier)
+    labels = labels_at(noise, c, d)
+    sums = worst_sums(labels.sketched if classifier == "truncated" else labels, d, k, classifier)
     return fmean(each.expanded() for each in sums) if sums else 0.5
 
 

@@ -15,8 +15,9 @@ from typing import Literal
 
 from numerics.intervals import Estimate, OutOfReach
 from numerics.l0.exact.ratio import Labels, Law, labels_at, tabulate_labels
+from numerics.l0.exact.tabulation import tolerance_at
 from numerics.l0.exact.terms import Sums, whole
-from numerics.l0.exact.trimmed import Trimmed, tolerance_at
+from numerics.l0.exact.trimmed import Trimmed
 from numerics.l0.levels import huber_bands
 from numerics.noise import Noise
 
@@ -43,22 +44,19 @@ def clipped_error(noise: Noise, c: float, d: int, k: int) -> Estimate:
 
 @lru_cache(maxsize=1024)
 def robust_error(noise: Noise, c: float, d: int, k: int, classifier: Classifier) -> Estimate:
-    sums = worst_sums(noise, c, d, k, classifier)
+    sums = worst_sums(labels_at(noise, c, d), d, k, classifier)
     if not sums:
         return Estimate(0.5, 0.5, 0.5)
     return vouched(average(each.exact(tolerance_at(d)) for each in sums))
 
 
-def worst_sums(noise: Noise, c: float, d: int, k: int, classifier: Classifier) -> list[Trimmed]:
+def worst_sums(labels: Labels, d: int, k: int, classifier: Classifier) -> list[Trimmed]:
     """Return the attacked statistic for each label: one if they are alike, none for a constant classifier."""
-    labels = labels_at(noise, c, d)
     if classifier == "truncated" or k == 0:
         if 2 * k >= d:
             raise OutOfReach("dropping k values from each end leaves nothing unless 2k < d")
-        return [
-            Trimmed(law, d, 2 * k, 0.0, tie)
-            for law, tie in zip((labels.plus, labels.minus), ties(labels), strict=False)
-        ]
+        laws = zip((labels.plus, labels.minus), ties(labels), strict=False)
+        return [Trimmed(law, d, 2 * k, 0.0, tie).capped() for law, tie in laws]
     bands = huber_bands(labels, k / d) or ()
     return [
         Trimmed(band.huber_law(k / d), d, k, k * band.lower, tie)

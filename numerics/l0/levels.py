@@ -15,8 +15,9 @@ from functools import cached_property
 import numpy as np
 
 from numerics.arrays import Floats
-from numerics.l0.exact.measure import Measure, descend
-from numerics.l0.exact.ratio import ROUNDING, Doubt, Labels, Law, mean_of, tabulate_labels
+from numerics.l0.exact.doubt import ROUNDING, Doubt
+from numerics.l0.exact.measure import MET, Measure, descend
+from numerics.l0.exact.ratio import Labels, Law, mean_of, tabulate_labels
 from numerics.noise import Noise
 
 
@@ -52,12 +53,9 @@ class Band:
     def doubt(self) -> Doubt:
         """The doubt of the clipped law. What is in doubt outside the band acts by moving the levels."""
         doubt = self.law.doubt
-        lows, highs = (np.clip(ends, self.lower, self.upper) for ends in (doubt.lows, doubt.highs))
         blur = doubt.blur * np.exp(np.minimum(self.upper - doubt.lows, 0))
-        outside = np.maximum(np.maximum(doubt.highs - self.upper, self.lower - doubt.lows), 0)
-        return Doubt(
-            lows, highs, doubt.masses, blur + doubt.leak / doubt.masses * np.minimum(outside, 1), doubt.leak
-        )
+        outside = np.maximum(doubt.highs - self.upper, self.lower - doubt.lows).clip(0, 1)
+        return doubt.clipped(self.lower, self.upper, blur + doubt.leak / doubt.masses * outside)
 
     def clipped(self, erased: float = 0.0) -> Measure:
         """Return the law of the clipped LLR, less the mass `erased` at its top."""
@@ -68,12 +66,13 @@ class Band:
     def huber_law(self, rate: float) -> Law:
         """Return the law of the clipped LLR, which is an LLR's again once `rate` moves from top to bottom."""
         measure, missing = self.clipped(), rate * (math.expm1(-self.lower) - math.expm1(-self.upper))
-        return Law(measure, self.doubt, *mean_of(measure, self.doubt, missing, ROUNDING * missing))
+        mean = mean_of(measure, self.doubt, missing, ROUNDING * missing, 4 * MET * rate)
+        return Law(measure, self.doubt, *mean)
 
     def erased_law(self, rate: float) -> Law:
         """Return the law, of mass 1 - `rate`, of the LLR of a reading that is not erased."""
         measure = self.clipped(rate)
-        return Law(measure, self.doubt, *mean_of(measure, self.doubt, 0.0, 0.0))
+        return Law(measure, self.doubt, *mean_of(measure, self.doubt, 0.0, 0.0, 2 * MET * rate))
 
 
 def huber_bands(labels: Labels, rate: float) -> tuple[Band, Band] | None:

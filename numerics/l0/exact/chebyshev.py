@@ -54,15 +54,18 @@ def solve(values: Floats, target: Floats, lower: Floats, upper: Floats) -> Float
     slopes = derivative(values)
     jets = np.stack([values - target[:, None], slopes, derivative(slopes)], axis=1) @ _COEFFICIENTS.T
     noise = 1e-15 * np.ptp(values, axis=1)
-    x = (lower + upper) / 2
+    roots = (lower + upper) / 2
+    live, x = np.arange(roots.size), roots.copy()
     for _ in range(60):
+        if not live.size:
+            break
         miss, slope, bend = np.einsum("ijk,ik->ji", jets, chebyshev.chebvander(x, DEGREE))
         lower, upper = np.where(miss < 0, x, lower), np.where(miss < 0, upper, x)
         with np.errstate(all="ignore"):
             step = -2 * miss / (slope + np.sqrt(np.maximum(slope**2 - 2 * miss * bend, 0)))
         found = (abs(miss) <= noise) | (upper - lower < 1e-15)
         inside = (lower <= x + step) & (x + step <= upper)
-        x = np.where(found, x, np.where(inside, x + step, (lower + upper) / 2))
-        if np.all(found | (inside & (abs(step) < 1e-6 * (1 - abs(x))))):
-            break
-    return x
+        roots[live] = x = np.where(found, x, np.where(inside, x + step, (lower + upper) / 2))
+        going = ~found & ~(inside & (abs(step) < 1e-6 * (1 - abs(x))))
+        live, x, lower, upper, jets, noise = (array[going] for array in (live, x, lower, upper, jets, noise))
+    return roots

@@ -16,6 +16,12 @@ from numerics.arrays import Bools, Floats, Ints
 from numerics.l0.exact import chebyshev
 from numerics.l0.exact.chebyshev import NODES, WEIGHTS
 
+MET = 1e-12
+"""The relative miss at which a level is taken to meet its target."""
+
+NODE_BLUR = 2e-3
+"""Keeping only a panel's nodes moves its excess over any level by less than this share of its range."""
+
 _SAME = 1e-13
 """Atoms this close, relative to their size, are one atom seen through rounding."""
 
@@ -131,6 +137,10 @@ class Measure:
         panels = Panels(-self.panels.values[:, ::-1], self.panels.density[:, ::-1])
         return Measure(panels, -self.atoms[::-1], self.shares[::-1])
 
+    def discrete(self) -> "Measure":
+        """Return the nodes alone, as atoms."""
+        return Measure.of(self.panels[np.arange(0)], *self.rule)
+
     def integral(self, function: Callable[[Floats], Floats]) -> float:
         values, weights = self.rule
         return float(weights @ function(values))
@@ -164,8 +174,8 @@ class Measure:
             for f in functions
         ]
 
-    def level_under(self, masses: Floats) -> Floats:
-        """Return the levels that have these masses above them."""
+    def level_under(self, masses: Floats, slack: float) -> Floats:
+        """Return the levels that have these masses above them, with the `slack` of `descend`."""
         values, weights = self.rule
         passed = np.cumsum(weights[::-1])
         start = values[::-1][np.minimum(np.searchsorted(passed, masses), values.size - 1)]
@@ -176,7 +186,7 @@ class Measure:
             least, most = (atoms_above[np.searchsorted(self.atoms, levels, s)] for s in ("right", "left"))
             return np.clip(wanted, mass + least, mass + most), density
 
-        levels = descend(mass_above, masses, self.bottom, self.top, start)
+        levels = descend(mass_above, masses, self.bottom, self.top, start, slack)
         if not self.atoms.size:
             return levels
         # A search that closed in on an atom has stopped a float or two above it.
@@ -201,12 +211,14 @@ def descend(
     bottom: float,
     top: float,
     start: Floats,
+    slack: float = 0.0,
 ) -> Floats:
     """Return the levels at which a falling function meets its targets, or else the float just beyond.
 
     `function(levels, targets)` gives its values and the rates at which they fall. Newton's method runs on the
     logarithms of the value and of the distance from `top`, so that a tail of 1e-100 is reached in a few steps
-    whether it fades exponentially or ends in a power.
+    whether it fades exponentially or ends in a power. Where what follows is stationary in the level, it is
+    enough that the relative miss times the relative width of the bracket is under `slack`.
     """
     levels = np.where(targets > 0, np.clip(start, bottom, top), top)
     lower, upper = np.full_like(levels, bottom), np.full_like(levels, top)
@@ -224,7 +236,8 @@ def descend(
         grain = np.spacing(np.maximum(abs(low), abs(high)))
         trusted = (low <= guess) & (guess <= high + grain) & (attempt < 12 or attempt % 2 == 1)
         guess = np.where(trusted, np.clip(guess, low + grain, high - grain), (low + high) / 2)
-        met, closed = abs(miss) < 1e-12, high - low <= 2 * grain
+        met, closed = abs(miss) < MET, high - low <= 2 * grain
+        met |= abs(value - target) * (high - low) < slack * target * abs(t)
         levels[live] = np.where(met, t, np.where(closed, high, guess))
         live = live[~met & ~closed]
     levels[live] = upper[live]
@@ -234,9 +247,9 @@ def descend(
 def from_panels(panels: Panels, blur: Floats) -> Measure:
     """Return the measure of panels that may turn, and whose values are uncertain by `blur`.
 
-    A panel with no more shape than its blur is kept as atoms at its nodes.
+    A panel so blurred that its nodes say all that is known of it is kept as atoms there.
     """
-    rough = np.ptp(panels.values, axis=1) <= 100 * blur
+    rough = NODE_BLUR * np.ptp(panels.values, axis=1) <= blur
     return Measure.of(
         _rising(panels[~rough], blur[~rough]), panels.values[rough].ravel(), panels.weights[rough].ravel()
     )

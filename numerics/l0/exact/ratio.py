@@ -7,59 +7,18 @@ E exp(-L) = 1, which turns it into the mean of exp(-L) - 1 + L, a function that 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from numerics.arrays import Floats
 from numerics.intervals import OutOfReach
+from numerics.l0.exact.doubt import ROUNDING, Doubt
 from numerics.l0.exact.measure import Measure, Panels, from_panels
 from numerics.l0.exact.remainders import exp_remainder
 from numerics.l0.exact.tabulation import Cells, is_symmetric, tabulate
 from numerics.noise import Noise
-
-ROUNDING = 2e-15
-
-
-@dataclass(frozen=True, eq=False)
-class Doubt:
-    """For each panel, the range of its values, its mass, and how far the values and the mass may be off."""
-
-    lows: Floats
-    highs: Floats
-    masses: Floats
-    blur: Floats
-    leak: Floats
-
-    def in_excess(self, levels: Floats, masses: Floats) -> Floats:
-        """Return the doubt in E(L - level)+, when `masses` lie above the levels."""
-        gap = self.highs - levels[:, None]
-        share = np.minimum(masses[:, None] / self.masses, 1) * (gap >= 0)
-        return (share * (self.masses * self.blur + self.leak * gap)).sum(axis=1)
-
-    def in_shape(self, levels: Floats, means: Floats, deviations: Floats) -> Floats:
-        """Return the relative doubt in the variance of the part below each level, and in its bulk."""
-        level, mean, deviation = levels[:, None], means[:, None], deviations[:, None]
-        reach = 1 + np.maximum(abs(self.lows - mean), abs(np.minimum(self.highs, level) - mean)) / deviation
-        return ((self.lows <= level) * reach * (self.masses * self.blur / deviation + self.leak * reach)).sum(
-            1
-        )
-
-    def in_divergence(self) -> float:
-        """Return the doubt in the mean of exp(-L) - 1 + L."""
-        slope = np.maximum(
-            abs(np.expm1(np.minimum(-self.lows, 700))), abs(np.expm1(np.minimum(-self.highs, 700)))
-        )
-        height = np.maximum(exp_remainder(-self.lows), exp_remainder(-self.highs))
-        return float(self.masses * self.blur @ slope + self.leak @ height)
-
-    def in_sum(self) -> float:
-        """Return the doubt in the mean of L, summed as it stands."""
-        return float(self.masses @ self.blur + self.leak @ np.maximum(self.highs, -self.lows))
-
-    def reflected(self) -> "Doubt":
-        return Doubt(-self.highs, -self.lows, self.masses, self.blur, self.leak)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +36,20 @@ class Law:
         """Return the integral of (p+ - e^level p-)+, and the rate at which it falls with the level."""
         excess, rate = self.finite.beyond(levels, lambda gap: -np.expm1(-gap), lambda gap: np.exp(-gap))
         return excess + self.infinite, rate
+
+    def capped(self, cap: float) -> "Law":
+        """Return the law in which the values from `cap` on count as infinite."""
+        finite, doubt = self.finite.between(-math.inf, cap), self.doubt
+        mass, excess = (
+            float(x[0]) for x in self.finite.beyond(np.array([cap]), np.ones_like, lambda gap: gap)
+        )
+        below = doubt.clipped(-math.inf, cap, doubt.blur * (doubt.lows < cap))
+        leak = float(doubt.leak @ (doubt.highs > cap))
+        summed = finite.integral(lambda value: value), below.in_sum()
+        lost_doubt = float(doubt.in_excess(np.array([cap]), np.ones(1))[0]) + cap * leak
+        by_difference = self.mean - excess - cap * mass, self.mean_doubt + lost_doubt
+        mean = min(summed, by_difference, key=lambda pair: pair[1])
+        return Law(finite, below, *mean, self.infinite + mass, self.infinite_doubt + leak)
 
     def excess_doubt(self, level: float) -> float:
         doubt = self.doubt
@@ -100,6 +73,14 @@ class Labels:
     def distinct(self) -> int:
         """How many labels need a computation of their own."""
         return 1 if self.symmetric else 2
+
+    @cached_property
+    def sketched(self) -> "Labels":
+        """The same laws, but for an oscillating score, which is dear to follow, only their nodes."""
+        laws = [self.plus, self.minus][: self.distinct]
+        if len(self.plus.finite.panels) > 200:
+            laws = [replace(law, finite=law.finite.discrete()) for law in laws]
+        return Labels(laws[0], laws[-1])
 
     @cached_property
     def total_variation(self) -> float:
@@ -131,9 +112,7 @@ def _mirrored(noise: Noise) -> Noise:
 def _law(cells: Cells, other: Cells) -> Law:
     finite = cells[~cells.infinite]
     measure = from_panels(Panels(finite.values, finite.density), finite.blur)
-    blur = finite.blur + ROUNDING * abs(finite.values).max(axis=1)
-    lows, highs = finite.values.min(axis=1) - blur, finite.values.max(axis=1) + blur
-    doubt = Doubt(lows, highs, finite.masses, blur, finite.leak + ROUNDING * finite.masses)
+    doubt = finite.doubt
     infinite, infinite_doubt = _infinite_mass(cells)
 
     # The readings that only the other label can give are missing from E exp(-L).
@@ -143,11 +122,16 @@ def _law(cells: Cells, other: Cells) -> Law:
     return Law(measure, doubt, *mean, infinite, infinite_doubt)
 
 
-def mean_of(measure: Measure, doubt: Doubt, missing: float, missing_doubt: float) -> tuple[float, float]:
-    """Return the integral of L and its doubt, given that the integral of 1 - exp(-L) is `missing`."""
-    summed = measure.integral(lambda value: value), doubt.in_sum()
+def mean_of(
+    measure: Measure, doubt: Doubt, missing: float, missing_doubt: float, residual: float = 0
+) -> tuple[float, float]:
+    """Return the integral of L and its doubt, given that the integral of 1 - exp(-L) is `missing`.
+
+    That is so for the true law. The measure may miss it by `residual`, if it was made by solving for levels.
+    """
+    summed = measure.integral(lambda value: value), doubt.in_sum() + residual
     divergence = measure.integral(lambda value: exp_remainder(-value))
-    by_identity = divergence + missing, doubt.in_divergence() + missing_doubt + ROUNDING * divergence
+    by_identity = divergence + missing, float(doubt.in_divergence().sum()) + missing_doubt
     # They differ when the labels are so far apart that these panels miss the other label's mass.
     usable = by_identity[1] < summed[1] and abs(by_identity[0] - summed[0]) <= 2 * summed[1]
     return by_identity if usable else summed

@@ -18,9 +18,10 @@ import numpy as np
 from numerics.arrays import Floats
 from numerics.intervals import Estimate
 from numerics.l0.exact.counts import binomial_cdf, edgeworth, log_binomial_pmf, log_multinomial
+from numerics.l0.exact.doubt import ROUNDING
 from numerics.l0.exact.inversion import chance_of_error
 from numerics.l0.exact.measure import Measure
-from numerics.l0.exact.ratio import ROUNDING, Law
+from numerics.l0.exact.ratio import Law
 from numerics.l0.exact.terms import Sums, Terms, whole
 from numerics.l0.levels import Band
 

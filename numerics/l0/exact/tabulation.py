@@ -15,13 +15,18 @@ import numpy as np
 from numerics.arrays import Bools, Floats
 from numerics.intervals import OutOfReach
 from numerics.l0.exact import chebyshev
+from numerics.l0.exact.doubt import ROUNDING, Doubt
+from numerics.l0.exact.measure import NODE_BLUR
 from numerics.noise import Noise
 
 _TOLERANCE = 1e-12
-_MOST_PANELS = 2500
+_MANY_PANELS, _MOST_PANELS = 300, 1200
 _FARTHEST = 1e150
 _CERTAIN = 1e120
 """An LLR this large counts as infinite: no 1e100 others can outweigh it."""
+
+_DECISIVE = 100
+"""Beyond this an LLR all but settles the label, and only its relative accuracy matters."""
 
 _THIN = 64
 """A panel of fewer floats than this cannot be looked into."""
@@ -57,6 +62,22 @@ class Cells:
     def thin(self) -> Bools:
         return self.upper - self.lower < _THIN * np.spacing(np.maximum(abs(self.lower), abs(self.upper)))
 
+    @property
+    def wild(self) -> Bools:
+        """Whether a panel too thin to halve still hides something, as it does beside a singular point."""
+        return self.thin & (self.blur > 1e-6 * abs(self.values).max(axis=1))
+
+    @property
+    def doubt(self) -> Doubt:
+        lows, highs, masses, wild = self.values.min(axis=1), self.values.max(axis=1), self.masses, self.wild
+        size = np.maximum(highs, -lows)
+        blur = self.blur + ROUNDING * size
+        # Inside a wild panel is a geometric series of further ones.
+        leak = self.leak + np.where(wild, 5, ROUNDING) * masses
+        return Doubt(
+            lows - np.minimum(blur, 1 + abs(lows)), highs + blur, masses, blur + 5 * size * wild, leak, wild
+        )
+
     def scaled(self, factor: Floats | float) -> Self:
         density = (self.density.T * factor).T
         return type(self)(
@@ -69,24 +90,38 @@ class Cells:
         A panel acts through the variance, and through the sum of the extremes, to which it matters in
         proportion to its share of the tail that it lies in.
         """
-        total, finite = self.masses.sum(), ~self.infinite
+        total, finite, doubt = self.masses.sum(), ~self.infinite, self.doubt
         masses, leak = self.masses / total, self.leak / total
-        sigma = math.sqrt((self.density * self.values**2 @ chebyshev.WEIGHTS).sum() / total) or 1.0
-        lows, highs = self.values.min(axis=1), self.values.max(axis=1)
-        size = np.maximum(np.maximum(highs, -lows) / sigma, 1)
-        tail = np.minimum(_reaching(highs, lows, masses * finite), _reaching(-lows, -highs, masses * finite))
+        values = np.minimum(self.values, _DECISIVE)
+        blur = self.blur * _DECISIVE / np.maximum(doubt.lows, _DECISIVE)
+        sigma = math.sqrt((self.density * values**2 @ chebyshev.WEIGHTS).sum() / total) or 1.0
+        largest = abs(values).max(axis=1)
+        size = np.maximum(largest / sigma, 1)
+        tail = np.minimum(
+            *(_reaching(side.highs, side.lows, masses * finite) for side in (doubt, doubt.reflected()))
+        )
         lever = max(math.sqrt(d), d * sigma)
         gain = np.maximum(size, np.minimum(lever, 1 / (size * (tail + 1 / d))))
         gain = np.where(finite, gain, 1 / (masses[self.infinite].sum() + 1 / d))
         # Rare large values, as at a jump of psi, must not excuse a blur in the rest.
-        scale = np.clip(np.maximum(highs, -lows), min(masses @ np.maximum(highs, -lows), sigma) or 1.0, sigma)
-        return gain * masses * size, gain * (masses * self.blur / scale + leak * size)
+        scale = np.clip(largest, min(masses @ largest, sigma) or 1.0, sigma)
+        effect = gain * (masses * blur / scale + leak * size)
+        if d > 1e3 and sigma < 0.1:
+            # The mean then comes from exp(-L), which is large where only the other label has mass.
+            other = Doubt(values.min(axis=1), values.max(axis=1), masses, blur, leak, doubt.wild)
+            effect += other.in_divergence() * lever / sigma * (other.lows < -1)
+        return gain * masses * size, effect
 
 
 def _reaching(highs: Floats, levels: Floats, masses: Floats) -> Floats:
     """Return the mass of the panels that reach each level."""
     order = np.argsort(-highs)
     return np.cumsum(masses[order])[np.searchsorted(-highs[order], -levels, "right") - 1]
+
+
+def tolerance_at(d: float) -> float:
+    """Return the error aimed at: few terms leave a rough law, on which digits are dear."""
+    return 10 ** float(np.interp(math.log10(d), [1, 2, 3], [-4.7, -7, -10]))
 
 
 def tabulate(noise: Noise, h: float, d: float) -> Cells:
@@ -103,11 +138,15 @@ def tabulate(noise: Noise, h: float, d: float) -> Cells:
         say, doubt = cells.influence(d)
     if not np.isfinite(doubt).all():
         raise OutOfReach("the density or its likelihood ratio overflows floating point")
-    if doubt[cells.thin].sum() > 1e-3:
+    squares = cells.density * np.minimum(cells.values, _DECISIVE) ** 2 @ chebyshev.WEIGHTS
+    if squares[cells.wild].sum() > 1e-3 * squares.sum():
         raise OutOfReach("the likelihood ratio changes between neighbouring floats, beside a singular point")
-    # A singularity hides a geometric series of panels inside the last one.
-    cells.leak[cells.thin] *= 30
-    return cells[say + doubt > 1e-18]
+    if say.size > _MANY_PANELS:
+        # Following a panel between its nodes is wasted where the whole table is in greater doubt.
+        order = np.argsort(say)
+        slight = order[NODE_BLUR * np.cumsum(say[order]) < cells.influence(1)[1].sum()]
+        cells.blur[slight] = np.maximum(cells.blur, NODE_BLUR * np.ptp(cells.values, axis=1))[slight]
+    return cells[(say + doubt > 1e-18) | cells.wild]
 
 
 def _marks(noise: Noise) -> Floats:
@@ -156,10 +195,9 @@ def _sample(noise: Noise, h: float, lower: Floats, upper: Floats) -> Cells:
     z = np.clip(chebyshev.points(lower, upper), inner[0][:, None], inner[1][:, None])
     density = np.exp(noise.psi(z)) * (length / noise.width)[:, None]
     values = np.maximum(h * noise.secant(h)(z), -1e3)
-    certain = values > _CERTAIN
-    infinite = certain.any(axis=1)
+    infinite, unsure = (values > _CERTAIN).any(axis=1), values < _CERTAIN**0.5
     values[infinite] = 0
-    leak = 2 * chebyshev.remainder(density) + (density * ~certain @ chebyshev.WEIGHTS) * infinite
+    leak = 2 * chebyshev.remainder(density) + (density * unsure @ chebyshev.WEIGHTS) * infinite
     return Cells(lower, upper, values, density, infinite, chebyshev.remainder(values), leak)
 
 
@@ -180,14 +218,16 @@ def _refined(noise: Noise, h: float, d: float, cells: Cells) -> Cells:
         doubt = cells.influence(d)[1] * ~(settled | cells.thin)
         room = _MOST_PANELS - doubt.size
         worst = np.argsort(-doubt, kind="stable")[: max(room, 0)]
-        worst = worst[doubt[worst] > max(_TOLERANCE, doubt.max() * 1e-3 * (doubt.size > 300))]
+        enough = _TOLERANCE if doubt.size < _MANY_PANELS else max(doubt.max() / 1e3, tolerance_at(d) / 100)
+        worst = worst[doubt[worst] > enough]
         if not worst.size:
             break
         old = cells[worst]
         middle = (old.lower + old.upper) / 2
         new = _sample(noise, h, np.concatenate([old.lower, middle]), np.concatenate([middle, old.upper]))
         before, after = _roughness(old), _roughness(new).reshape(2, -1)
-        rounding = np.tile((before < 1e-7) & (after.min(axis=0) > before / 4), 2)
+        steep = old.values.max(axis=1) > 10 * np.maximum(old.values.min(axis=1), _DECISIVE)
+        rounding = np.tile((before < 1e-7) & (after.min(axis=0) > before / 4) & ~steep, 2)
         others, alive = np.delete(np.arange(doubt.size), worst), new.masses > 0
         cells, settled = cells[others] + new[alive], np.concatenate([settled[others], rounding[alive]])
     return cells
@@ -228,7 +268,7 @@ def is_symmetric(noise: Noise) -> bool:
     marks = np.unique([*noise.turns, *_breaks(noise)])
     with np.errstate(all="ignore"):
         edges = np.sort(_ladders(noise)[0])
-        z = chebyshev.points(edges[:-1], edges[1:])[:, 1::3].ravel()
+        z = chebyshev.points(edges[:-1], edges[1:])[:, 1:-1:3].ravel()
         here, there = noise.psi(z), noise.psi(marks[0] + marks[-1] - z if marks.size else -z)
         rounding = 1e-14 * (1 + abs(here)) + 1e-15 * abs(noise.score(z)) * (abs(z) + abs(marks).sum())
         return bool(

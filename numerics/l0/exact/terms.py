@@ -11,8 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from numerics.arrays import Floats
+from numerics.l0.exact.doubt import ROUNDING
 from numerics.l0.exact.measure import Measure
-from numerics.l0.exact.ratio import ROUNDING, Law
+from numerics.l0.exact.ratio import Law
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,23 +81,24 @@ def whole(law: Law) -> Terms:
 
 def lowest(law: Law, above: Floats, below: Floats) -> Terms:
     """Return the parts of mass `below` that lie under the masses `above`. The smaller sets the level."""
+    slack = ROUNDING + min(whole(law).shape_doubts[0] / 100, 1e-7)
     if np.median(above) <= 0.5:
         above = np.maximum(above - law.infinite, 0)
-        levels, reached, excess = _tail(law.finite, above)
+        levels, reached, excess = _tail(law.finite, above, slack)
         totals = law.mean - above * levels - excess
-        doubts = law.mean_doubt + law.doubt.in_excess(levels, above) + ROUNDING * above * abs(levels)
+        doubts = law.mean_doubt + law.doubt.in_excess(levels, above) + slack * above * abs(levels)
         rests = reached - above
     else:
-        depths, reached, shortfall = _tail(law.finite.reflected, below)
+        depths, reached, shortfall = _tail(law.finite.reflected, below, slack)
         levels, totals = -depths, -below * depths - shortfall
-        doubts = law.doubt.reflected().in_excess(depths, below) + ROUNDING * below * abs(levels)
+        doubts = law.doubt.reflected().in_excess(depths, below) + slack * below * abs(levels)
         rests = below - reached + (law.finite.atoms == levels[:, None]) @ law.finite.shares
     return Terms(law, levels, rests, below, totals / below, doubts / below)
 
 
-def _tail(measure: Measure, masses: Floats) -> tuple[Floats, Floats, Floats]:
+def _tail(measure: Measure, masses: Floats, slack: float) -> tuple[Floats, Floats, Floats]:
     """Return the level under each mass, the mass from that level on, and the mean excess over it."""
-    levels = measure.level_under(masses)
+    levels = measure.level_under(masses, slack)
     reached, excess = measure.beyond(levels, np.ones_like, lambda gap: gap)
     return levels, reached, excess
 

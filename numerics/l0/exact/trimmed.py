@@ -5,7 +5,7 @@ If there are infinite LLRs, either all of them are among the r, or the sum is in
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ from numerics.l0.exact.terms import Sums, lowest, whole
 _FINE, _FINE_WEIGHTS = np.polynomial.legendre.leggauss(96)
 _TO_FINE = chebyshev.interpolation(_FINE)
 _MOST_PANELS = 24
+_LARGE_TABLE = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,15 @@ class Trimmed:
         terms = lowest(self.law, *self.rank.masses(scores))
         return Sums.of(terms, float(self.d - self.r), self.offset, self.tie)
 
+    def capped(self) -> "Trimmed":
+        """Count as infinite the values that, once kept, no others are likely to outweigh.
+
+        E exp(-L) <= 1, so one of the C(d, r + 1) sets of others sums to -cap with a chance under e^-35.
+        """
+        dropped = self.r + 1
+        cap = 35 + dropped * (1 + math.log(self.d / dropped))
+        return replace(self, law=self.law.capped(cap)) if self.law.finite.top > cap else self
+
     def exact(self, tolerance: float) -> Estimate:
         value, error = self._integral(tolerance)
         if (chance := self.uncut_chance) > 1e-3 * tolerance and self.law.finite.mass:
@@ -106,14 +116,29 @@ class Trimmed:
         density = np.exp(self.rank.log_density(lower[:, None] + half * (1 + _FINE)))
         return (half * density * _FINE_WEIGHTS) @ _TO_FINE
 
+    def _corners(self, span: tuple[float, float]) -> list[float]:
+        """Return the scores at which the rank passes into or out of one of the heaviest atoms."""
+        finite = self.law.finite
+        heaviest = np.argsort(-finite.shares, kind="stable")[:3]
+        heaviest = heaviest[finite.shares[heaviest] > 1e-2 * self.r / self.d]
+        if not heaviest.size:
+            return []
+        reached = finite.beyond(finite.atoms[heaviest], np.ones_like)[0] + self.law.infinite
+        masses = np.append(reached, reached - finite.shares[heaviest])
+        scores = np.unique(np.round([self.rank.score(u, 1 - u) for u in masses if 0 < u < 1], 9))
+        return [x for x in scores if span[0] + 1e-6 < x < span[1] - 1e-6]
+
     def _integral(self, tolerance: float) -> tuple[float, float]:
         """Integrate over the rank, halving the panels on which the chance is not yet a polynomial."""
         if not (span := self.span(1e-3 * tolerance)):
             return 0.0, 0.0
+        # A table that is in doubt sets the accuracy that is worth working for, and a large one the price.
+        tolerance = max(tolerance, whole(self.law).shape_doubts[0] / 10)
+        most = _MOST_PANELS if len(self.law.finite.panels) < _LARGE_TABLE else 0
         # The chance moves with the score at a rate of about sqrt(r/d), and bends at 1/sqrt(r).
         gentle = 1e3 < self.r < 1e-3 * self.d
         inner = [] if gentle else [x for x in (-9.0, -3.0, 0.0) if span[0] + 1 < x < span[1] - 1]
-        edges = np.array([span[0], *inner, span[1]])
+        edges = np.unique([*span, *inner, *self._corners(span)])
         lower, upper = edges[:-1], edges[1:]
         value = error = 0.0
         used = 0
@@ -130,14 +155,9 @@ class Trimmed:
                 masses * chebyshev.remainder(chances),
             )
             again = own_error > np.maximum(tolerance / 4, inner_error)
-            again &= used + 2 * again.sum() <= _MOST_PANELS
+            again &= used + 2 * again.sum() <= most
             value += (weights * chances)[~again].sum()
             error += (inner_error + own_error)[~again].sum()
             middle = (lower + upper)[again] / 2
             lower, upper = np.append(lower[again], middle), np.append(middle, upper[again])
         return value, error
-
-
-def tolerance_at(d: int) -> float:
-    """Return the error aimed at: few terms leave a rough law, on which digits are dear."""
-    return 10 ** float(np.interp(math.log10(d), [1, 2, 3], [-5, -8, -10]))
