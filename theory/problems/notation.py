@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from theory.problems.tables import Row, Table, is_number
+from theory.problems.tables import Row, Table, is_number, signed
 from theory.problems.wording import quoted
 
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}%?")
@@ -19,7 +19,7 @@ class Notation:
 
     def plain(self, cell: str) -> str:
         """Return a number as Python writes it. Any other cell is left as it is, or at least no number."""
-        cell = cell.strip() if cell.isascii() else cell.strip().translate(_TO_ASCII)
+        cell = signed(cell.strip() if cell.isascii() else cell.strip().translate(_TO_ASCII))
         if (groups := _GROUPS.match(cell)) and groups[1] != self.decimal:
             cell = groups[0].replace(groups[1], "") + cell[groups.end() :]
         return cell.replace(",", ".") if self.decimal == "," and is_number(cell) else cell
@@ -37,7 +37,7 @@ def notation_of(table: Table, rows: Sequence[Row]) -> Notation:
     votes = [
         mark if cell.count(mark) == 1 else ".,".replace(mark, "")
         for mark, cell, _ in marked
-        if not _THOUSANDS.fullmatch(cell)
+        if not _THOUSANDS.fullmatch(signed(cell))
     ]
     usual = "," if table.delimiter == ";" else "."
     if votes:

@@ -17,7 +17,7 @@ import numpy as np
 from numerics.arrays import Floats
 from theory.errors import InputError
 from theory.problems.notation import Notation, notation_of
-from theory.problems.tables import WHOLE_LINE, Row, Table, is_number, is_text, numeric_table
+from theory.problems.tables import TOTALS, WHOLE_LINE, Row, Table, is_number, is_text, numeric_table
 from theory.problems.wording import folded, quoted
 
 BLOCK_CELLS = 2**17
@@ -113,6 +113,8 @@ class _Stream:
             if delimiter == " " or any(line.count(delimiter) != gaps or '"' in line for line in lines):
                 return None
             ids = [line.split(delimiter, self.id_index + 1)[self.id_index].strip() for line in lines]
+            if not TOTALS.isdisjoint(map(str.lower, ids)):
+                return None
         if self.notation.decimal == ",":
             if delimiter == "," or any("." in line for line in lines):
                 return None
@@ -139,7 +141,15 @@ class _Stream:
                 raise self.table.ragged(Row(line, cells), last)
             del cells[last:]
             if self.id_index is not None:
-                ids.append(cells.pop(self.id_index).strip())
+                id = cells.pop(self.id_index).strip()
+                if not id and not any(map(str.strip, cells)):
+                    continue
+                if id.lower() in TOTALS or not (id or any(is_number(cell.strip()) for cell in cells)):
+                    what = f"is a total, by its id {quoted(id)}" if id else "has no id and no number"
+                    raise self.table.error(
+                        f"The row {what}.", "Remove it, or give it an id of its own.", line
+                    )
+                ids.append(id)
             self._append(values, cells)
         return Block(np.array(values).reshape(-1, len(self.columns)), None if self.id_index is None else ids)
 

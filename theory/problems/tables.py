@@ -8,7 +8,7 @@ column (`named_table`). What stays ambiguous is refused, never guessed.
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -26,6 +26,8 @@ WHOLE_LINE = "\x1f"
 """The delimiter of a file with one column, whose cells may hold any of the others."""
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"})
+TOTALS = frozenset({"total", "totals", "sum", "grand total"})
+_NEGATIVE = re.compile(r"\(([0-9][0-9.,]*)\)|([0-9][0-9.,]*)-")
 _NUMBER = re.compile(r"[-+−]?([0-9][0-9.,' \xa0\u202f]*|[.,][0-9]+|inf|infinity)([eE][-+−]?[0-9]+)?%?", re.I)
 
 
@@ -48,21 +50,27 @@ class Table:
     sample: tuple[Row, ...] = ()
 
     def rows(self) -> Iterator[Row]:
-        """Yield each row from `start` on, its cells stripped of spaces. A blank line has no cells."""
+        """Yield each row from `start` on."""
+        for line, records in self.records(self.start, 256):
+            yield from numbered(line, records)
+
+    def records(self, first: int, size: int) -> Iterator[tuple[int, list[list[str]]]]:
+        """Yield the cells as written from line `first` on, `size` rows at a time, with their first line."""
         with self._opened() as file:
-            lines = islice(file, self.start - 1, None)
+            lines = islice(file, first - 1, None)
             reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-            line = self.start
-            try:
-                for cells in reader:
-                    cells = [cell.strip() for cell in cells]
-                    yield Row(line, [] if cells == [""] else cells)
-                    line = self.start + reader.line_num
-            except csv.Error:
-                cause = "A quoted cell is not closed, or goes on after its closing quote."
-                raise self.error(
-                    cause, "End the cell at its quote, and double a quote inside it.", line
-                ) from None
+            while True:
+                line = first + reader.line_num
+                records: list[list[str]] = []
+                try:
+                    records.extend(islice(reader, size))
+                except csv.Error:
+                    cause = "A quoted cell is not closed, or goes on after its closing quote."
+                    remedy = "End the cell at its quote, and double a quote inside it."
+                    raise self.error(cause, remedy, line + sum(map(_height, records))) from None
+                if not records:
+                    return
+                yield line, records
 
     def lines(self, first: int, characters: int) -> Iterator[tuple[int, list[str]]]:
         """Yield the raw lines from line `first` on, about so many characters at a time, with their number."""
@@ -114,9 +122,29 @@ class Table:
             raise self.error("The file is not UTF-8 text.", 'Save it as "CSV UTF-8".') from None
 
 
+def numbered(line: int, records: Iterable[list[str]]) -> Iterator[Row]:
+    """Yield records as rows, with their lines and without spaces around cells. A blank line has no cells."""
+    for record in records:
+        cells = list(map(str.strip, record))
+        yield Row(line, [] if cells == [""] else cells)
+        line += _height(record)
+
+
+def _height(record: list[str]) -> int:
+    """Return the number of lines of a record, whose quoted cells may hold line breaks."""
+    text = "".join(record)
+    return 1 + (text.count("\n") or text.count("\r"))
+
+
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in any notation."""
-    return _NUMBER.fullmatch(cell) is not None
+    return _NUMBER.fullmatch(signed(cell)) is not None
+
+
+def signed(cell: str) -> str:
+    """Return an accountant's negative number, (5) or 5-, with its minus in front."""
+    negative = cell.endswith((")", "-")) and _NEGATIVE.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def is_text(cell: str) -> bool:
@@ -137,6 +165,13 @@ def numeric_table(path: Path) -> Table:
     first = _header_index(rows, width)
     if first is None:
         first = next(i for i, row in enumerate(rows) if len(row.cells) == width or not is_text(row.cells[0]))
+        if first and _may_be_header(rows[first - 1], rows[first]):
+            raise table.error(
+                f"The line has {len(rows[first - 1].cells)} cells and the rows below it {width}.",
+                "Give a header a name for each column, and a title a blank line below it. "
+                "Decimal commas need semicolons between the cells.",
+                rows[first - 1].line,
+            )
     return replace(table, start=rows[first].line, sample=tuple(rows[first:]))
 
 
@@ -202,6 +237,15 @@ def _usual(counts: Sequence[int]) -> int:
     for weight, count in enumerate(counts, 1):
         votes[count] += weight + len(counts)
     return votes.most_common(1)[0][0]
+
+
+def _may_be_header(above: Row, first: Row) -> bool:
+    """Whether a line that does not fit the table could be its header, as over 0,5 split at the comma."""
+    one_decimal = (
+        len(first.cells) == 2 and first.cells[0].lstrip("-").isdecimal() and first.cells[1].isdecimal()
+    )
+    adjoins = above.line + 1 == first.line and not above.cells[0].startswith("#")
+    return adjoins and (len(above.filled) > 1 or one_decimal)
 
 
 def _header_index(rows: Sequence[Row], width: int) -> int | None:

@@ -11,10 +11,9 @@ from theory.errors import InputError
 from theory.problems import limits
 from theory.problems.described import read_weight
 from theory.problems.notation import notation_of
-from theory.problems.tables import Row, Table, is_number, is_text, numeric_table
+from theory.problems.tables import TOTALS, Row, Table, is_number, is_text, numeric_table
 from theory.problems.wording import folded, quoted
 
-_TOTALS = ("total", "totals", "sum", "grand total", "all")
 _HEADINGS = ("", "label", "category", "name", "answer", "value", "item")
 _TWO_COLUMNS = "Keep two columns: the labels, and then their weights."
 
@@ -38,7 +37,7 @@ def read_weights(path: Path) -> dict[str, str]:
         except InputError as error:
             raise table.error(error.cause, error.remedy, line) from None
     if (
-        folded(label) in _TOTALS
+        folded(label) in TOTALS
         and len(weights) > 2
         and abs(sum(weights[:-1]) - weights[-1]) <= weights[-1] / 50
     ):

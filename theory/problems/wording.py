@@ -27,4 +27,4 @@ def one_of(word: str, choices: Iterable[str]) -> str:
 
 def folded(label: str) -> str:
     """Return a label without what people vary when they type it: case and spaces."""
-    return unicodedata.normalize("NFC", " ".join(label.split()).casefold())
+    return unicodedata.normalize("NFKC", " ".join(label.split()).casefold())

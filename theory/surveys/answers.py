@@ -1,31 +1,31 @@
 """From a table of answers to the cells of the people whom a round asks, streamed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 
 from theory.problems.notation import notation_of
-from theory.problems.tables import Row, Table, named_table
+from theory.problems.tables import TOTALS, Row, Table, named_table, numbered
 from theory.problems.wording import quoted
 from theory.surveys.client import Client, identity
 
-BLOCK_BITS = 2**20
+BLOCK_BITS = 2**17
 
 
 def answer_cells(client: Client, path: Path, column: str, id_column: str | None) -> Iterator[list[int]]:
     """Yield the cells in blocks. Only the ids are kept, to refuse one that is repeated."""
     table = named_table(path, column)
     index = table.column(column)
-    rows = _people(table, index, client)
-    if id_column is not None:
-        if table.column(id_column) == index:
-            raise table.error("The ids and the answers are the same column.", "Name the column of ids.")
-        rows = _asked(table, rows, table.column(id_column), client)
+    roster = None if id_column is None else _Roster(table, table.column(id_column), client)
+    if roster and roster.index == index:
+        raise table.error("The ids and the answers are the same column.", "Name the column of ids.")
     cell = _reading(table, index, client)
-    size = max(BLOCK_BITS // max(client.protocol.cells, 16), 1)
-    while block := [cell(row.cells[index]) for row in islice(rows, size)]:
-        yield block
+    for line, records in table.records(table.start + 1, BLOCK_BITS // max(client.protocol.cells, 64)):
+        if roster or not _is_regular(table, index, records):
+            people = _people(table, index, client, numbered(line, records))
+            records = [row.cells for row in people if not roster or roster.asks(row)]
+        if records:
+            yield [cell(record[index]) for record in records]
 
 
 def _reading(table: Table, index: int, client: Client) -> Callable[[str], int]:
@@ -35,17 +35,25 @@ def _reading(table: Table, index: int, client: Client) -> Callable[[str], int]:
     return lambda answer: client.cell(notation.plain(answer))
 
 
-def _people(table: Table, index: int, client: Client) -> Iterator[Row]:
+def _is_regular(table: Table, index: int, records: list[list[str]]) -> bool:
+    """Whether each record is plainly a person, so that none needs a look of its own."""
+    header = table.sample[0].cells
+    if {*map(len, records)} != {len(header)}:
+        return False
+    answers = {record[index] for record in records}
+    return {"", header[index]}.isdisjoint(map(str.strip, answers))
+
+
+def _people(table: Table, index: int, client: Client, rows: Iterable[Row]) -> Iterator[Row]:
     """Yield the row of each person. In a table of one column, a blank line is a person with no answer."""
-    rows = table.rows()
-    header = next(rows)
-    width = max(place for place, name in enumerate(header.cells) if name) + 1
-    single, name = len(header.filled) == 1 and index == 0, header.cells[index]
+    header = table.sample[0]
+    width = max(place for place, name in enumerate(header.cells) if name or place == index) + 1
+    name = header.cells[index]
     for row in rows:
         cells = row.cells
         if not any(cells):
-            if single:
-                yield Row(row.line, [""])
+            if width == 1:
+                yield Row(row.line, [""] * len(header.cells))
             continue
         if len(cells) != len(header.cells) and (len(cells) < width or any(cells[width:])):
             raise table.ragged(row, len(header.cells))
@@ -54,17 +62,25 @@ def _people(table: Table, index: int, client: Client) -> Iterator[Row]:
         yield row
 
 
-def _asked(table: Table, rows: Iterator[Row], index: int, client: Client) -> Iterator[Row]:
-    lines: dict[str, int] = {}
-    for row in rows:
-        person = identity(row.cells[index])
-        if not person:
-            raise table.error("The row has no id.", "Give every person one.", row.line)
-        if lines.setdefault(person, row.line) != row.line:
-            raise table.error(
-                f"The id {quoted(row.cells[index])} is repeated: it is also on line {lines[person]}.",
+class _Roster:
+    """The people seen so far, each with their line."""
+
+    def __init__(self, table: Table, index: int, client: Client) -> None:
+        self.index = index
+        self._table, self._client = table, client
+        self._lines: dict[str, int] = {}
+
+    def asks(self, row: Row) -> bool:
+        """Whether this round asks the row's person, who must be new."""
+        id = row.cells[self.index]
+        person = identity(id)
+        if not person or person in TOTALS:
+            cause = f"The row is a total, by its id {quoted(id)}." if person else "The row has no id."
+            raise self._table.error(cause, "Remove it, or give it an id of its own.", row.line)
+        if (first := self._lines.setdefault(person, row.line)) != row.line:
+            raise self._table.error(
+                f"The id {quoted(id)} is repeated: it is also on line {first}.",
                 "Keep one row for each person, as a second report would spend alpha again.",
                 row.line,
             )
-        if client.asks(person):
-            yield row
+        return self._client.asks(person)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from theory.commands import printable
 from theory.errors import InputError
-from theory.files import replacing
+from theory.files import check_output, replacing
 from theory.surveys.answers import answer_cells
 from theory.surveys.client import MISSING, Client
 from theory.surveys.protocol import Protocol, read_protocol
@@ -109,15 +109,6 @@ def _publish(protocol: Protocol, out: Path) -> None:
         raise InputError(cause, "Keep it if anyone has answered it; else remove it, or give --out.")
     with replacing(out) as file:
         file.write(content)
-
-
-def check_output(out: Path, inputs: Iterable[Path]) -> None:
-    if not out.parent.is_dir():
-        raise InputError(f"There is no folder {out.parent} for --out.", "Make it first.")
-    if out.exists() and not out.is_file():
-        raise InputError(f"--out {out} is not a file.", "Name one.")
-    if out.exists() and any(map(out.samefile, inputs)):
-        raise InputError(f"--out {out} is an input, and would be overwritten.", "Name another file.")
 
 
 def _show(lines: Iterable[str]) -> None:

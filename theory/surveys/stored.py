@@ -46,24 +46,22 @@ def write_reports(file: BinaryIO, protocol: Protocol, blocks: Iterable[ArrayLike
     """Write reports as `respond` or `Client.reports` returns them, a block at a time. Return their number."""
     file.write(",".join(_header(protocol.cells if protocol.sends_bits else None)).encode() + b"\n")
     opening, start, count = f"{VERSION},{protocol.fingerprint},s".encode(), secrets.randbits(63), 0
+    # Each value as ",7", padded with NULs to the length of the longest, so that rows form an array.
+    texts = np.array(
+        [f",{value}".encode() for value in range(protocol.cells if protocol.method == "k-ary" else 2)]
+    )
     for block in blocks:
         reports = np.asarray(block).reshape(-1, protocol.cells if protocol.sends_bits else 1)
         serials = (np.arange(len(reports), dtype=np.uint64) + np.uint64(start + count)).astype(">u8")
         fields = (
             np.tile(np.frombuffer(opening, np.uint8), (len(reports), 1)),
             np.frombuffer(serials.tobytes().hex().encode(), np.uint8).reshape(-1, 16),
-            _characters(reports, protocol.cells if protocol.method == "k-ary" else 2),
+            texts.take(reports).view(np.uint8),
             np.full((len(reports), 1), ord("\n"), np.uint8),
         )
         file.write(np.hstack(fields).tobytes().replace(b"\0", b""))
         count += len(reports)
     return count
-
-
-def _characters(reports: NDArray[np.int64], values: int) -> NDArray[np.uint8]:
-    """Return each row as ",a,b,c", with NULs where a number is shorter than the longest."""
-    texts = np.array([f",{value}".encode() for value in range(values)])
-    return texts.take(reports).view(np.uint8)
 
 
 def _header(bits: int | None) -> list[str]:
@@ -83,7 +81,8 @@ def read_reports(path: Path) -> Batch:
     first = next(rows, None)
     if first is None:
         raise table.error("The file holds no report.", "Leave it out.", line)
-    _check_version(table, first)
+    if header[0].lower() == "version":
+        _check_version(table, first)
     if width < 1 or [name.lower() for name in header if name] != _header(width if bits else None):
         raise table.error("The header is not that of reports.", _UNCHANGED, line)
     totals = np.zeros(width if bits else MOST_CELLS, np.int64)

@@ -27,6 +27,7 @@ def read(path, **options):
         CLEAN.replace(",", "\t").replace("-", "−"),
         "# a b c\n" + CLEAN.replace(",", "  "),
         "Run 7\n\n" + CLEAN,
+        CLEAN.replace("-1.25", "(1.25)").replace("-0.75", "0.75-").replace("2.5", "２．５"),
         "Run 7,,\n,,\na,b,c\n" + CLEAN,
         "a,b,c,\n" + CLEAN.replace("\n", ",\n"),
         '"a","b, c","d"\n"0,5","-1,25","3"\n"-0,75","2,5","0,001"\n"1,5","0,25","-2"\n',
@@ -73,6 +74,8 @@ def test_a_sensor_that_starts_stuck_is_still_a_sensor(saved):
         (CLEAN.replace("\n", ",\n"), "ends each line"),
         (CLEAN + "0.5,1\n", "line 4: The row has 2 cells"),
         ("0.5,1\n" + CLEAN, "cells"),
+        ("a,b\n0,5,-1,25\n2,5,0,75\n", "Decimal commas need semicolons"),
+        ("a\n0,5\n-1,25\n", "Decimal commas need semicolons"),
         ("a,b,c\n", "no readings"),
     ],
 )
@@ -89,6 +92,13 @@ def test_the_options_settle_it(saved):
     assert (values.tolist(), ids) == ([[0.5, 2]], ["x,y"])
     values, _ = read(saved("0,1,2\n1,2,3\n", "r.csv"), header=False, id_column="none")
     assert values.tolist() == [[0, 1, 2], [1, 2, 3]]
+
+
+def test_ids_tell_rows_from_what_a_spreadsheet_adds(saved):
+    assert read(saved("id,a,b\nx,0.5,1\n,,\ny,,\n", "r.csv"), id_column="id")[1] == ["x", "y"]
+    for extra in (",mV,mV", "Total,0.5,1"):
+        with pytest.raises(InputError, match="line 3: The row"):
+            read(saved(f"id,a,b\nx,0.5,1\n{extra}\n", "r.csv"), id_column="id")
 
 
 @pytest.mark.parametrize("suffix", ["csv", "npy"])

@@ -88,6 +88,8 @@ def test_one_report_for_each_row_and_nothing_else(survey, protocol, text):
         ({"method": "interactive-unary"}, people(3), [], "--id-column"),
         ({}, people(3) + "Person 1 ,red\n", ["--id-column", "id"], "line 5: The id 'Person 1' is repeated"),
         ({}, people(3) + ",red\n", ["--id-column", "id"], "no id"),
+        ({}, people(3) + "Total,\n", ["--id-column", "id"], "a total"),
+        ({}, people(3000) + '"two\nlines",red\n9\n', [], "line 3004: The row has 1"),
         ({}, people(3), ["--id-column", "colour"], "same column"),
         ({}, people(3) + "9,red,blue\n", [], "line 5: The row has 3 cells"),
         ({}, people(3) + people(3), [], "header is repeated"),
