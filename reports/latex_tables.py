@@ -13,7 +13,7 @@ from reports.record import Prose, Table
 _ROOMY, _TIGHT = 96, 104  # digits across a table: what it may fill, and what it may need
 _GAP = 2
 _UNBROKEN = 16  # rows of a table that is kept on one page
-_LONGEST_WORD = 38
+_LONGEST_WORD = 46
 
 
 def table(shown: Table) -> str:
@@ -54,20 +54,23 @@ def _cell(cell: Prose, width: int) -> str:
 def _widths(shown: Table) -> tuple[list[int], bool]:
     """Return the columns' widths, and whether a row wraps.
 
-    Each column gets its longest word. What is left goes to the cells that would wrap, then to the headings.
+    Each column gets its longest word. What is left goes to its usual cell, its longest, then its heading.
     """
-    least, most, headed = [], [], []
+    least, usual, most, headed = [], [], [], []
     for column in zip(shown.header, *shown.rows, strict=True):
         words = [latex_text.word_widths(cell) for cell in column]
         heading, *lines = [math.ceil(sum(cell) + 0.7 * (len(cell) - 1)) for cell in words]
         least.append(min(max(math.ceil(max(map(max, words))), 1), _LONGEST_WORD))
-        most.append(max(min(max(lines, default=0), _ROOMY), least[-1]))
+        most.append(max([*lines, least[-1]]))
+        usual.append(max(min(most[-1], 3 * sum(lines) // (2 * len(lines) or 1), 2 * _ROOMY), least[-1]))
         headed.append(max(most[-1], heading))
     gaps = _GAP * len(least)
     while sum(least) + gaps > _TIGHT and max(least) > 3:
         least[least.index(max(least))] -= 1
-    widths = most if sum(most) + gaps <= _TIGHT else _widened(least, most, _ROOMY - gaps)
-    return _widened(widths, headed, _ROOMY - gaps), widths != most
+    widths = most if sum(most) + gaps <= _TIGHT else least
+    for wanted in (usual, most, headed):
+        widths = _widened(widths, list(map(max, widths, wanted)), _ROOMY - gaps)
+    return widths, any(width < needed for width, needed in zip(widths, most, strict=True))
 
 
 def _widened(widths: list[int], wanted: list[int], room: int) -> list[int]:
