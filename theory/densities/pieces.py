@@ -6,7 +6,7 @@ from functools import lru_cache
 from sympy import Abs, Expr, Max, Min, Piecewise, oo
 
 from theory.densities.decide.cells import positive_cells
-from theory.densities.decide.signs import Depends, Unknown
+from theory.densities.decide.signs import BEYOND_SYMPY, Depends, Unknown
 from theory.distributions import Density
 from theory.timelimit import TimeUp, limited
 
@@ -33,6 +33,6 @@ def pieces(density: Density) -> tuple[Piece, ...] | None:
         return (Piece(-oo, oo, density.psi),)
     try:
         found = [Piece(*cell) for cell in limited(positive_cells, density, seconds=SECONDS)]
-    except (Unknown, Depends, TimeUp):
+    except (Unknown, Depends, TimeUp, *BEYOND_SYMPY):
         found = [Piece(*density.support, density.psi, analytic=False)]
     return None if any(piece.psi.has(Abs, Max, Min, Piecewise) for piece in found) else tuple(found)

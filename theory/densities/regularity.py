@@ -10,7 +10,7 @@ from theory.densities.decide.cases import decide_family
 from theory.densities.decide.general import decide_general
 from theory.densities.decide.polynomial import decide_polynomial, is_plain
 from theory.densities.decide.rulings import Regularity
-from theory.densities.decide.signs import Unknown
+from theory.densities.decide.signs import BEYOND_SYMPY, Unknown
 from theory.distributions import Density
 from theory.timelimit import TimeUp, limited
 
@@ -27,6 +27,8 @@ def examine(density: Density) -> Regularity:
         return limited(decide, density, seconds=SECONDS)
     except Unknown as obstacle:
         return Regularity.unknown(str(obstacle))
+    except BEYOND_SYMPY:
+        return Regularity.unknown("it is too deep or too large for SymPy")
     except TimeUp:
         return Regularity.unknown(f"its analysis did not end within {SECONDS} seconds")
 

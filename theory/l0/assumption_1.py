@@ -8,11 +8,10 @@ Check:   exact; for a polynomial exponent the two integrals are enclosed as well
 
 from reports.record import Check, Lesson, Step
 from theory.claims import Finding, cited
-from theory.densities.derivatives import derivative
 from theory.distributions import z
 from theory.enclosure import Enclosure
 from theory.l0.figures.assumptions import derivatives
-from theory.l0.hypotheses import claim, equation, established, evidence, exponent
+from theory.l0.hypotheses import claim, differentiated, equation, established, evidence, exponent
 from theory.l0.study import Study
 from theory.rows import cell
 
@@ -31,7 +30,7 @@ def check(study: Study) -> Finding:
                 "limits from the two sides must agree."
             ),
             general=r"\psi^{(r)}(p-) = \psi^{(r)}(p+), \quad r = 0, 1, 2, 3",
-            specific=equation(r"\psi'(z)", derivative(study.density, 1)),
+            specific=equation(r"\psi'(z)", differentiated(study.density.psi, 1)),
             check=established(ruling, "points"),
         ),
         Step(

@@ -10,9 +10,8 @@ from sympy import Expr
 
 from reports.record import Lesson, Step
 from theory.claims import Finding, cited
-from theory.densities.derivatives import derivative
 from theory.l0.figures.assumptions import largest_score
-from theory.l0.hypotheses import claim, equation, established, evidence
+from theory.l0.hypotheses import claim, differentiated, equation, established, evidence
 from theory.l0.study import Study
 from theory.typeset import tex
 
@@ -31,7 +30,7 @@ def check(study: Study) -> Finding:
                 "expected number that do tends to 0."
             ),
             general=r"d\, P\left(|s(Z)| > C_4 (\log d)^{\gamma}\right) \to 0",
-            specific=equation("s(z)", -derivative(study.density, 1)),
+            specific=equation(r"-s(z) = \psi'(z)", differentiated(study.density.psi, 1)),
             check=cited(r"$(1 - p)^d \to 1$ if and only if $d p \to 0$."),
         ),
         Step(

@@ -11,12 +11,11 @@ from theory.claims import Finding
 from theory.densities.balls import ball
 from theory.densities.decide.polynomial import Exponent
 from theory.densities.decide.rulings import WINDOWS, Ruling
-from theory.densities.derivatives import derivative
 from theory.densities.integrals import integrate
 from theory.distributions import Density, z
 from theory.enclosure import Enclosure, Missing
 from theory.l0.figures.assumptions import window_supremum
-from theory.l0.hypotheses import claim, equation, established, evidence, exponent
+from theory.l0.hypotheses import claim, differentiated, equation, established, evidence, exponent
 from theory.l0.study import Study
 from theory.rows import cell
 
@@ -41,7 +40,7 @@ def check_window(study: Study, id: str, *, title: str, statement: str, idea: str
                 "have an infinite supremum, and $Z$ falls there with positive probability. If a lower "
                 f"derivative jumps, ${name}$ is a point mass and has no supremum at all."
             ),
-            specific=equation(f"{name}(z)", derivative(study.density, order)),
+            specific=equation(f"{name}(z)", differentiated(study.density.psi, order)),
             uses=("assumption-1",),
             check=established(ruling, "points"),
         ),

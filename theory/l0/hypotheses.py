@@ -6,12 +6,14 @@ Enclosures only illustrate a proof, but one that disagrees with it withdraws the
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sympy import Expr
+from sympy import Expr, count_ops
 
 from reports.prose import literal
 from reports.record import Block, Check, Claim, Figure, FigureRef, Paragraph, Step, Table
 from theory.densities.decide.polynomial import Exponent, read_exponent
 from theory.densities.decide.rulings import Fact, Ruling, Topic
+from theory.densities.derivatives import derivative
+from theory.distributions import Density
 from theory.enclosure import Enclosure
 from theory.l0.study import Study
 from theory.rows import cell
@@ -33,6 +35,15 @@ def exponent(study: Study) -> Exponent | None:
     return read_exponent(study.density.psi) if known else None
 
 
+def differentiated(psi: Expr, order: int, most_operations: int = 150) -> Expr | None:
+    """Return a derivative, or None once the formula has swollen too much to be worth the wait."""
+    for _ in range(order):
+        if count_ops(psi) > most_operations:
+            return None
+        psi = derivative(Density(psi), 1)
+    return psi
+
+
 def established(ruling: Ruling, topic: Topic) -> Check:
     """Return what the decision found about one topic, or its conclusion if it never came to that."""
     facts = [fact for fact in ruling.facts if fact.topic == topic] or [ruling.conclusion]
@@ -49,7 +60,11 @@ def established(ruling: Ruling, topic: Topic) -> Check:
 
 def equation(left: str, right: object, relation: str = "=") -> str | None:
     """Return this family's formula, unless there is none or it is too long to read."""
-    if not isinstance(right, Expr) or len(text := tex(right)) > LONGEST_FORMULA:
+    if (
+        not isinstance(right, Expr)
+        or count_ops(right) > LONGEST_FORMULA
+        or len(text := tex(right)) > LONGEST_FORMULA
+    ):
         return None
     return f"{left} {relation} {text}"
 

@@ -91,7 +91,9 @@ def _claim(study: Study, steps: tuple[Step, ...]) -> Claim:
         reason = next(ruling.reason for ruling in rulings.values() if ruling.verdict != "proved")
         return Claim(id=ID, verdict="undecided", reason=reason)
     found = rulings["assumption-2"].witness | rulings["assumption-4"].witness
-    witness = {key: found[key] for key in ("zeta", "gamma", "C4", "condition") if key in found}
+    witness: dict[str, str] = {
+        key: found[key] for key in ("zeta", "gamma", "C4", "condition") if key in found
+    }
     reason = "Assumptions 1 to 4 hold: ψ is a polynomial of even degree with a negative leading coefficient"
     reason += f" if {witness['condition']}." if "condition" in witness else "."
     mean = study.constant("mean")

@@ -224,6 +224,13 @@ def test_a_whole_polynomial_family():
         ("-a*z^4 + b*z^2", {"a": "real", "b": "real"}, "(a = 0 and b < 0) or a > 0"),
         ("-a*log(1 + z^2)", {"a": "real"}, "a > 1/2"),
         ("-log(z^2 + b*z + 1)", {"b": "real"}, "-2 < b < 2"),
+        ("-z^2*sqrt(b)*(a^2 - a + 1)", {"a": "positive", "b": "real"}, "b > 0"),
+        (
+            "-(1 + z^2)^a + b*z",
+            {"a": "positive", "b": "real"},
+            "a > 1/2 or (a = 1/2 and -1 < b < 1) or (a < 1/2 and b = 0)",
+        ),
+        ("a*log(1 + z^2) + b*z^2", {"a": "negative", "b": "nonpositive"}, "b < 0 or (a < -1/2 and b = 0)"),
         ("(a - b)*z^2", {"a": "positive", "b": "positive"}, "a < b"),
     ],
 )
@@ -258,6 +265,11 @@ def test_a_family_whose_members_differ_gets_conditions_and_no_pass(problem, cond
 )
 def test_named_families_with_any_location_and_scale(name, verdicts):
     assert initials(family(family=name, parameters={"loc": "real", "scale": "positive"})) == verdicts
+
+
+def test_no_condition_is_given_where_none_is_proved():
+    found = family(psi="-sin(b)*z^2", parameters={"b": "real"})
+    assert (initials(found), found.condition, found.rulings["assumption-1"].witness) == ("UUUU", None, {})
 
 
 def test_a_family_without_a_density_is_refused():

@@ -8,5 +8,6 @@ raises `Unknown`, and the verdict is undecided.
     monomials, waves, series      how it grows at the ends of those intervals
     ends, joints, shape           what that means at each end, and where two cells meet
     rulings, general              what that means for each assumption
-    polynomial, cases             Theorem 5's shortcut, and families with symbolic parameters
+    polynomial                    Theorem 5's shortcut
+    cases, conditions             families with symbolic parameters
 """

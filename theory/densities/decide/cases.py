@@ -17,12 +17,12 @@ from sympy import Basic, Dummy, Expr, Integer, Symbol, oo
 from sympy.logic.boolalg import Boolean
 
 from reports.record import Verdict
+from theory.densities.decide.conditions import in_words
 from theory.densities.decide.rulings import ASSUMPTIONS, Fact, Regularity, Ruling
 from theory.densities.decide.signs import Depends, Unknown, factored
 from theory.densities.decide.zeros import zeros
 from theory.distributions import Density, z
 from theory.errors import NotADensity
-from theory.typeset import plain
 
 MOST_ATTEMPTS = 120
 
@@ -69,14 +69,12 @@ class _Case:
 
 def decide_family(density: Density, decide: Callable[[Density], Regularity]) -> Regularity:
     """Apply `decide` to every case, and say what holds for the family or under which condition."""
-    parameters = sorted(density.parameters, key=str)
-    whole = _Case({p: p for p in parameters}, {p: _Free(p, 1, p) for p in parameters})
-    tree = _explore(density, whole, decide, count())
+    tree = _explore(density, _whole(density), decide, count())
     leaves = list(_leaves(tree))
     members = [leaf for leaf in leaves if isinstance(leaf, Regularity)]
     if not members:
         raise next(leaf for leaf in leaves if isinstance(leaf, NotADensity))
-    condition = None if members == leaves else _where(tree, lambda leaf: isinstance(leaf, Regularity))
+    condition = _where(tree, lambda leaf: isinstance(leaf, Regularity) and bool(leaf.normalisable)) or None
     return Regularity(
         {id: _merge(tree, members, id, condition) for id in ASSUMPTIONS},
         True if all(member.normalisable for member in members) else None,
@@ -84,6 +82,21 @@ def decide_family(density: Density, decide: Callable[[Density], Regularity]) -> 
         _common({member.finite_fisher for member in members}),
         condition,
     )
+
+
+def _whole(density: Density) -> _Case:
+    """Start from the declared ranges, mirroring those that lie below zero."""
+    values, free = {}, {}
+    for parameter in sorted(density.parameters, key=str):
+        direction, symbol = 1, parameter
+        if parameter.is_nonpositive:
+            strictness = "positive" if parameter.is_negative else "nonnegative"
+            direction, symbol = -1, Dummy(parameter.name, **{strictness: True})
+        values[parameter], free[symbol] = (
+            direction * symbol,
+            _Free(parameter, direction, direction * parameter),
+        )
+    return _Case(values, free)
 
 
 def _explore(
@@ -119,6 +132,9 @@ def _cut(expression: Expr) -> tuple[Symbol, Expr]:
             roots = []
         if roots or not symbol.is_positive:
             return symbol, roots[0] if roots else Integer(0)
+    if len(symbols) == 1 and expression.is_rational_function(*symbols):
+        # By Vincent's theorem, enough cuts at 1 leave coefficients that all have one sign.
+        return symbols[0], Integer(1)
     raise Unknown("a sign depends on the parameters in a way that could not be solved")
 
 
@@ -177,9 +193,9 @@ def _by_cases(cases: tuple[tuple[str, Fact], ...]) -> Fact:
 
 
 def _conditional(fact: Fact, condition: str | None) -> Fact:
-    if condition is None:
+    if condition is None or fact.verdict == "undecided":
         return fact
-    wording = "The formula is a density only if {condition}. Then: " + fact.wording
+    wording = fact.wording + " This is for {condition}; otherwise the formula is not a density."
     return replace(fact, wording=wording, values={**fact.values, "condition": condition})
 
 
@@ -197,12 +213,7 @@ def _leaves(tree: Tree) -> Iterator[Leaf]:
 
 def _where(tree: Tree, test: Callable[[Leaf], bool]) -> str:
     """Return in words the condition under which a leaf passes the test."""
-    clauses = _clauses(tree, test)
-    symbols = {symbol for clause in clauses for relation in clause for symbol in relation.free_symbols}
-    if len(symbols) == 1:
-        return _intervals(symbols.pop(), clauses)
-    texts = [" and ".join(map(_relation, clause)) for clause in clauses]
-    return " or ".join(f"({text})" if " and " in text and len(texts) > 1 else text for text in texts)
+    return in_words(_clauses(tree, test))
 
 
 def _clauses(tree: Tree, test: Callable[[Leaf], bool]) -> list[tuple[Boolean, ...]]:
@@ -213,25 +224,3 @@ def _clauses(tree: Tree, test: Callable[[Leaf], bool]) -> list[tuple[Boolean, ..
     if all(clauses == below[0][1] for _, clauses in below):
         return below[0][1]
     return [(relation, *clause) for relation, clauses in below for clause in clauses]
-
-
-def _relation(relation: Boolean) -> str:
-    return f"{plain(relation.lhs)} {relation.rel_op.replace('==', '=')} {plain(relation.rhs)}"
-
-
-def _intervals(symbol: Symbol, clauses: list[tuple[Boolean, ...]]) -> str:
-    def allowed(relation: Boolean) -> sympy.Set:
-        ends = {"<": (-oo, relation.rhs), ">": (relation.rhs, oo)}.get(relation.rel_op)
-        return sympy.Interval.open(*ends) if ends else sympy.FiniteSet(relation.rhs)
-
-    union = sympy.Union(*(sympy.Intersection(*map(allowed, clause)) for clause in clauses))
-    name, texts = plain(symbol), []
-    for part in sorted(union.args if union.is_Union else [union], key=lambda part: part.inf):
-        if part.is_FiniteSet:
-            texts += [f"{name} = {plain(point)}" for point in part]
-        elif part.end == oo:
-            texts.append(f"{name} {'>' if part.left_open else '>='} {plain(part.start)}")
-        else:
-            start = "" if part.start == -oo else f"{plain(part.start)} {'<' if part.left_open else '<='} "
-            texts.append(f"{start}{name} {'<' if part.right_open else '<='} {plain(part.end)}")
-    return " or ".join(texts)

@@ -171,6 +171,9 @@ class End:
         """Return the leading term, or a mere bound if that is at most 1 (or below 1, for -1)."""
 
         def question(series: Series) -> Term:
+            # A finite limit is returned without asking for its sign, which might split a family for nothing.
+            if series.terms and order(series.terms[0][0], ONE) == 0:
+                return series.terms[0]
             for candidate in (lambda: series, series.led):
                 bound = candidate().bound or X**-1
                 if order(bound, ONE) <= negligible:

@@ -193,7 +193,7 @@ def _score(end: End, growths: list[Growth]) -> Fact:
     )
     growth = end.score_growth()
     if growth is None:
-        wording = "The score has a heavy tail from z near {point}: it outgrows every power of −log(chance)."
+        wording = "The score outgrows every power of −log(mass beyond z) as z → {point}."
         return Fact(topic, "refuted", wording, {"point": end.point, "derivative": Integer(1)})
     growths.append(growth)
     if growth.gamma == 0 and growth.constant == 0:

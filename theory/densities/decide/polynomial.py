@@ -69,6 +69,8 @@ def is_plain(psi: Expr) -> bool:
 @lru_cache(maxsize=64)
 def read_exponent(psi: Expr) -> Exponent:
     """Return the coefficients, or raise `NotADensity` if exp(psi) has no finite integral."""
+    if psi.has(sympy.I, sympy.zoo, sympy.nan):
+        raise NotADensity("psi has no finite real value.", "Check the range of its parameters.")
     coefficients = _coefficients(psi)
     while len(coefficients) > 1 and not sign(coefficients[-1]):
         coefficients.pop()

@@ -78,7 +78,7 @@ class Regularity:
 
     moments:        by order, whether E|Z|^order is finite
     finite_fisher:  false too where q jumps, as the uniform does
-    condition:      for symbolic parameters, when the formula is a density, if it is not always one
+    condition:      for symbolic parameters, when the formula is proved to be a density, if not always
     """
 
     rulings: Mapping[str, Ruling]

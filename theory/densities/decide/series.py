@@ -119,7 +119,8 @@ class Expander:
         error = largest(*known) if known else None
         visible = [term for term in terms if error is None or order(term[0], error) > 0]
         merged: list[Term] = []
-        for monomial, coefficient in sorted(visible, key=cmp_to_key(lambda a, b: order(b[0], a[0]))):
+        size = cmp_to_key(order)
+        for monomial, coefficient in sorted(visible, key=lambda term: size(term[0]), reverse=True):
             same = merged and order(merged[-1][0], monomial) == 0
             merged.append((monomial, merged.pop()[1] + coefficient if same else coefficient))
         kept = [(m, tidied) for m, c in merged if (tidied := _tidy(c)) != 0]

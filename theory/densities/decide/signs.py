@@ -9,6 +9,7 @@ from functools import lru_cache
 import sympy
 from flint import arb, ctx
 from sympy import Expr, oo
+from sympy.polys.polyerrors import BasePolynomialError
 
 from theory.densities.decide.spans import Box, Span, span
 from theory.typeset import plain
@@ -19,6 +20,10 @@ HIGHEST_DEGREE = 100
 
 class Unknown(Exception):
     """No rule here decides the question. The message says what stood in the way, in words for the report."""
+
+
+BEYOND_SYMPY = (BasePolynomialError, MemoryError, NotImplementedError, OverflowError, RecursionError)
+"""The ways in which SymPy gives up on a formula that is too deep or too large."""
 
 
 class Depends(Exception):

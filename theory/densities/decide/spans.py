@@ -6,7 +6,7 @@ Each end is rounded outwards by Arb, at the working precision.
 
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy
 from flint import arb
@@ -138,7 +138,7 @@ def _wave(function: Callable[[arb], arb]) -> Callable[[Span], Span]:
     return rule
 
 
-_RULES: dict[type, Callable[..., Span]] = {
+_RULES: dict[type, Any] = {
     sympy.Add: lambda *terms: reduce(_add, terms),
     sympy.Mul: lambda *factors: reduce(_multiply, factors),
     sympy.Pow: _power,

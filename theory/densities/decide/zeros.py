@@ -20,7 +20,6 @@ from theory.densities.decide.waves import periodic, steady_sign
 from theory.distributions import z
 from theory.typeset import plain
 
-FIRST_BOXES = 16
 MOST_BOXES = 300
 MOST_PERIODS = 32
 PRECISION = 128
@@ -162,18 +161,23 @@ def _certified_roots(formula: Expr, lower: Expr, upper: Expr) -> list[Expr]:
 def _keeps_sign(formula: Expr, lower: Expr, upper: Expr) -> bool:
     """Prove by bisection that the formula has no zero in the open interval."""
     side = _sign_at(formula, inner_point(lower, upper))
+    # A few points usually expose a change of sign at far less cost than a failed proof.
+    if any(_sign_at(formula, point) == -(side or 0) for point in _spread(lower, upper, depth=4)):
+        return False
     boxes = [(lower, upper)]
     for a, b in boxes:
-        if _plain_sign(formula, a, b):
-            continue
-        # The dear rule waits until bisection has had its chance to find a change of sign.
-        if len(boxes) > FIRST_BOXES and (a == lower or b == upper) and _end_sign(formula, a, b):
+        if _plain_sign(formula, a, b) or ((a == lower or b == upper) and _end_sign(formula, a, b)):
             continue
         middle = inner_point(a, b)
         if len(boxes) > MOST_BOXES or not side or _sign_at(formula, middle) != side:
             return False
         boxes += [(a, middle), (middle, b)]
     return True
+
+
+def _spread(lower: Expr, upper: Expr, depth: int) -> list[Expr]:
+    middle = inner_point(lower, upper)
+    return [middle, *_spread(lower, middle, depth - 1), *_spread(middle, upper, depth - 1)] if depth else []
 
 
 def _plain_sign(formula: Expr, lower: Expr, upper: Expr) -> int | None:

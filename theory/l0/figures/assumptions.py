@@ -17,12 +17,13 @@ from theory.densities.floats import to_function
 from theory.densities.pieces import pieces
 from theory.distributions import z
 from theory.enclosure import Missing
-from theory.l0.hypotheses import exponent
+from theory.l0.hypotheses import differentiated, exponent
 from theory.l0.study import Study
 
 Options = ParamSpec("Options")
 
 POINTS = 180
+MOST_OPERATIONS = 1500
 
 
 class _View:
@@ -44,12 +45,10 @@ class _View:
         if polynomial := exponent(self.study):
             return self.about_centre(polynomial.centred.diff(z, order))
         centre = Rational(self.noise.centre)
-        parts = [
-            (float(p.lower - centre), float(p.upper - centre), to_function(p.psi.diff(z, order)))
-            for p in pieces(self.study.density) or ()
-        ]
-        if not parts:
-            raise OutOfReach("The pieces of psi are not known.")
+        found = [(p, differentiated(p.psi, order, MOST_OPERATIONS)) for p in pieces(self.study.density) or ()]
+        if not found or any(formula is None for _, formula in found):
+            raise OutOfReach("The derivative has no formula of manageable length.")
+        parts = [(float(p.lower - centre), float(p.upper - centre), to_function(f)) for p, f in found]
         return lambda u: np.select(
             [(a < u) & (u < b) for a, b, _ in parts], [f(u + self.noise.centre) for *_, f in parts], np.nan
         )
