@@ -89,6 +89,7 @@ def test_bounded_scores(formula):
         f"q = 1/({R}*log(2 + z^2)^2)",
         "-z^2 - max(0, z)^4",
         "-sqrt(z^4 + z^6)",
+        f"-log(z + {R})^2/2 - log({R})",
         "-abs(z^3 - z - 1)^5",
         "piecewise(-z^2 - exp(-1/z), z > 0, -z^2)",
         "-z^2 + z^7*sin(1/z)*exp(-z^2)",
@@ -230,7 +231,7 @@ def test_a_whole_polynomial_family():
             {"a": "positive", "b": "real"},
             "a > 1/2 or (a = 1/2 and -1 < b < 1) or (a < 1/2 and b = 0)",
         ),
-        ("a*log(1 + z^2) + b*z^2", {"a": "negative", "b": "nonpositive"}, "b < 0 or (a < -1/2 and b = 0)"),
+        ("a*log(1 + z^2) + b*z^2", {"a": "negative", "b": "nonpositive"}, "(a < -1/2 and b = 0) or b < 0"),
         ("(a - b)*z^2", {"a": "positive", "b": "positive"}, "a < b"),
     ],
 )

@@ -14,6 +14,8 @@ DERIVATIVES = ("ψ", "ψ′", "ψ″", "ψ‴")
 WINDOWS = {"assumption-2": (3, 1), "assumption-3": (2, 2)}
 """The derivative of psi whose supremum over a window must have a finite moment, and that moment's order."""
 
+MOST_POINTS = 8
+
 Topic: TypeAlias = Literal["points", "tails", "whole"]
 
 _WORST_FIRST: tuple[Verdict, ...] = ("refuted", "not-applicable", "undecided", "proved")
@@ -55,7 +57,10 @@ class Ruling:
         alike = [fact for fact in facts if fact.wording == worst.wording and "point" in fact.values]
         points = list(dict.fromkeys(fact.witness["point"] for fact in alike))
         if len(points) > 1:
-            values = {**worst.values, "points": ", ".join(points)}
+            values = {
+                **worst.values,
+                "points": ", ".join(points[:MOST_POINTS]) + ", …" * (len(points) > MOST_POINTS),
+            }
             worst = replace(worst, wording=worst.wording.replace("{point}", "{points}"), values=values)
         return cls(worst, facts)
 

@@ -61,6 +61,9 @@ def _roots(formula: Expr, lower: Expr, upper: Expr) -> Iterable[Expr]:
         # Factoring may only have pulled out a constant, which would lead back here.
         factors = [factor for factor in sympy.Mul.make_args(product) if z in factor.free_symbols]
         parts = factors if len(factors) != 1 or not factors[0].is_Add else None
+    if parts is None and (squared := _rationalised(formula)) is not None:
+        candidates = (root for root in _roots(squared, lower, upper) if _inside(root, lower, upper))
+        return [root for root in candidates if not sign(formula.xreplace({z: root}))]
     if parts is None:
         return _certified_roots(formula, lower, upper)
     return [root for part in parts for root in _roots(part, lower, upper)]
@@ -131,6 +134,17 @@ def _balanced_exponentials(first: Expr, second: Expr) -> list[Expr] | None:
     if not (isinstance(left, exp) and isinstance(right, exp)):
         return None
     return [sympy.expand(left.args[0] - right.args[0]) - log(-b / a)] if sign(a) * sign(b) < 0 else []
+
+
+def _rationalised(formula: Expr) -> Expr | None:
+    """A + B sqrt(C) vanishes only where the polynomial A^2 - B^2 C does, though not at all its zeros."""
+    roots = [p for p in formula.atoms(sympy.Pow) if p.exp == sympy.S.Half and z in p.free_symbols]
+    linear = formula.xreplace({roots[0]: _ROOT}).as_poly(_ROOT) if len(roots) == 1 else None
+    if linear is None or linear.degree() != 1:
+        return None
+    b, a = linear.all_coeffs()
+    squared = sympy.expand(a**2 - b**2 * roots[0].base)
+    return squared if squared != 0 and squared.is_polynomial(z) else None
 
 
 def _polynomial_roots(formula: Expr) -> list[Expr] | None:

@@ -102,6 +102,7 @@ def test_no_zero_is_missed_or_invented():
         (z**4 - z**2 + sin(z) + 2, []),
         (Rational(3, 2) + sin(z) + cos(z), []),
         (exp(-(z**2)) - 2 * exp(-2 * z**2), [-sqrt(log(2)), sqrt(log(2))]),
+        (2 * z - sqrt(3 + z**2), [1]),
         ((z - 1) ** 2 * (z + pi), [-pi, 1]),
     ],
 )
