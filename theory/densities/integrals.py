@@ -17,8 +17,8 @@ from sympy import Expr, S, oo
 
 from numerics.intervals import OutOfReach
 from theory.densities.landscape import Landscape
-from theory.densities.quadrature.polynomial import PolynomialRoute
 from theory.densities.quadrature.general import GeneralRoute
+from theory.densities.quadrature.polynomial import PolynomialRoute
 from theory.densities.quadrature.value import Absent, Value
 from theory.distributions import Density, z
 from theory.enclosure import Enclosure, Missing

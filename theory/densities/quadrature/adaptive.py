@@ -43,6 +43,7 @@ class Effort:
     bits: int
     work: int
     trust: Trust = Trust.NOWHERE
+    most_trust: Trust = Trust.EVERYWHERE
 
     def trusts(self, cell: Cell) -> bool:
         if cell.is_remote:
@@ -52,7 +53,7 @@ class Effort:
     def escalating(self, attempt: Callable[["Effort"], Outcome], doubt: Callable[[Outcome], arb]) -> Outcome:
         """Try proof first. Trust further only while the relative `doubt` is poor, and if that gains much."""
         best = attempt(self)
-        for trust in list(Trust)[self.trust + 1 :]:
+        for trust in list(Trust)[self.trust + 1 : self.most_trust + 1]:
             if doubt(best) < POOR:
                 break
             if trust == Trust.REMOTE and doubt(best).is_finite():
@@ -151,9 +152,9 @@ class _Quadrature:
         """Return the integral over the cell, if one rule of moderate size reaches the tolerance."""
         if not cell.high.is_finite():
             return None
-        g = _on_unit_interval(f, cell)
+        g = cell.pulled_back(f)
         tolerance = max(self._scale, g(ZERO).abs_lower()) * self._accuracy / 16
-        most = self._effort.bits // 2
+        most = max(self._effort.bits // 2, 48)
         nodes, error = self._plan(g, tolerance)
         if nodes <= most:
             value = self._apply(g, int(nodes)) + arb(0, error)
@@ -176,19 +177,10 @@ class _Quadrature:
             if nodes >= best[0]:
                 break
             best = nodes, size * gauss.error_factor(int(nodes), rho)
-            if not BOUND_COST < nodes < self._effort.bits:
+            if not BOUND_COST < nodes < max(self._effort.bits, 96):
                 break
         return best
 
     def _apply(self, g: Function, nodes: int) -> arb:
         self._work -= nodes
         return sum(weight * g(node) for node, weight in gauss.rule(nodes, ctx.prec))
-
-
-def _on_unit_interval(f: Function, cell: Cell) -> Function:
-    """Change the variable, to log t in a wide cell, so that the integral runs from -1 to 1."""
-    low, high = (cell.low.log(), cell.high.log()) if cell.is_wide else (cell.low, cell.high)
-    middle, half = (low + high) / 2, (high - low) / 2
-    if cell.is_wide:
-        return lambda x: f(t := (x * half + middle).exp()) * t * half
-    return lambda x: f(x * half + middle) * half

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from flint import arb
@@ -29,7 +30,7 @@ class Cell:
     def is_end(self) -> bool:
         return bool(self.low.is_zero() or not self.high.is_finite())
 
-    @property
+    @cached_property
     def is_wide(self) -> bool:
         """Whether log t suits the cell better than t."""
         return bool(not self.is_end and self.high > 1.5 * self.low)
@@ -48,6 +49,23 @@ class Cell:
     def halves(self) -> tuple["Cell", "Cell"]:
         """Cut the cell. Towards 0 and infinity the cuts square, and reach 1e±300 in ten steps."""
         return Cell(self.low, self._middle), Cell(self._middle, self.high)
+
+    @cached_property
+    def _centre_and_radius(self) -> tuple[arb, arb]:
+        low, high = (self.low.log(), self.high.log()) if self.is_wide else (self.low, self.high)
+        return (low + high) / 2, (high - low) / 2
+
+    def point(self, x: Any) -> Any:
+        """Map [-1, 1] onto a finite cell: linearly, or onto log t if the cell is wide."""
+        centre, radius = self._centre_and_radius
+        return (x * radius + centre).exp() if self.is_wide else x * radius + centre
+
+    def pulled_back(self, f: Function) -> Function:
+        """Return the function whose integral over [-1, 1] is that of f over the cell."""
+        radius = self._centre_and_radius[1]
+        if self.is_wide:
+            return lambda x: f(t := self.point(x)) * t * radius
+        return lambda x: f(self.point(x)) * radius
 
     def span(self, f: Function) -> Span:
         """Return the range of f."""

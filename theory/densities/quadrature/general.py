@@ -17,14 +17,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from flint import arb, ctx
-from sympy import Expr, Rational
+from sympy import Expr, Rational, cos, sin
 
 from numerics.intervals import OutOfReach
 from theory.densities.balls import ball, magnitude, power
 from theory.densities.landscape import Landscape
 from theory.densities.pieces import Piece
 from theory.densities.quadrature import contrast
-from theory.densities.quadrature.adaptive import Effort, Integral, integral
+from theory.densities.quadrature.adaptive import Effort, Integral, Trust, integral
 from theory.densities.quadrature.cells import Cell, Function
 from theory.densities.quadrature.charts import Chart, Curve, atlas, smooth_pieces
 from theory.densities.quadrature.germs import Divergent
@@ -44,7 +44,9 @@ def planned(layers: Iterable[Piece], bits: int) -> tuple[Effort, int]:
     sizes = [abs(n.p.bit_length() - n.q.bit_length()) for f in formulas for n in f.atoms(Rational)]
     longest = max(formula.count_ops() for formula in formulas)
     work = WORK_PER_BIT * bits * PLAIN_SIZE // max(min(longest, 10 * PLAIN_SIZE), PLAIN_SIZE)
-    return Effort(bits, work), bits + 64 + 2 * max(sizes, default=0)
+    # Samples of an oscillating formula say nothing of what lies between them.
+    most_trust = Trust.REMOTE if any(f.has(sin, cos) for f in formulas) else Trust.EVERYWHERE
+    return Effort(bits, work, most_trust=most_trust), bits + 64 + 2 * max(sizes, default=0)
 
 
 class GeneralRoute:

@@ -1,20 +1,23 @@
-"""Taylor's theorem with Lagrange's remainder, for the range of a difference of nearly equal functions.
+"""Taylor's theorem with Cauchy's remainder, for the range of a difference of nearly equal functions.
 
 Plain interval arithmetic overestimates f - g by the variation of f and g themselves, however close the two are.
-Here they cancel coefficient by coefficient, and only the remainder is overestimated.
+Here they cancel coefficient by coefficient. If |f - g| <= M on the disc of radius R, the terms from order n on
+add at most M R^-n R/(R - 1) on [-1, 1].
 """
 
-from collections.abc import Callable
+from flint import acb, arb, arb_poly, arb_series, ctx
 
-from flint import arb, arb_poly, arb_series
+from theory.densities.quadrature.boxes import Box
+from theory.densities.quadrature.cells import Cell, Function
+from theory.densities.quadrature.roots import majorant
+from theory.densities.quadrature.spans import EVERYTHING, ONE, Arithmetic, Span, Unbounded
 
-from theory.densities.quadrature.spans import Arithmetic, Span, Unbounded
-
-ORDER = 9
+RADIUS = arb(3)
+ORDERS = (12, 48, 192)
 
 
 class Series(Arithmetic):
-    """The Taylor coefficients of a function at every point of a ball."""
+    """The Taylor coefficients of a function at a point."""
 
     def __init__(self, series: arb_series) -> None:
         self.series = series
@@ -23,7 +26,7 @@ class Series(Arithmetic):
         return self.series[0].abs_upper()
 
     def constant(self, value: arb) -> "Series":
-        return Series(arb_series([value], prec=ORDER + 1))
+        return Series(arb_series([value]))
 
     def __add__(self, other: "arb | Series") -> "Series":
         return Series(self.series + (other.series if isinstance(other, Series) else other))
@@ -57,10 +60,23 @@ class Series(Arithmetic):
         return self.series
 
 
-def taylor_span(f: Callable[[Series], Series], span: Span) -> Span:
-    """Return the range of f over a finite span."""
-    middle = span.ball.mid()
-    at_middle, anywhere = (f(Series(arb_series([x, 1], prec=ORDER + 1))).series for x in (middle, span.ball))
-    order = anywhere.prec - 1
-    expansion = arb_poly([*(at_middle[k] for k in range(order)), anywhere[order]])
-    return Arithmetic.polynomial(span - middle, expansion)
+def taylor_span(f: Function, cell: Cell) -> Span:
+    """Return the range of f over a finite cell, to an order at which the remainder no longer matters."""
+    try:
+        size = f(cell.point(Box(acb(arb(0, RADIUS), arb(0, RADIUS))))).abs_upper()
+        for order in ORDERS if size < 2**20 else ():
+            expansion = _expansion(f, cell, order)
+            remainder = size * RADIUS ** (1 - order) / (RADIUS - 1)
+            if 16 * remainder < majorant(expansion, ONE) or order == ORDERS[-1]:
+                return Arithmetic.polynomial(Span(-ONE, ONE), expansion) + arb(0, remainder)
+    except Unbounded:
+        pass
+    return EVERYTHING
+
+
+def _expansion(f: Function, cell: Cell, order: int) -> arb_poly:
+    cap, ctx.cap = ctx.cap, order
+    try:
+        return arb_poly(f(cell.point(Series(arb_series([0, 1])))).series.coeffs())
+    finally:
+        ctx.cap = cap

@@ -9,7 +9,6 @@ Guarantee: f has the stated sign on every decided cell, and `Partition.slack` bo
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -24,7 +23,7 @@ from theory.densities.quadrature.charts import Chart
 from theory.densities.quadrature.germs import Divergent
 from theory.densities.quadrature.roots import solve
 from theory.densities.quadrature.series import taylor_span
-from theory.densities.quadrature.spans import INFINITY, ZERO, Span, Unbounded
+from theory.densities.quadrature.spans import INFINITY, ZERO, Span
 from theory.densities.quadrature.value import Value
 
 
@@ -141,8 +140,7 @@ def _spans(forms: Sequence[Function], cell: Cell) -> Iterator[Span]:
     for form in forms:
         yield cell.span(form)
     if cell.high.is_finite():
-        with suppress(Unbounded):
-            yield taylor_span(forms[-1], Span(cell.low, cell.high))
+        yield taylor_span(forms[-1], cell)
 
 
 def _stake(question: Question, cell: Cell, effort: Effort) -> arb:
