@@ -1,5 +1,6 @@
 """How long `theory.check` takes to refuse input past each limit, start-up included, under a 2 GB cap."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -58,12 +59,12 @@ def main() -> None:
             path = Path(folder, "problem.yaml")
             path.write_text(text)
             command = [sys.executable, "-m", "theory.check", path]
-            start = time.perf_counter()
+            start, used = time.perf_counter(), sum(os.times()[2:4])
             run = subprocess.run(command, capture_output=True, text=True, preexec_fn=_cap_memory, check=False)
-            seconds = time.perf_counter() - start
-            named = run.returncode == 2 and limit in run.stderr
+            seconds, busy = time.perf_counter() - start, sum(os.times()[2:4]) - used
+            named = limit if run.returncode == 2 and limit in run.stderr else "NOT NAMED"
             print(
-                f"{case:24} {seconds:5.2f} s (target {TARGET_SECONDS} s)  {limit if named else 'NOT NAMED'}"
+                f"{case:24} {seconds:5.2f} s, {busy:.2f} s of processor (target {TARGET_SECONDS} s)  {named}"
             )
 
 

@@ -102,6 +102,12 @@ def from_file(path: Path) -> Document:
             line = text.count("\n", 0, error.position) + 1
             cause = "The line holds a control character."
             raise InputError(cause, "Save the file as plain UTF-8 text.", line=line) from None
+        except InputError:
+            raise
+        except (AssertionError, OverflowError, ValueError):
+            # How the parser fails on a YAML version that it does not know, and on an escape past Unicode.
+            cause = "A %YAML line or a \\u escape is not valid."
+            raise InputError(cause, "Remove it.", line=composer.line) from None
         if not isinstance(values, dict):
             first = next(iter(composer.lines.values()), 1)
             slip = _slip(text, first) if isinstance(values, str) else None
@@ -143,6 +149,11 @@ def _slip(text: str, line: int) -> InputError | None:
     return None
 
 
+def _joined(text: str) -> str:
+    """Join the two halves in which JSON escapes an emoji. Half a character raises `ValueError`."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16")
+
+
 def _check_length(length: int) -> None:
     limits.TABLE_ROWS.check(length, "The list or table", "Shorten it.")
 
@@ -172,7 +183,7 @@ class _Composer:
         self._events = YAML(typ="safe", pure=True).parse(text)
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = _Size()
-        self._line = 1
+        self.line = 1
 
     def document(self) -> Any:
         """Return the value of the file's one document, or None if it has none."""
@@ -180,19 +191,19 @@ class _Composer:
         try:
             for event in self._events:
                 if isinstance(event, events.DocumentStartEvent):
-                    self._line = event.start_mark.line + 1
+                    self.line = event.start_mark.line + 1
                     value = self._value(next(self._events), ())
                     if values is not None and value is not None:
-                        self._line = event.start_mark.line + 1
+                        self.line = event.start_mark.line + 1
                         raise InputError("A second document starts here.", "Give each problem its own file.")
                     values = values if value is None else value
         except InputError as error:
-            raise InputError(error.cause, error.remedy, line=error.line or self._line) from None
+            raise InputError(error.cause, error.remedy, line=error.line or self.line) from None
         return values
 
     def _value(self, event: Any, place: Place) -> Any:
-        self._line = event.start_mark.line + 1
-        self.lines.setdefault(place, self._line)
+        self.line = event.start_mark.line + 1
+        self.lines.setdefault(place, self.line)
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
                 raise InputError(f"The alias {quoted(event.anchor)} has no anchor before it.", "Define it.")
@@ -208,7 +219,7 @@ class _Composer:
         entries, characters = self._size.entries, self._size.characters
         self._size.count(1, len(getattr(event, "value", "")), len(place))
         if isinstance(event, events.ScalarEvent):
-            value = event.value if event.value or event.style else None
+            value = _joined(event.value) if event.value or event.style else None
         elif isinstance(event, events.SequenceStartEvent):
             value = [self._value(item, (*place, index)) for index, item in enumerate(self._members(event, 1))]
         else:
@@ -230,7 +241,7 @@ class _Composer:
             if key in mapping:
                 cause = f"The key {quoted(key)} is repeated: it is also on line {self.lines[*place, key]}."
                 raise InputError(cause, "Keep one of them.")
-            self.lines[*place, key] = self._line
+            self.lines[*place, key] = self.line
             mapping[key] = self._value(next(members), (*place, key))
         return mapping
 

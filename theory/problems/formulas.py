@@ -11,7 +11,7 @@ from decimal import Decimal
 
 import sympy
 from lark import Token, Tree
-from sympy import Add, Basic, Expr, Piecewise, Symbol, oo
+from sympy import Add, Basic, Expr, Piecewise, Pow, Symbol, oo
 
 from theory.distributions import Density, z
 from theory.errors import InputError, NotADensity
@@ -79,6 +79,8 @@ def read_psi(text: str, parameters: Mapping[str, Expr], *, log: bool) -> Expr:
     refuse_functions(psi, sympy.floor, "floor and ceil count only in a number or a budget.")
     if any(call.has(z) for call in psi.atoms(sympy.gamma)):
         raise InputError("A density cannot take gamma or a factorial of its variable.", "Write it without.")
+    if any(part.exp.has(z) and part.base.is_nonpositive for part in psi.atoms(Pow)):
+        raise NotADensity("The formula raises 0 or a negative number to a varying power.", "Check the base.")
     pieces = [value for value, _ in psi.args] if isinstance(psi, Piecewise) else [psi]
     if any(value.has(oo, -oo) and value != -oo for value in pieces):
         raise NotADensity(

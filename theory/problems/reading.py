@@ -23,7 +23,7 @@ from theory.problems.document import Document, from_file, from_mapping
 from theory.problems.formulas import read_formula, read_number
 from theory.problems.kinds import L0Problem, PrivateFitProblem, PrivateTestProblem, Sweep
 from theory.problems.schema import L0Keys, PrivateFitKeys, PrivateTestKeys, validated
-from theory.problems.values import Between, Whole
+from theory.problems.values import Between, Whole, refuse_thousands
 from theory.problems.weights import read_weights
 from theory.problems.wording import quoted
 
@@ -134,6 +134,7 @@ def _l0(document: Document, keys: L0Keys) -> L0Problem:
         problem = replace(problem, dimensions=tuple(sorted(dimensions)))
 
     def budget(text: str) -> Budget:
+        refuse_thousands(text)
         result = Budget(read_formula(text, {"d": d}))
         for dimension in problem.dimensions:
             result.at(dimension)

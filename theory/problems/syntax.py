@@ -94,8 +94,8 @@ def _unknown(name: str, called: bool, names: Collection[str], functions: Collect
         return InputError(cause, f"The functions here are {', '.join(functions)}.")
     close = nearest(name, known, cutoff=0.7)
     remedy = f"Did you mean {close}?" if close else f"The names here are {', '.join(sorted(known))}."
-    if name in functions:
-        remedy = f"The function needs brackets, as in {name}(...)."
+    if name in (*functions, "√"):
+        return InputError(f"The function {name} has no argument.", f"Give it brackets, as in {name}(...).")
     return InputError(cause, f"{remedy} A name declared under parameters counts in the distribution.")
 
 
@@ -190,7 +190,8 @@ def _out_of_place(text: str, token: Token) -> InputError:
                 f"{quoted(match[0])} has two readings: the decimal {decimal} and the list [{pair}].",
                 "Write the one that you mean.",
             )
-    remedy = "Put an operator before it." if token.type == "NUMBER" else "Check the operators and brackets."
+    remedies = {"NUMBER": "Put an operator before it.", "_COMMA": "A list needs brackets, as in [1, 2]."}
+    remedy = remedies.get(token.type, "Check the operators and brackets.")
     cause = f"{quoted(token)}, at character {position + 1} of {quoted(text)}, is out of place."
     return InputError(cause, remedy)
 

@@ -1,5 +1,6 @@
 """Numbers that must lie in a range."""
 
+import re
 from dataclasses import dataclass
 
 from sympy import Expr, S, oo
@@ -29,6 +30,13 @@ class Between:
         return value
 
 
+def refuse_thousands(text: str) -> None:
+    """Refuse 1.000 where a count belongs: nobody who means 1 writes that."""
+    if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text):
+        cause = f"{quoted(text)} has two readings: {text.replace('.', '')} and the decimal {float(text):g}."
+        raise InputError(cause, "Write a whole number without separators.")
+
+
 @dataclass(frozen=True)
 class Whole:
     """The integers from `least` up to a limit."""
@@ -37,6 +45,7 @@ class Whole:
     limit: Limit | None = None
 
     def __call__(self, text: str) -> int:
+        refuse_thousands(text)
         value = read_number(text)
         whole = int(floor(value))
         remedy = f"Give a whole number of at least {self.least}."
