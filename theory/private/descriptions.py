@@ -13,7 +13,7 @@ def describe(distribution: Distribution) -> str:
         size = len(distribution.labels)
         pairs = zip(distribution.labels[:MOST_LABELS], distribution.probabilities, strict=False)
         more = f", … ({size:,} categories)" if size > MOST_LABELS else ""
-        return f"{{{', '.join(f'{label}: {float(mass):.4g}' for label, mass in pairs)}{more}}}"
+        return f"{{{', '.join(f'{label}: {float(mass):.7g}' for label, mass in pairs)}{more}}}"
     lower, upper = distribution.support
     support = "" if (lower, upper) == (-oo, oo) else f" on [{plain(lower)}, {plain(upper)}]"
     if isinstance(distribution, Density):

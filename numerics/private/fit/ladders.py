@@ -23,7 +23,7 @@ from numerics.private.fit.simulation import Experiment, Rejections
 GOAL = Goal(alpha=1.0, delta=0.2)
 SPREAD = 1.5
 SIZES = (32, 128, 512, 2048)
-_USERS = (10**4, 10**13)
+_USERS = (300, 10**13)
 _AFFORDABLE_CELLS = 1200
 
 

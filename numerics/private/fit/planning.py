@@ -87,14 +87,17 @@ def by_formula(layout: Layout, method: str, goal: Goal) -> Plan:
     size = _best_size(cost, layout.everything)
     cells = layout.cells(size, goal.delta)
     if cells is None or math.isinf(cost(size)):
-        raise OutOfReach(f"with up to {MOST_CELLS:,} cells, a change of size {goal.delta:g} can still hide")
+        raise OutOfReach(
+            f"a change of size {goal.delta:g} can hide from {MOST_CELLS:,} cells; try a larger delta"
+        )
     return Plan(method, goal, cells, math.ceil(cost(size)))
 
 
 def separation(layout: Layout, method: str, goal: Goal, users: int) -> Plan:
-    """Return the plan, by formula, for the least distance that this many users detect. Raises `OutOfReach`.
+    """Return the cells for about the least distance that this many users detect. Raises `OutOfReach`.
 
-    The search starts at `goal.delta` and stops within about 1% of that distance.
+    The search starts at `goal.delta`. It uses the formula where that is reliable, and short simulations
+    elsewhere.
     """
     enough: Plan | None = None
     too_small, delta = 0.0, goal.delta
@@ -102,16 +105,19 @@ def separation(layout: Layout, method: str, goal: Goal, users: int) -> Plan:
         try:
             draft = by_formula(layout, method, replace(goal, delta=delta))
             ratio = draft.users / users
+            if not is_reliable(draft.procedure, users):
+                power = _least_power(draft, users, _pilot_trials(draft) // 4, 0).value
+                ratio = _shortfall(power, goal.power, goal.level)
         except OutOfReach:
             ratio = 16
         if ratio <= 1:
-            enough = draft
+            enough = replace(draft, users=users)
         else:
             too_small = delta
         ceiling = enough.goal.delta if enough else layout.farthest
-        if 0.98 <= ratio <= 1 or ceiling <= 1.01 * too_small:
+        if 0.96 <= ratio <= 1 or ceiling <= 1.02 * too_small:
             break
-        delta *= (ratio / 0.99) ** 0.35  # the users grow like delta^-2 for fixed cells, and faster otherwise
+        delta *= (ratio / 0.98) ** 0.35  # the users grow like delta^-2 for fixed cells, and faster otherwise
         if not too_small < delta < ceiling:
             delta = math.sqrt(too_small * ceiling)
     if enough is None:
@@ -159,10 +165,9 @@ def _users(method: str, cells: Cells, goal: Goal) -> float:
 
 def _by_simulation(draft: Plan) -> int:
     """Find the users roughly with short simulations, then add more until a long one vouches for the power."""
-    goal, steps = draft.goal, itertools.count()
-    trials = min(max(_PILOT_TOTALS // len(draft.cells.p0), 600), 20_000)
-    trials = min(max(trials, math.ceil(20 / (1 - goal.power))), 100 * trials)
-    aim = min(goal.power, 1 - 10 / trials)  # no more than this many trials can show
+    goal, steps, trials = draft.goal, itertools.count(), _pilot_trials(draft)
+    # A little above the target, as the first success is a lucky one, but no more than the trials can show.
+    aim = min(1 - 0.98 * (1 - goal.power), 1 - 10 / trials)
     users = draft.users
     for _ in range(40):
         factor = _shortfall(_least_power(draft, users, trials // 4, next(steps)).value, aim, goal.level)
@@ -174,11 +179,16 @@ def _by_simulation(draft: Plan) -> int:
     return users
 
 
+def _pilot_trials(draft: Plan) -> int:
+    affordable = min(max(_PILOT_TOTALS // len(draft.cells.p0), 400), 20_000)
+    return min(max(affordable, math.ceil(20 / (1 - draft.goal.power))), 10 * affordable)
+
+
 def _least_power(draft: Plan, users: int, trials: int, step: int) -> Estimate:
     experiment = Experiment.prepare(draft.procedure, users, draft.goal.level, 2 * trials, 0, f"pilot {step}")
 
     def power(other: Alternative) -> Estimate:
-        glance = experiment.rejections(other.p, max(trials // 10, 100), f"glance at {other.name}").interval()
+        glance = experiment.rejections(other.p, max(trials // 10, 40), f"glance at {other.name}").interval()
         if glance.lower > draft.goal.power:
             return glance
         return experiment.rejections(other.p, trials, other.name).interval(0.95)

@@ -34,7 +34,7 @@ def s_b_from_frequencies(frequencies: Floats, users: int, p0: Floats, noise: flo
     """
     error = frequencies - p0
     diagonal = frequencies @ (1 - 2 * p0) + p0 @ p0 + len(p0) * noise
-    return (users * np.einsum("...j,...j", error, error) - diagonal) / (users - 1)
+    return (users * np.einsum("...j,...j", error, error) - diagonal) / max(users - 1, 1)
 
 
 def t_b(reports: Floats, tail_mass: float) -> float:

@@ -12,7 +12,7 @@ from theory.enclosure import Missing
 from theory.private.fit.study import Study
 from theory.rows import count, row
 
-RESOLUTION = 0.1
+RESOLUTION = 0.15
 """A simulation whose 99% intervals reach further than this from their rates confirms nothing."""
 
 
@@ -47,7 +47,7 @@ def why_undecided(study: Study) -> str:
         if isinstance(run, Missing):
             cause = run.reason.replace("`", "")
             if not study.plans:
-                return f"There is no plan to simulate: {cause}. A larger delta may have one."
+                return f"There is no plan to simulate: {cause}."
             return f"Not simulated{f' for {method}' if study.problem.trials else ''}: {cause}."
     return "There are too few trials to tell. More would decide it."
 

@@ -63,7 +63,7 @@ def check(study: Study) -> Finding | None:
     sizes = {method: rate for method, rate in planned.items() if isinstance(rate, Rejections)}
     if verdict == "confirmed":
         largest = max(sizes.values(), key=lambda rate: rate.rate)
-        reason = f"Under p0 no test rejects significantly more than {level:g}; the most is {shown(largest)}."
+        reason = f"The most rejections of p₀, at level {level:g}, are {shown(largest)}."
     elif verdict == "contradicted":
         reason = (
             f"A p-value is not valid: see {'; '.join(s.title for s in steps if s.check.passed is False)}."
@@ -73,7 +73,7 @@ def check(study: Study) -> Finding | None:
     figures = (_figure(sizes, level),) if sizes else ()
     lesson = Lesson(
         claim="level",
-        title="Level: a true p0 is seldom rejected",
+        title="A true p₀ is seldom rejected",
         statement=f"If the users' values follow $p_0$, each test rejects with probability at most {level:g}, "
         "for any number of users.",
         idea="The channel is public, so under $p_0$ the law of the reports is known completely. The p-values "
@@ -109,8 +109,9 @@ def _construction(study: Study) -> Iterator[Step]:
     if any(test.tail_apart for test in tests):
         yield Step(
             title="Two statistics share the level",
-            text="The slides' tests also reject when too many users fall outside $B$. The statistic $T_B$ is "
-            "the mean of the noisy indicators of that event, less $p_0(B^c)$, and is ranked like $S_B$.",
+            text="The two Laplace tests also reject when too many users fall outside $B$. The statistic "
+            "$T_B$ is the mean of the noisy indicators of that event, less $p_0(B^c)$, and is ranked like "
+            "$S_B$.",
             general=r"P(2\min\{p_1, p_2\} \le \gamma) \le P(p_1 \le \gamma/2) + P(p_2 \le \gamma/2) \le "
             r"\gamma",
             check=cited("The union bound, which needs no independence."),
@@ -196,7 +197,7 @@ def _figure(sizes: Mapping[str, Rejections], level: float) -> Figure:
         layers.append(Layer(kind="line", label=method, x=levels[kept], y=shares[kept], colour=colour(method)))
     return Figure(
         id="null-p-values",
-        title="P-values under p0",
+        title="P-values under p₀",
         caption="A valid test stays on or below the diagonal, up to the noise of the simulation.",
         x=Axis(label="level"),
         y=Axis(label="share of surveys that reject"),

@@ -51,7 +51,7 @@ def layout(problem: PrivateFitProblem, *, tail: bool = False) -> Ranked | Bins:
         names = ", ".join(sorted(map(str, p0.parameters)))
         raise InputError(f"A plan needs a number for {names}.", "Give it under `parameters`.", key="p0")
     if isinstance(p0, Density):
-        shape, smoothness = _shape(p0), float(problem.smoothness)
+        shape, smoothness = shape_of(p0), float(problem.smoothness)
         given = problem.lipschitz
         constant = default_lipschitz(p0, problem.smoothness)[0] if given is None else float(given)
         found: Ranked | Bins = Bins(shape, smoothness, constant, problem.norm, tail)
@@ -68,7 +68,7 @@ def layout(problem: PrivateFitProblem, *, tail: bool = False) -> Ranked | Bins:
 @lru_cache(maxsize=8)
 def default_lipschitz(density: Density, smoothness: Expr) -> tuple[float, str]:
     """Return the Hölder constant allowed to f - f0 when the file gives none, and where it comes from."""
-    shape = _shape(density)
+    shape = shape_of(density)
     own, natural = shape.holder_constant(float(smoothness)), shape.width ** -(1 + float(smoothness))
     if 1e-6 * natural < own < math.inf:
         return float(f"{2 * own:.3g}"), "twice p0's own"
@@ -77,7 +77,8 @@ def default_lipschitz(density: Density, smoothness: Expr) -> tuple[float, str]:
 
 
 @lru_cache(maxsize=8)
-def _shape(density: Density) -> Shape:
+def shape_of(density: Density) -> Shape:
+    """Return a density in floating point. Raises `NotADensity` or `OutOfReach`."""
     from theory.densities.integrals import integrate
     from theory.densities.regularity import examine
 

@@ -56,7 +56,7 @@ def check(study: Study) -> Finding | None:
     figures = (_curves(study),) if best else ()
     lesson = Lesson(
         claim="power",
-        title="Power: the planned users are enough",
+        title="The planned users are enough",
         statement=f"With the users planned for it, each test rejects with probability at least {target:g} at "
         rf"every named alternative $p$ with $\|p - p_0\|_{study.problem.norm} = {tex(study.problem.delta)}$. "
         f"{CAUTION}",
@@ -268,7 +268,7 @@ def _evidence(study: Study, runs: list[Run]) -> Iterator[Block]:
 def _curves(study: Study) -> Figure:
     layers = [Layer(kind="hline", label="target", y=(study.goal.power,), colour=-1, dashed=True)]
     for plan in study.plans:
-        users = np.geomspace(max(plan.users / 30, 2), 4 * plan.users, 40)
+        users = np.geomspace(max(plan.users / 30, 2), 4.0 * plan.users, 40)
         hardest = plan.cells.alternatives[plan.hardest(plan.users)]
         curve, hue = power_curve(plan.procedure, hardest.p, study.goal.level), colour(plan.method)
         layers.append(Layer(kind="line", label=plan.method, x=users, y=map(curve, users), colour=hue))

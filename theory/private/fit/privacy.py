@@ -59,7 +59,7 @@ def check(study: Study) -> Finding | None:
     sent = {method: tuple(_reports(_procedure(study, method))) for method in study.methods}
     kinds = {report.title: report for reports in sent.values() for report in reports}
     steps = tuple(_step(report, alpha) for report in kinds.values())
-    levels = {method: cell(max((level(r.ratio) for r in rs), key=float), 12) for method, rs in sent.items()}
+    levels = {method: cell(max((level(r.ratio) for r in rs), key=float), 6) for method, rs in sent.items()}
     ideal = any(method.endswith("laplace") for method in sent)
     leaks = [step.title for step in steps if step.check.passed is False]
     verdict: Verdict = "refuted" if leaks else "proved" if all(s.check.passed for s in steps) else "undecided"
@@ -81,7 +81,7 @@ def check(study: Study) -> Finding | None:
     figure = _figure(study.goal.alpha)
     lesson = Lesson(
         claim="privacy",
-        title="Privacy: no report gives its sender away",
+        title="No report gives its sender away",
         statement=r"Whatever a user sends is at most $e^\alpha$ times as likely under one value as under any "
         rf"other, with $\alpha = {tex(alpha)}$. Nobody has to be trusted with the value itself.",
         idea="Each user adds noise before anything leaves their device. Changing the value switches one "
@@ -128,7 +128,7 @@ def _laplace(channel: Laplace) -> _Message:
         "Indicators with Laplace noise",
         r"The report is $Z_j = \mathbf{1}\{X = j\} + bW_j$, where each $W_j$ has the density $e^{-|w|}/2$. "
         "By the triangle inequality, moving a coordinate by 1 changes the density by a factor of at most "
-        r"$e^{1/b}$, and two coordinates move. The slides take $b = 2/\alpha$.",
+        r"$e^{1/b}$, and two coordinates move. So $b = 2/\alpha$ is enough.",
         r"\frac{q(z \mid x)}{q(z \mid x')} = \prod_{j \in \{x, x'\}} e^{\pm(|z_j| - |z_j - 1|)/b} \le "
         "e^{2/b}",
         f"b = {tex_float(channel.scale)}",

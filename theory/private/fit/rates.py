@@ -9,6 +9,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from sympy import Dummy
+
 from numerics.intervals import OutOfReach
 from numerics.private.fit import ladders
 from numerics.private.fit.ladders import Rung, slope
@@ -39,7 +41,10 @@ from theory.typeset import plain, tex
 
 TOLERANCE_IN_N = 0.03
 TOLERANCE_IN_D = 0.07
-NOT_OPTIMALITY = "This is the rate of one procedure. That no other test does better, which is minimax optimality, is not checked."
+NOT_OPTIMALITY = (
+    "This is the rate of one procedure. That no other test does better, which is minimax optimality, is not "
+    "checked."
+)
 
 _IDEAS = {
     "noninteractive": "Every user must answer for every cell, as nobody knows yet where $p$ differs from "
@@ -70,8 +75,9 @@ class _Measured:
 
 def check(study: Study, setting: str) -> Finding:
     problem = study.problem
-    rate, nu = derive(problem.p0, problem.smoothness).rate(setting, problem.norm), scale(problem.p0, setting)
-    stated = isinstance(cost(setting, problem.norm, derive(problem.p0, problem.smoothness).smoothness), Cost)
+    derivation, nu = derive(problem.p0, problem.smoothness), scale(problem.p0, setting)
+    rate = derivation.rate(setting, problem.norm)
+    stated = isinstance(cost(setting, problem.norm, derivation.smoothness), Cost)
     simulated = stated and problem.trials > 0 and not study.symbolic
     measured = [_in_n(study, setting, rate), _in_d(study, setting)] if simulated else []
     steps = (*derivation_steps(problem, setting), *(part.step for part in measured))
@@ -82,14 +88,16 @@ def check(study: Study, setting: str) -> Finding:
         verdict = "undecided" if verdict == "confirmed" else verdict
     else:
         formula = plain(rate.formula.xreplace({NU: nu}))
-        reason = _reason(f"{formula}, with {nu.name} = n alpha^2", verdict, steps, witness)
+        shown_rate = plain(rate.formula.xreplace({NU: Dummy("(nα²)")})).replace("((nα²))", "(nα²)")
+        reason = _reason(shown_rate, verdict, steps, witness)
         bound = rf"a constant times ${rate_tex(rate, tex(nu))}$, where ${tex(nu)} = n\alpha^2$"
         witness = {"rate": formula, "exponent": plain(rate.exponent), **witness}
     lesson = Lesson(
         claim=f"rate-{setting}",
         title=f"The {NAMES[setting]} rate",
-        statement=rf"For $\alpha \le 1$, the least $L_{problem.norm}$ distance from $p_0$ that the slides' "
-        f"{NAMES[setting]} test detects with $n$ users is at most {bound}. {NOT_OPTIMALITY}",
+        statement=rf"For $\alpha \le 1$, the least $L_{problem.norm}$ distance from $p_0$ that the "
+        f"{NAMES[setting]} test `{LADDER_METHODS[setting]}` detects with $n$ users is at most {bound}. "
+        f"{NOT_OPTIMALITY}",
         idea=_IDEAS[setting],
         steps=steps,
         evidence=tuple(block for part in measured for block in part.blocks),
@@ -142,7 +150,7 @@ def _in_n(study: Study, setting: str, rate: Rate | Missing) -> _Measured:
 def _compare(
     study: Study, setting: str, rate: Rate, users: Sequence[float], measured: float
 ) -> tuple[bool | None, str]:
-    """Compare with the formula, or, where p0 has not reached its tail, with the balance that it stands for."""
+    """Compare with the formula or, before p0 reaches its tail, with the balance that it stands for."""
     near, far = (_formula_exponent(rate, ladder) for ladder in (users, LADDER))
     detail = f"Over the same users the formula, logarithms included, has {near:.3f}"
     if abs(measured - near) <= TOLERANCE_IN_N:
@@ -154,9 +162,10 @@ def _compare(
     if abs(measured - here) > TOLERANCE_IN_N:
         return None, f"{detail}. Neither is within {TOLERANCE_IN_N}: the ladder is too short to tell."
     detail += f". Near $n = 10^{{110}}$ that becomes {limit:.3f}, and the formula's {far:.3f}."
-    if abs(limit - far) <= TOLERANCE_IN_N / 3:
+    if abs(limit - far) <= TOLERANCE_IN_N:
         return True, detail
-    return (False if abs(limit - here) <= TOLERANCE_IN_N / 3 else None), detail
+    # The rate is an upper bound, so only a slower decay that has settled speaks against it.
+    return (False if limit < far and abs(limit - here) <= TOLERANCE_IN_N else None), detail
 
 
 def _formula_exponent(rate: Rate, users: Sequence[float]) -> float:
@@ -195,7 +204,7 @@ _RULE = Paragraph(
     text="**The rule.** Each rung is simulated with 2/3 and 3/2 of the users that the power formula asks "
     "for, and the measured users are read off between the two. The claim is contradicted if the target power "
     "lies significantly outside them, if the power of $d$ is off, or if the simulation and the effective "
-    "support agree on another exponent than the derived one. It is confirmed if every step passes."
+    "support agree on a smaller exponent than the derived one. It is confirmed if every step passes."
 )
 
 

@@ -73,8 +73,8 @@ def _users(study: Study) -> Iterator[Block]:
     yield Paragraph(
         text="Users report on the cells of a set $B$, and on one more cell for everything else. The **blind "
         "spot** is the largest distance from $p_0$ that a change within that last cell can reach: no number "
-        "of users reveals it. The two Laplace methods are the slides' own, and are private only in exact "
-        "arithmetic."
+        "of users reveals it. The two Laplace methods are those of the source, Berrett's slides on testing "
+        "under local differential privacy (2022). They are private only in exact arithmetic."
     )
 
 
@@ -90,19 +90,10 @@ def _samples(study: Study, best: Plan) -> Iterator[Block]:
     some = f" These are {len(study.samples)} of your {given} values." if given > len(study.samples) else ""
     yield Table(
         caption=rf"`{best.method}` with your $n$: simulated at $\delta = {study.goal.delta:g}$, and the "
-        f"least distance that it detects with power {study.goal.power:g}, by the approximate formula.{some}",
+        f"least distance that it detects with power {study.goal.power:g}, approximately.{some}",
         header=("$n$", "Rejects $p_0$", "Least power", "Detects", "$B$ chosen for this $n$"),
         rows=tuple(map(cells, study.samples)),
     )
-    if len(study.plans) > 1:
-        yield Table(
-            caption=r"Every method's least power at $\delta$, by the approximate formula.",
-            header=("$n$", *(f"`{plan.method}`" for plan in study.plans)),
-            rows=tuple(
-                (people(sample.users), *(f"{min(plan.powers(sample.users)):.2f}" for plan in study.plans))
-                for sample in study.samples
-            ),
-        )
 
 
 def _cells(plan: Plan) -> Iterator[Block]:
@@ -136,7 +127,7 @@ def _figure(plan: Plan) -> Figure:
     sampled = f" One cell in {-(-cells.size // _MOST_POINTS)} is drawn." if cells.size > _MOST_POINTS else ""
     return Figure(
         id="alternatives",
-        title="p0 and the alternatives, as the cells see them",
+        title="p₀ and the alternatives, as the cells see them",
         caption=f"The cells of $B$ for `{plan.method}`, with the hardest alternative first.{sampled}",
         x=Axis(label="z" if binned else "category, largest first"),
         y=Axis(label="mean density in the bin" if binned else "probability"),
@@ -152,7 +143,7 @@ def _frame(cells: Cells, other: Alternative) -> Frame:
     else:
         x, width = (cells.edges[1:] + cells.edges[:-1]) / 2, cells.edges[1] - cells.edges[0]
     layers = (
-        Layer(kind="bars", label="p0", x=x[drawn], y=cells.p0[drawn] / width, colour=-1),
+        Layer(kind="bars", label="p₀", x=x[drawn], y=cells.p0[drawn] / width, colour=-1),
         Layer(kind="points", label="alternative", x=x[drawn], y=other.p[drawn] / width, colour=1),
     )
     return Frame(label=other.name, layers=layers)

@@ -125,7 +125,7 @@ class Study:
             return NO_SIMULATION
         trials = max(int(wanted * min(1, FULL_TRIALS_UP_TO / len(cells.p0) / among)), wanted // 20)
         trials = max(trials, min(wanted, 1000))
-        draws = min(max(trials, 2000), 50_000_000 // max(len(cells.p0), 50))
+        draws = min(max(2 * trials, 2000), 20_000_000 // max(len(cells.p0), 100))
         name = f"{plan.method} {users}"
         try:
             experiment = Experiment.prepare(
@@ -134,7 +134,8 @@ class Study:
         except OutOfReach as cause:
             return Missing(str(cause))
         expected = plan.powers(users)
-        shares = [1 if plan.piloted or power < min(expected) + 0.05 else 8 for power in expected]
+        easy = 1 - (1 - min(expected)) / 2
+        shares = [8 if power > easy and len(cells.p0) > 20 else 1 for power in expected]
         powers = {
             other.name: experiment.rejections(other.p, max(trials // share, min(trials, 100)), other.name)
             for other, share in zip(cells.alternatives, shares, strict=True)

@@ -35,11 +35,17 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
         read_as=read_as(study),
         formula=rf"H_0: p = p_0 \quad \text{{against}} \quad \|p - p_0\|_{problem.norm} \ge "
         f"{tex(problem.delta)}",
-        sentence=f"{_finding(study)} {_standing(claims)}",
+        sentence=_sentence(study, claims),
         numbers=(*(_plan_numbers(study, best) if best else ()), *_exponents(study))[:4],
         answers=tuple(_answers(study, best)) if best else (),
         figure="power-curves" if best else None,
     )
+
+
+def _sentence(study: Study, claims: Sequence[Claim]) -> str:
+    if any(claim.id == "self-check" and claim.verdict == "contradicted" for claim in claims):
+        return "The program's own routes disagree: trust no number in this report."
+    return f"{_finding(study)} {_standing(claims)}"
 
 
 def _finding(study: Study) -> str:
@@ -62,7 +68,7 @@ def _standing(claims: Sequence[Claim]) -> str:
     for verdict in ("refuted", "contradicted", "undecided"):
         if ids := [claim.id for claim in claims if claim.verdict == verdict]:
             parts.append(f"{verdict.capitalize()}: {', '.join(ids)}.")
-    return " ".join(parts) or "Every claim that applies holds."
+    return " ".join(parts) or "Every claim that applies is proved or confirmed."
 
 
 def _plan_numbers(study: Study, best: Plan) -> Iterator[KeyNumber]:
@@ -96,10 +102,10 @@ def _answers(study: Study, best: Plan) -> Iterator[str]:
         yield f"Pick {best.method}{other}."
     yield from map(_with_sample, study.samples[:3])
     if best.cells.blind_spot:
-        yield f"A change of up to {best.cells.blind_spot:.3g} outside {region(best)} is invisible, with any n."
+        yield f"No n can see a change of up to {best.cells.blind_spot:.3g} outside {region(best)}."
     yield "The power is that at named alternatives; others at the same distance may be harder."
     if best.method.endswith("laplace"):
-        yield "Laplace noise is private only in exact arithmetic: use a unary or k-ary method for real answers."
+        yield "Laplace noise is private only in exact arithmetic: use another method for real answers."
 
 
 def _with_sample(sample: Sample) -> str:
