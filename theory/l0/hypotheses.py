@@ -46,7 +46,10 @@ def differentiated(psi: Expr, order: int, most_operations: int = 150) -> Expr | 
 
 def established(ruling: Ruling, topic: Topic) -> Check:
     """Return what the decision found about one topic, or its conclusion if it never came to that."""
-    facts = [fact for fact in ruling.facts if fact.topic == topic] or [ruling.conclusion]
+    facts = [fact for fact in ruling.facts if fact.topic == topic]
+    if ruling.facts and not facts and topic == "tails":
+        return Check(kind="inequality", passed=None, detail="Not run: the verdict was reached without it.")
+    facts = facts or [ruling.conclusion]
     verdicts = {fact.verdict for fact in facts}
     telling = [fact for fact in facts if fact.verdict != "proved"] or facts
     texts = list(dict.fromkeys(fact.text for fact in telling))
@@ -72,12 +75,16 @@ def equation(left: str, right: object, relation: str = "=") -> str | None:
 def claim(
     id: str, ruling: Ruling, steps: Sequence[Step], numbers: Mapping[str, object] | None = None
 ) -> Claim:
-    """Return the ruling as a claim, with those of `numbers` that are enclosures added to its witness."""
+    """Return the ruling as a claim, with those of `numbers` whose digits are known added to its witness."""
     failed = [step.title for step in steps if step.check.passed is False]
     if failed and ruling.verdict == "proved":
         reason = f"An enclosure disagrees with the proof at the step “{failed[0]}”, so neither is trusted."
         return Claim(id=id, verdict="undecided", reason=reason)
-    found = {name: cell(value, 12) for name, value in (numbers or {}).items() if isinstance(value, Enclosure)}
+    found = {
+        name: cell(value, 12)
+        for name, value in (numbers or {}).items()
+        if isinstance(value, Enclosure) and (0 not in value or value.lower == value.upper)
+    }
     return Claim(id=id, verdict=ruling.verdict, reason=ruling.reason, witness=ruling.witness | found)
 
 

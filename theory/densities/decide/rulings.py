@@ -18,6 +18,7 @@ MOST_POINTS = 8
 
 Topic: TypeAlias = Literal["points", "tails", "whole"]
 
+_PHRASES = ("why", "where")
 _WORST_FIRST: tuple[Verdict, ...] = ("refuted", "not-applicable", "undecided", "proved")
 
 
@@ -74,7 +75,7 @@ class Ruling:
 
     @property
     def witness(self) -> dict[str, str]:
-        return {key: value for key, value in self.conclusion.witness.items() if key != "why"}
+        return {key: value for key, value in self.conclusion.witness.items() if key not in _PHRASES}
 
 
 @dataclass(frozen=True)
