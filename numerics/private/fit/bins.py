@@ -5,81 +5,20 @@ Outside B it can move the tail's mass about. Inside a bin of width h it can swin
 about L h^s. What remains of delta must show in the bins, and `Bins.shown` bounds its L2 length from below.
 For each number of bins, B is the interval that makes this bound largest.
 
-Plans are made against the bound, which no smooth density need attain. Three real densities stand beside it.
+Plans are made against the bound, which no smooth density need attain. Real densities stand beside it.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from numerics.arrays import Floats
-from numerics.noise import Noise
 from numerics.private.fit.cells import Cells, dense, named, proportional, spike
-from numerics.sampling import Sampler
-
-
-@dataclass(frozen=True, eq=False)
-class Shape:
-    """A density in floating point. Positions are measured from `noise.centre`."""
-
-    noise: Noise
-    sampler: Sampler
-
-    def graph(self, points: int = 4000, reach: float = 20) -> tuple[Floats, Floats]:
-        """Return points that follow the mass, out to tails of about e^-reach, and the density at them."""
-        shares = np.union1d(
-            expit(np.linspace(-reach, reach, points // 4)), (np.arange(points) + 0.5) / points
-        )
-        x = np.unique(self.sampler.quantile(shares))
-        x = np.union1d(x, (x[1:] + x[:-1]) / 2)
-        x = x[np.append(True, np.diff(x) > 1e-9 * np.abs(x[1:]))]
-        height = np.exp(self.noise.psi(x))
-        return x, height * float(np.median(np.diff(self.sampler.cdf(x)) / np.diff(x) / _middles(height)))
-
-    def holder_constant(self, smoothness: float) -> float:
-        """Return the density's own Hölder constant on its support: inf if it grows as the grid is refined."""
-        coarse, fine = (_steepest(*self.graph(*grid), smoothness) for grid in ((1000, 10), (8000, 20)))
-        return fine if fine <= 1.2 * coarse else math.inf
-
-    @property
-    def width(self) -> float:
-        """Twice the interquartile range, which for a uniform density is its length."""
-        return 2 * float(np.diff(self.sampler.quantile(np.array([0.25, 0.75])))[0])
-
-    @cached_property
-    def intervals(self) -> tuple[Floats, Floats, Floats]:
-        """Return the ends of the shortest intervals that leave out various masses, and those masses."""
-        outside = np.append(np.geomspace(0.9, 1e-9, 240), 0)[:, None]
-        left = outside * np.linspace(0, 1, 41)
-        right = outside - left
-        lower = np.where(left > 0, self.sampler.quantile(np.maximum(left, 1e-12)), self.noise.support[0])
-        upper = np.where(
-            right > 0, self.sampler.quantile(1 - np.maximum(right, 1e-12)), self.noise.support[1]
-        )
-        rows, best = np.arange(len(outside)), np.argmin(upper - lower, axis=1)
-        lower, upper = lower[rows, best], upper[rows, best]
-        usable = np.isfinite(upper - lower) & (upper > lower)
-        return lower[usable], upper[usable], outside[usable, 0]
-
-
-@dataclass(frozen=True)
-class Wave:
-    """A triangle wave from quarter-period `first` to `last`, zero elsewhere. It rises from 0 at `origin`."""
-
-    origin: float
-    quarter: float
-    amplitude: float
-    first: int
-    last: int
-
-    def primitive(self, x: Floats) -> Floats:
-        t = np.clip((x - self.origin) / self.quarter, self.first, self.last) % 4
-        area = np.where(t < 1, t**2 / 2, np.where(t < 3, 1 - (t - 2) ** 2 / 2, (4 - t) ** 2 / 2))
-        return self.amplitude * self.quarter * area
+from numerics.private.fit.mixtures import Mixture, mixtures
+from numerics.private.fit.shapes import Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,8 +73,10 @@ class Bins:
         bounds = list(self._bounds(inside, float(shown[best])))
         if all(change is None for _, _, change in bounds):
             return None
-        waves = [(name, text, np.diff(wave.primitive(edges))) for name, text, wave in _waves(self, delta)]
-        real = [(name, text, np.append(d, -d.sum()) if tail else d) for name, text, d in waves]
+        inner = [
+            (other.name, other.description, other.change(edges, delta)) for other in self.densities(delta)
+        ]
+        real = [(name, text, np.append(d, -d.sum()) if tail else d) for name, text, d in inner]
         blind_spot = float(self.blind_spot(p0[-1:])[0]) if tail else 0.0
         alternatives = named(p0, bounds + real)
         return Cells(p0 / p0.sum(), tail, blind_spot, alternatives, edges=edges + self.shape.noise.centre)
@@ -149,47 +90,14 @@ class Bins:
         else:
             yield "bound-spike", f"{least}, in the largest bin", spike(masses, int(masses.argmax()), shown, 2)
 
+    def densities(self, delta: float) -> tuple[Mixture, ...]:
+        """Return the hardest feasible mixture of each name."""
+        found: dict[str, Mixture] = {}
+        for mixture in self._mixtures:
+            if mixture.reach >= delta:
+                found.setdefault(mixture.name, mixture)
+        return tuple(found.values())
+
     @cached_property
-    def _graph(self) -> tuple[Floats, Floats]:
-        return self.shape.graph()
-
-    def wave(self, quarters: int, delta: float) -> Wave | None:
-        """Return the steepest wave with this length and norm, where f0 is high enough to carry it.
-
-        Two quarters are a lone dip, whose mass goes far into the tail and there counts again in L1.
-        """
-        s, span = self.smoothness, quarters * (2 if quarters == 2 and self.norm == 1 else 1)
-        # From peak to trough the wave falls by 2A = L (2q)^s, and the mean of |wave|^r is A^r/(r + 1).
-        slope, r = self.lipschitz * 2 ** (s - 1), self.norm
-        quarter = ((r + 1) * (delta / slope) ** r / span) ** (1 / (r * s + 1))
-        amplitude = slope * quarter**s
-        x, height = self._graph
-        high = np.diff(np.concatenate(([0], height >= amplitude, [0])))
-        starts, ends = x[high[:-1] == 1], x[high[1:] == -1]
-        if not len(starts) or (ends - starts).max() < quarters * quarter:
-            return None
-        longest, first = int(np.argmax(ends - starts)), 2 if quarters == 2 else 0
-        origin = (starts[longest] + ends[longest]) / 2 - (first + quarters / 2) * quarter
-        return Wave(origin, quarter, amplitude, first, first + quarters)
-
-
-@lru_cache(maxsize=4)
-def _waves(bins: Bins, delta: float) -> tuple[tuple[str, str, Wave], ...]:
-    periods = np.unique(np.geomspace(1, 2**16, 64).round().astype(int))[::-1]
-    fastest = next(filter(None, (bins.wave(4 * int(count), delta) for count in periods)), None)
-    unbounded = not np.isfinite(bins.shape.noise.support).all()
-    waves = (
-        ("dense", "the fastest triangle wave that f0 can carry", fastest),
-        ("spike", "one bump, and a dip beside it", bins.wave(4, delta)),
-        ("tail", "one dip, whose mass goes far into the tail", bins.wave(2, delta) if unbounded else None),
-    )
-    return tuple((name, text, wave) for name, text, wave in waves if wave)
-
-
-def _middles(values: Floats) -> Floats:
-    return np.maximum((values[1:] + values[:-1]) / 2, 1e-300)
-
-
-def _steepest(x: Floats, height: Floats, smoothness: float) -> float:
-    lags = np.unique(np.geomspace(1, len(x) - 1, 60).astype(int))
-    return max(float(np.max(np.abs(height[k:] - height[:-k]) / (x[k:] - x[:-k]) ** smoothness)) for k in lags)
+    def _mixtures(self) -> tuple[Mixture, ...]:
+        return mixtures(self.shape, self.smoothness, self.lipschitz, self.norm)

@@ -7,10 +7,11 @@ from sympy import Expr
 
 from numerics.intervals import OutOfReach
 from numerics.private.fit import planning
-from numerics.private.fit.bins import Bins, Shape
+from numerics.private.fit.bins import Bins
 from numerics.private.fit.categories import Ranked
 from numerics.private.fit.cells import MOST_CELLS
 from numerics.private.fit.planning import Goal, Plan
+from numerics.private.fit.shapes import Shape
 from numerics.sampling import Sampler
 from theory.densities.floats import to_noise
 from theory.distributions import Density

@@ -98,7 +98,9 @@ def _samples(study: Study, best: Plan) -> Iterator[Block]:
 
 def _cells(plan: Plan) -> Iterator[Block]:
     cells = plan.cells
-    labels = ", ".join(map(literal, cells.labels[:_MOST_LABELS])) + (", …" * (cells.size > _MOST_LABELS))
+    labels = ", ".join(map(literal, cells.labels[:_MOST_LABELS])) + (
+        ", …" * (len(cells.labels) > _MOST_LABELS)
+    )
     outside = f"The mass outside it is {cells.tail_mass:.3g}." if cells.tail else "Nothing lies outside it."
     yield Paragraph(
         text=f"For `{plan.method}`, $B$ is {region(plan)}{f': {labels}' if labels else ''}. {outside} It was "
@@ -108,7 +110,7 @@ def _cells(plan: Plan) -> Iterator[Block]:
     if cells.edges is not None:
         bounds = (
             " Those called bounds are changes in the bins that no smooth density need attain, and the plan "
-            "is made against them. The others are densities, listed if $p_0$ is high enough to carry them."
+            "is made against them. The others are densities, listed if they are smooth enough."
         )
     yield Table(
         caption=rf"The named alternatives that are feasible at distance $\delta$.{bounds}",

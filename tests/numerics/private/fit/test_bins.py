@@ -41,16 +41,18 @@ def test_the_lipschitz_constant_is_the_steepest_slope(density, constant):
 
 
 @pytest.mark.parametrize(("smoothness", "norm"), [(1, 1), (0.5, 1), (1, 2)])
-@pytest.mark.parametrize("quarters", [4, 8])
-def test_a_wave_makes_a_holder_density_at_distance_delta(smoothness, norm, quarters):
-    wave = Bins(shape_of(NORMAL), smoothness, 0.5, norm).wave(quarters, 0.1)
-    x, step = np.linspace(-4, 4, 4001, retstep=True)
-    g = np.diff(wave.primitive(x)) / step
-    assert (np.sum(np.abs(g) ** norm) * step) ** (1 / norm) == pytest.approx(0.1, rel=1e-3)
-    assert g.sum() == pytest.approx(0, abs=1e-9)
-    assert np.all(stats.norm.pdf(x[1:]) + g >= 0)
-    steepest = max(np.abs(g[lag:] - g[:-lag]).max() / (lag * step) ** smoothness for lag in range(1, 1500, 3))
-    assert steepest == pytest.approx(0.5, rel=0.01) and steepest <= 0.5 + 1e-9
+def test_the_real_alternatives_are_holder_densities_at_distance_delta(smoothness, norm):
+    found = Bins(shape_of(NORMAL), smoothness, 0.5, norm).densities(0.15)
+    assert [mixture.name for mixture in found] == ["dense", "spike", "tail"]
+    x, step = np.linspace(-7, 7, 1401, retstep=True)
+    for mixture in found:
+        g = mixture.change(x, 0.15) / step
+        escaped = -g.sum() * step
+        assert escaped > 0.05 if mixture.name == "tail" else abs(escaped) < 1e-6
+        distance = (np.sum(np.abs(g) ** norm) * step) ** (1 / norm) + escaped * (norm == 1)
+        assert distance == pytest.approx(0.15, rel=2e-3)
+        assert np.all(np.diff(stats.norm.cdf(x)) + g * step >= -1e-9)
+        assert max(np.abs(g[k:] - g[:-k]).max() / (k * step) ** smoothness for k in range(1, 600)) <= 0.51
 
 
 @pytest.mark.parametrize("norm", [1, 2])

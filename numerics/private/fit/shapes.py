@@ -1,0 +1,63 @@
+"""What planning needs to know of a density: its graph, its roughness and its shortest intervals."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from numerics.arrays import Floats
+from numerics.noise import Noise
+from numerics.sampling import Sampler
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A density in floating point. Positions are measured from `noise.centre`."""
+
+    noise: Noise
+    sampler: Sampler
+
+    def graph(self, points: int = 4000, reach: float = 20) -> tuple[Floats, Floats]:
+        """Return points that follow the mass, out to tails of about e^-reach, and the density at them."""
+        shares = np.union1d(
+            expit(np.linspace(-reach, reach, points // 4)), (np.arange(points) + 0.5) / points
+        )
+        x = np.unique(self.sampler.quantile(shares))
+        x = np.union1d(x, (x[1:] + x[:-1]) / 2)
+        x = x[np.append(True, np.diff(x) > 1e-9 * np.abs(x[1:]))]
+        height = np.exp(self.noise.psi(x))
+        middles = np.maximum((height[1:] + height[:-1]) / 2, 1e-300)
+        return x, height * float(np.median(np.diff(self.sampler.cdf(x)) / np.diff(x) / middles))
+
+    def holder_constant(self, smoothness: float) -> float:
+        """Return the density's own Hölder constant on its support: inf if it grows as the grid is refined."""
+        coarse, fine = (steepest(*self.graph(*grid), smoothness) for grid in ((1000, 10), (8000, 20)))
+        return fine if fine <= 1.2 * coarse else math.inf
+
+    @property
+    def width(self) -> float:
+        """Twice the interquartile range, which for a uniform density is its length."""
+        return 2 * float(np.diff(self.sampler.quantile(np.array([0.25, 0.75])))[0])
+
+    @cached_property
+    def intervals(self) -> tuple[Floats, Floats, Floats]:
+        """Return the ends of the shortest intervals that leave out various masses, and those masses."""
+        outside = np.append(np.geomspace(0.9, 1e-9, 240), 0)[:, None]
+        left = outside * np.linspace(0, 1, 41)
+        right = outside - left
+        lower = np.where(left > 0, self.sampler.quantile(np.maximum(left, 1e-12)), self.noise.support[0])
+        upper = np.where(
+            right > 0, self.sampler.quantile(1 - np.maximum(right, 1e-12)), self.noise.support[1]
+        )
+        rows, best = np.arange(len(outside)), np.argmin(upper - lower, axis=1)
+        lower, upper = lower[rows, best], upper[rows, best]
+        usable = np.isfinite(upper - lower) & (upper > lower)
+        return lower[usable], upper[usable], outside[usable, 0]
+
+
+def steepest(x: Floats, height: Floats, smoothness: float) -> float:
+    """Return the Hölder constant of a graph. The Lipschitz constant is reached between neighbours."""
+    lags = [1] if smoothness == 1 else np.unique(np.geomspace(1, len(x) - 1, 60).astype(int)).tolist()
+    return max(float(np.max(np.abs(height[k:] - height[:-k]) / (x[k:] - x[:-k]) ** smoothness)) for k in lags)
