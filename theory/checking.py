@@ -79,7 +79,9 @@ def _check_file(file: Path, folder: Path, request: Request, inputs: Sequence[Pat
                 "Name a claim from its summary. A sweep has lessons only in the reports of its points.",
                 str(file),
             )
-        written = _store(render(report, request.formats), folder, inputs) if request.writes else []
+        written = []
+        if request.writes:
+            written = _store(render(report, request.formats), folder, [*inputs, *_tables(file)])
     if request.explain:
         terminal.lesson(report, request.explain, Console())
     elif not request.as_json:
@@ -112,6 +114,14 @@ def _computed(file: Path, request: Request) -> Report:
     return verify(file, only=only, jobs=request.jobs, scheduler=request.scheduler)
 
 
+def _tables(file: Path) -> list[Path]:
+    if _is_report(file):
+        return []
+    from theory.problems.reading import table_files
+
+    return table_files(file)
+
+
 def _folders(files: Sequence[Path], out: Path | None) -> list[Path]:
     """Give each file a folder of its own, also where two files share a name."""
     if out and len(files) == 1:
@@ -130,10 +140,12 @@ def _folders(files: Sequence[Path], out: Path | None) -> list[Path]:
 
 def _store(contents: Mapping[str, bytes], folder: Path, inputs: Sequence[Path]) -> list[Path]:
     """Write every draft before any takes its place, so that a failure leaves an earlier report whole."""
-    spared = {file.resolve() for file in inputs}
-    targets = {
-        folder / name: data for name, data in contents.items() if (folder / name).resolve() not in spared
-    }
+    targets = {folder / name: data for name, data in contents.items()}
+    for path in set(targets):
+        if any(path.resolve() == file.resolve() for file in inputs):
+            if not _is_report(path):
+                raise InputError(f"{path} is an input, and would be overwritten.", "Choose another --out.")
+            del targets[path]
     with ExitStack() as drafts:
         for path, data in targets.items():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -77,8 +77,10 @@ def count(number: int) -> str:
     """Write an integer briefly: 1e20 if that is exact, and with ≈ if it is too long to read."""
     figures = str(number)
     leading = figures.rstrip("0")
-    if len(figures) <= 5 or (len(figures) <= 12 and len(leading) > 2):
+    if len(figures) <= 4:
         return figures
+    if len(figures) == 5 or (len(figures) <= 12 and len(leading) > 2):
+        return f"{number:,}"
     mantissa, exponent = f"{number:.3e}".split("e")
     return f"{'≈' * (len(leading) > 4)}{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
 

@@ -125,6 +125,15 @@ def test_a_failed_write_leaves_every_earlier_file(run, monkeypatch):
     assert contents("kept") == before
 
 
+def test_a_table_that_the_problem_reads_is_not_overwritten(run):
+    Path("report.csv").write_text("yes,1\nno,3\n")
+    Path("survey.yaml").write_text(
+        "problem: private-test\np0: {table: report.csv}\np1: {table: {yes: 1, no: 1}}\nalpha: 1\n"
+    )
+    assert run("survey.yaml", "--only", "tv", "--format", "csv", "--out", ".").exit_code == 2
+    assert Path("report.csv").read_text() == "yes,1\nno,3\n"
+
+
 def test_the_schema_describes_the_examples(run, pytestconfig):
     jsonschema = pytest.importorskip("jsonschema")
     from ruamel.yaml import YAML

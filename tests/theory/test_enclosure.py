@@ -65,7 +65,7 @@ def test_a_simulated_row_has_the_clopper_pearson_interval():
 
 @pytest.mark.parametrize(
     ("number", "text"),
-    [(31, "31"), (10**4, "10000"), (10**6, "1e6"), (123456, "123456"), (3**50, "≈7.179e23")],
+    [(31, "31"), (10**4, "10,000"), (10**6, "1e6"), (123456, "123,456"), (3**50, "≈7.179e23")],
 )
 def test_count_marks_what_it_rounds(number, text):
     assert count(number) == text

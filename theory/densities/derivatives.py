@@ -9,7 +9,23 @@ is a polynomial in mu. Both are linear in the moments m_r = E (Z - centre)^r.
 
 from dataclasses import dataclass
 
-from sympy import Abs, Add, DiracDelta, Dummy, Expr, Integer, Max, Min, Piecewise, Poly, factorial, oo
+from sympy import (
+    Abs,
+    Add,
+    DiracDelta,
+    Dummy,
+    Expr,
+    Integer,
+    Max,
+    Min,
+    Piecewise,
+    Poly,
+    Pow,
+    factor_terms,
+    factorial,
+    oo,
+    sign,
+)
 
 from theory.densities.closed_forms import centre, shifted
 from theory.distributions import Density, z
@@ -36,7 +52,19 @@ def derivative(density: Density, order: int) -> Expr:
         psi = Piecewise(*psi.args[:-1])
     for _ in range(order):
         psi = psi.diff(z).replace(DiracDelta, lambda *_: Integer(0))
-    return psi
+    return _tidied(psi) if psi.has(sign) else psi
+
+
+def _tidied(expression: Expr) -> Expr:
+    """Away from its zero, sign(u)^2 is 1, and sign(u) |u|^p is |u|^(p + 1)/u."""
+    for signum in sorted(expression.atoms(sign), key=str):
+        inside = signum.args[0]
+        if any(power.base == Abs(inside) and not power.exp.is_Integer for power in expression.atoms(Pow)):
+            expression = factor_terms(expression.xreplace({signum: Abs(inside) / inside}))
+    return expression.replace(
+        lambda part: part.is_Pow and isinstance(part.base, sign) and part.exp.is_Integer,
+        lambda part: part.base ** (part.exp % 2),
+    )
 
 
 def moment_forms(density: Density) -> MomentForms:

@@ -8,6 +8,7 @@ from sympy import Expr, Rational, erfc, sqrt
 from numerics.l0 import window
 from reports.record import Quantity
 from theory.densities.derivatives import derivative
+from theory.distributions import z
 from theory.enclosure import Enclosure, Missing
 from theory.l0 import planning, taylor
 from theory.l0.definitions import CONSTANTS, DIVERGENCES
@@ -26,7 +27,7 @@ def _formula(id: str, expression: Expr | None, reason: str | None = None) -> Ite
 
 def _moment_form(id: str, name: str, study: Study) -> Iterator[Quantity]:
     if forms := study.moment_forms:
-        yield from _formula(id, getattr(forms, name), f"m_r is the mean of (Z - {forms.centre})**r.")
+        yield from _formula(id, getattr(forms, name), f"m_r is the mean of ({z - forms.centre})**r.")
 
 
 def _integral(id: str, study: Study, d: int | None = None, formula: Expr | None = None) -> Iterator[Quantity]:

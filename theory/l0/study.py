@@ -103,7 +103,7 @@ class Study:
         """Each (d, k) of the tables, once."""
         problem = self.problem
         return tuple(
-            dict.fromkeys((d, budget.at(d)) for d in problem.dimensions for budget in problem.budgets)
+            (d, k) for d in problem.dimensions for k in sorted({budget.at(d) for budget in problem.budgets})
         )
 
     @property

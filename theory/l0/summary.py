@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from sympy import oo
 
 from reports.record import Claim, KeyNumber, Summary
+from theory.densities.derivatives import derivative
 from theory.enclosure import Enclosure, Missing
 from theory.l0 import planning
 from theory.l0.study import Study
 from theory.rows import cell
 from theory.typeset import plain, tex
-
-_NAMES = {"window": "the window's limit"}
 
 
 def read_as(study: Study) -> str:
@@ -27,7 +26,7 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
         read_as=read_as(study),
         formula=rf"\psi(z) = {tex(study.density.psi)}{support}",
         sentence=_sentence(study, claims),
-        numbers=() if study.symbolic else tuple(_numbers(study)),
+        numbers=tuple(_formulas(study) if study.symbolic else _numbers(study)),
         answers=tuple(_answers(study)),
         figure="density" if study.noise else None,
     )
@@ -35,13 +34,12 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
 
 def _sentence(study: Study, claims: Sequence[Claim]) -> str:
     def having(verdict: str) -> str:
-        return _listed(
-            [
-                _NAMES.get(claim.id, claim.id.replace("-", " ").capitalize())
-                for claim in claims
-                if claim.verdict == verdict
-            ]
+        ids = [claim.id for claim in claims if claim.verdict == verdict]
+        groups = (
+            _group(word, [id.removeprefix(f"{word.lower()}-") for id in ids if id.startswith(word.lower())])
+            for word in ("Assumption", "Theorem")
         )
+        return _listed([*filter(None, groups), *(["the window's limit"] if "window" in ids else [])])
 
     if any(claim.id == "self-check" and claim.verdict == "contradicted" for claim in claims):
         return "The program's own routes disagree: trust no number in this report."
@@ -49,13 +47,19 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
         return f"The numbers contradict {having('contradicted')}."
     if having("refuted"):
         return f"The paper does not cover this noise: it fails {having('refuted')}."
+    if study.symbolic and all(
+        "condition" in claim.witness for claim in claims if claim.verdict == "undecided"
+    ):
+        if having("undecided") or study.regularity.condition:
+            return "The paper applies to some members of this family, under the conditions below."
+        return "The paper applies to every member of this family."
     if having("undecided"):
         return f"Nothing fails, but this run could not decide {having('undecided')}."
-    if study.symbolic:
-        condition = study.regularity.condition
-        conditional = condition not in (None, True) or any("condition" in claim.witness for claim in claims)
-        return "The paper applies to this family" + (", on conditions." if conditional else ", all of it.")
     return "The paper applies to this noise, and its limits show in the numbers."
+
+
+def _group(word: str, numbers: Sequence[str]) -> str:
+    return f"{word}{'s' * (len(numbers) > 1)} {_listed(numbers)}" if numbers else ""
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -75,14 +79,25 @@ def _numbers(study: Study) -> Iterator[KeyNumber]:
             yield KeyNumber(label=label, value=cell(value, 10), note=note)
 
 
+def _formulas(study: Study) -> Iterator[KeyNumber]:
+    """What stands in for the numbers when the parameters are symbols. A long formula waits for the page."""
+    forms, moments = study.closed_forms, study.moment_forms
+    candidates = (
+        ("Score −ψ′", -derivative(study.density, 1), ""),
+        ("log A", forms.log_normalizer, ""),
+        ("Fisher information I", forms.fisher, ""),
+        ("I in the moments", moments and moments.fisher, "m2, m4, … are the moments"),
+    )
+    for label, formula, note in candidates:
+        if formula is not None:
+            text = plain(formula)
+            yield KeyNumber(label=label, value=text if len(text) <= 50 else "see the report", note=note)
+
+
 def _answers(study: Study) -> Iterator[str]:
     if study.symbolic:
-        if study.regularity.condition not in (None, True):
-            yield f"It is a density where {plain(study.regularity.condition)}."
-        if study.closed_forms.fisher is not None and len(form := plain(study.closed_forms.fisher)) < 100:
-            yield f"I = {form}"
-        elif study.moment_forms:
-            yield f"I = {plain(study.moment_forms.fisher)}, where m_r is the r-th moment."
+        if study.regularity.condition:
+            yield f"It is a density where {study.regularity.condition}."
         yield "Theorems 1 to 4 and the window need numbers, and are left out until parameters have values."
         return
     yield from planning.answers(study)

@@ -1,5 +1,6 @@
 """The results of an l0 run, laid out for reading: formulas, constants, divergences and errors."""
 
+import re
 from collections.abc import Iterator
 
 from sympy import Expr
@@ -24,6 +25,11 @@ LONGEST_FORMULA = 900
 
 def formulas(study: Study) -> Exhibit:
     blocks: list[Block] = [
+        Paragraph(
+            text="The paper under test is “Binary classification under $\\ell_0$ attacks for general noise "
+            "distribution”, by Delgosha, Hassani and Pedarsani (arXiv:2203.04855). Its numbering is used "
+            "throughout."
+        ),
         Paragraph(
             text=r"The label $y$ is $+1$ or $-1$, each with probability 1/2. We see $d$ readings "
             r"$x_i = y\mu + z_i$, where $\mu = c/\sqrt{d}$ and the noise $z_i$ has density $q = e^{\psi}/A$. "
@@ -54,8 +60,10 @@ def formulas(study: Study) -> Exhibit:
         *_equation("I", study.closed_forms.fisher),
     ]
     if closed:
+        bessel = any(isinstance(block, Equation) and re.search(r"[IK]_\{", block.tex) for block in closed)
+        legend = r" With an index, $I_\nu$ and $K_\nu$ are the modified Bessel functions." * bessel
         blocks += [
-            Paragraph(text="This density has closed forms, which the self-check holds to the enclosures."),
+            Paragraph(text=f"This density has closed forms, which the self-check tests.{legend}"),
             *closed,
         ]
     if not study.symbolic:
@@ -161,7 +169,7 @@ def _constants(study: Study) -> Iterator[Block]:
 
 
 def _probability(value: Result) -> str:
-    return "< 1e-99" if isinstance(value, Enclosure) and 0 < value.upper < 1e-99 else cell(value)
+    return "< 1e-30" if isinstance(value, Enclosure) and 0 < value.upper < 1e-30 else cell(value)
 
 
 def _why_missing(values: list[Result]) -> Iterator[Block]:

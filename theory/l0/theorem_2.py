@@ -234,8 +234,8 @@ def _sampled_law(setting: Setting) -> tuple[Step, ...]:
         allowed = math.sqrt(math.log(16 / FALSE_ALARM) / (2 * fitted.size)) + moments.berry_esseen
         passed &= bool(abs(mean_score) < 5 and abs(variance_score) < 5 and distance <= allowed)
         details.append(
-            f"Under $y = {label:+d}$ the mean is {sums.mean:.3f} for {moments.mean:.3f}, the variance "
-            f"{sums.variance:.3f} for {moments.variance:.3f}, and the distribution function is at most "
+            f"Under $y = {label:+d}$ the mean is {sums.mean:.3f} against {moments.mean:.3f}, the variance "
+            f"{sums.variance:.3f} against {moments.variance:.3f}, and the distribution function is at most "
             f"{distance:.3f} from the normal one, where {allowed:.3f} is allowed."
         )
     step = Step(

@@ -89,8 +89,8 @@ def replay_check(setting: Setting, dimensions: tuple[int, ...]) -> Check:
     return Check(
         kind="simulation",
         passed=not disagreed if replayed else None,
-        detail=f"In {replayed} cases the readings were rewritten and classified afresh; the result differed "
-        f"from the formula in {disagreed}.",
+        detail=f"The readings were rewritten and classified afresh in {replayed} cases, and "
+        f"{replayed - disagreed} of them matched the formula.",
     )
 
 

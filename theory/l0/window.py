@@ -181,7 +181,7 @@ def _closing(outcomes: list[bool | None], bounds: Series, limits: Limits) -> Che
     found, curve = (
         ", ".join(map(shown, side)) for side in ([bounds[s][TOP] for s in limits], limits.values())
     )
-    detail = rf"At $d = 10^{{100}}$ and $\kappa/\kappa^*$ = {shares} the bound is {found}, for {curve}."
+    detail = rf"At $d = 10^{{100}}$ and $\kappa/\kappa^*$ = {shares} it is {found}, against {curve}."
     return Check(kind="computation", passed=every(outcomes), detail=detail)
 
 
@@ -198,7 +198,7 @@ def _ordered(lowers: Series, uppers: Series) -> Step:
         check=Check(
             kind="inequality",
             passed=all(held) if held else None,
-            detail=f"It does not in {sum(held)} of {len(held)} brackets.",
+            detail=f"{sum(held)} of {len(held)} brackets are in order.",
         ),
     )
 

@@ -187,7 +187,7 @@ def _by_cases(cases: tuple[tuple[str, Fact], ...]) -> Fact:
         values[key] = listed[0][0] if same else "; ".join(f"{text} if {where}" for text, where in listed)
     verdict = cases[0][1].verdict
     wording = (
-        f"The verdict is {verdict} throughout the family, with a witness for each of {len(cases)} cases."
+        f"{verdict.capitalize()} throughout the family, with a witness for each of {len(cases)} cases."
     )
     return Fact("whole", verdict, wording, values)
 

@@ -1,6 +1,7 @@
 """Figures of the log-likelihood ratios and of their sum."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -24,17 +25,20 @@ def taylor_terms(setting: Setting) -> tuple[Figure, ...]:
     points = sampler.quantile((np.arange(4000) + 0.5) / 4000)
     dimensions = [round(10 ** (half / 2)) for half in range(13)]
     sizes = np.array([term_sizes(noise, float(setting.c), d, points) for d in dimensions])
-    labels = ("T₁, its deviation", "T₂, its mean", "T₂, its deviation", "|T₃|, its bound")
+    styles: tuple[tuple[Literal["points", "line"], str, int, bool], ...] = (
+        ("points", "T₁, its deviation", 0, False),
+        ("line", "T₂, its mean", 1, False),
+        ("line", "T₂, its deviation", 1, True),
+        ("line", "|T₃|, its bound", 2, False),
+    )
     layers = tuple(
-        Layer(kind="line", label=label, x=dimensions, y=column, colour=colour, dashed=dashed)
-        for label, column, colour, dashed in zip(
-            labels, sizes.T, (0, 1, 1, 2), (False, False, True, False), strict=True
-        )
+        Layer(kind=kind, label=label, x=dimensions, y=column, colour=colour, dashed=dashed)
+        for (kind, label, colour, dashed), column in zip(styles, sizes.T, strict=True)
         if column.min() > _NEGLIGIBLE
     )
     if not layers:
         return ()
-    exact = " For this noise the terms that are not drawn are zero." * (len(layers) < len(labels))
+    exact = " For this noise the terms that are not drawn are zero." * (len(layers) < len(styles))
     figure = Figure(
         id="taylor-terms",
         title="The three Taylor terms part ways",
