@@ -28,14 +28,20 @@ class Side(sympy.Function):
         return (self**2 - 1) / self.args[0]
 
 
-_METHODS = {
-    getattr(sympy, name): name
-    for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "gamma")
-} | {Side: "sgn", sympy.sign: "sgn", sympy.Abs: "__abs__"}
-_CONSTANT_METHODS = _METHODS | {
-    getattr(sympy, name): name
-    for name in ("asinh", "acosh", "atanh", "cot", "erf", "erfc", "zeta", "floor")
-} | {sympy.loggamma: "lgamma", sympy.ceiling: "ceil", sympy.factorial: "fac", sympy.LambertW: "lambertw"}  # fmt: skip
+def _same_names(names: str) -> dict[type, str]:
+    return {getattr(sympy, name): name for name in names.split()}
+
+
+_METHODS = _same_names("exp log sin cos sinh cosh tanh gamma") | {
+    Side: "sgn",
+    sympy.sign: "sgn",
+    sympy.Abs: "__abs__",
+}
+_CONSTANT_METHODS = (
+    _METHODS
+    | _same_names("tan cot asin acos atan asinh acosh atanh erf erfc zeta floor")
+    | {sympy.loggamma: "lgamma", sympy.ceiling: "ceil", sympy.factorial: "fac", sympy.LambertW: "lambertw"}
+)
 _FOLDS = {sympy.Add: operator.add, sympy.Mul: operator.mul, sympy.Min: arb.min, sympy.Max: arb.max}
 _NAMED = {
     sympy.pi: arb.pi,
@@ -119,10 +125,6 @@ class Formula:
         self._places: dict[Expr, int] = {z: 0}
         self._size = 1
         self._result = self._compile(expression)
-
-    @property
-    def size(self) -> int:
-        return len(self._steps)
 
     def __call__(self, x: Number) -> Number:
         if ctx.prec not in self._registers:

@@ -3,8 +3,8 @@
 A polynomial exponent takes the reduced formulas of `quadrature.polynomial`, any other the adaptive bounds of
 `quadrature.general`. A result that is short of digits is tried again at a higher precision.
 
-Guarantee: an `enclosed` result contains the true value, tails and all modes included. A `computed` one says in
-its note what could not be ruled out. The work is bounded, and does not depend on the clock.
+Guarantee: an `enclosed` result contains the true value, tails and all modes included. A `computed` one says
+in its note what could not be ruled out. The work is bounded, and does not depend on the clock.
 """
 
 import math
@@ -137,17 +137,14 @@ def sharpened(attempt: Callable[[int], Value], digits: int) -> Result:
             value = attempt(bits)
             if best is None or value.ball.rad() <= best.ball.rad():
                 best = value
-            # A ball that still holds zero at full accuracy is most likely a zero, which has no digits to gain.
-            if (
-                value.has_bits(wanted + 4)
-                or not value.converged
-                or (bits > wanted and value.ball.contains(0))
-            ):
+            # A ball that holds zero after a second try is most likely a zero, which has no digits to gain.
+            is_zero = bits > max(wanted + SPARE_BITS[0], PILOT_BITS) and value.ball.contains(0)
+            if is_zero or value.has_bits(wanted + 4) or not value.converged:
                 break
     except (OutOfReach, Absent, NotImplementedError) as obstacle:
         if best is None:
             return Missing(str(obstacle))
     assert best is not None
-    if not (best.ball.is_finite() or best.has_bits(0)):
-        return Missing("No finite bound on this integral was found: it may not exist.")
+    if not best.has_bits(1) and not (best.ball.is_finite() and (best.proved or best.converged)):
+        return Missing("The integral could not be bounded, and may not exist.")
     return replace(best, converged=value.converged).enclosure(digits)

@@ -26,7 +26,10 @@ class Landscape:
 
 
 def fall_width(is_high: Callable[[arb], bool], minima: list[arb]) -> float:
-    """Return the width, given whether psi(mode + s) is surely above psi(mode) - 1, and the offsets of the minima from the mode."""
+    """Return the width. `is_high(s)` says whether psi(mode + s) is surely above psi(mode) - 1.
+
+    The minima are given by their offsets from the mode.
+    """
 
     def has_fallen(s: arb) -> bool:
         return any(0 < minimum / s <= 1 for minimum in minima) or not is_high(s)

@@ -8,6 +8,7 @@ Guarantee: that of `integrals`. Where the two densities agree to every digit in 
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import TypeAlias
@@ -36,7 +37,7 @@ MARGIN_BITS = 24
 
 @lru_cache(maxsize=16)
 def compare(first: Density, second: Density, digits: int = 30) -> "Pair":
-    """Return the divergences of two densities without symbolic parameters. Each is computed when first read."""
+    """Return the divergences of two densities without parameters. Each is computed when first read."""
     return Pair(first, second, digits)
 
 
@@ -127,7 +128,12 @@ class _Comparison:
         if self._identical:
             return Partition([], Value(ZERO))
         with self._precision():
-            return partition([part.question() for part in self._parts], ONE, self._effort)
+            tie = arb(2) ** -self._bits
+            found = partition([replace(part.question(), tie=tie) for part in self._parts], ONE, self._effort)
+            # Where the logarithms differ by less than `tie`, so do the probabilities.
+            if any(s.sign == 0 and all(s.question.chart.pieces) for s in found.stretches):
+                return replace(found, slack=Value.of(found.slack.ball + arb(tie, tie), found.slack))
+            return found
 
     @cached_property
     def scheffe(self) -> Intervals:
@@ -139,14 +145,7 @@ class _Comparison:
     @cached_property
     def _stretches(self) -> list[Stretch]:
         """The sign of p1 - p0, with ties counted as positive since they lie outside the set."""
-
-        def is_tie(stretch: Stretch) -> bool:
-            if stretch.sign is not None:
-                return stretch.sign == 0
-            return bool(stretch.cell.span(stretch.question.f).abs_upper() < arb(2) ** -self._bits)
-
-        with self._precision():
-            return [s._replace(sign=1) if is_tie(s) else s for s in self.search.stretches]
+        return [s._replace(sign=1) if s.sign == 0 else s for s in self.search.stretches]
 
     @cached_property
     def _identical(self) -> bool:

@@ -55,11 +55,11 @@ def _sums(density: Density, mus: list[Expr], bits: int) -> dict[Key, Sum]:
 
 
 def _precision(density: Density, bits: int) -> int:
-    """Return a precision at which psi is right near the mode, however large its terms are there."""
+    """Return a precision at which psi is right near every peak, however large its terms are there."""
     landscape = integrate(density).landscape
     pieces = smooth_pieces(density)
     terms = [term for piece in pieces for term in piece.psi.as_ordered_terms()]
-    point = abs(Rational(landscape.mode)) + Rational(landscape.width)
+    point = max(abs(Rational(peak)) for peak in landscape.turns[::2]) + Rational(landscape.width)
     with mpmath.workprec(64):
         sizes = [
             mpmath.mag(value) for term in terms if mpmath.isfinite(value := compiled(term)(number(point)))
@@ -129,7 +129,10 @@ class _Unnormalised:
         # Beside a singular point the integrand has features at every scale from mu up.
         rungs = [mpmath.ldexp(mu, k) for k in range(16, mpmath.mag(self.width / mu), 16)]
         cuts += [kink + way * rung for kink in self._kinks for rung in rungs for way in (-1, 1)]
-        sums = self._integrals(integrand, [*cuts, *self._crossings(mu, cuts)])
+        # So it has, from the width up, in a heavy tail between peaks that lie far apart.
+        rungs = [mpmath.ldexp(self.width, k) for k in range(8, mpmath.mag(mu / self.width), 16)]
+        cuts += [self._mode + a * mu + b * rung for rung in rungs for a in (-1, 1) for b in (-1, 1)]
+        sums = self._integrals(integrand, [*cuts, *self._crossings(mu, cuts)], mu)
         return [
             (mpmath.inf, mpf(0)) if index in lone else _settled(value) for index, value in enumerate(sums)
         ]
@@ -179,8 +182,10 @@ class _Unnormalised:
                     a, b = (middle, b) if ratio(middle) * first > 0 else (a, middle)
                 yield a
 
-    def _integrals(self, integrand: Integrand, cuts: list[mpf]) -> list[Sum]:
-        return integrals(integrand, [-mpmath.inf, *sorted(set(cuts)), mpmath.inf], self._reach, self._bits)
+    def _integrals(self, integrand: Integrand, cuts: list[mpf], mu: mpf = 0) -> list[Sum]:
+        return integrals(
+            integrand, [-mpmath.inf, *sorted(set(cuts)), mpmath.inf], self._reach + mu, self._bits
+        )
 
 
 def _settled(value: Sum) -> Sum:

@@ -1,8 +1,9 @@
 """Tanh-sinh quadrature of several functions at once, with an error estimate that errs on the large side.
 
-mpmath.quad extrapolates its error and measures it absolutely. Here the error of an interval is the whole change
-from the previous level, which is about the square root of the true one; an interval whose levels do not yet
-agree to six digits is doubted in full. The worst interval is refined, or halved, until the work runs out.
+mpmath.quad extrapolates its error and measures it absolutely. Here the error of an interval is the whole
+change from the previous level, which is about the square root of the true one; an interval whose levels do
+not yet agree to six digits is doubted in full. The worst interval is refined, or halved, until the work runs
+out.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -65,7 +66,7 @@ class _Interval:
             yield _Interval(self.f, *ends, 2 * self.reach, self.bits)
 
     def _explore(self, side: int) -> float:
-        """Sum the nodes of level 0 towards one end, and return the t at which the terms die out or the digits do."""
+        """Sum level 0 towards one end, and return the t at which the terms, or the digits, die out."""
         last = self._sums
         for t in count(1):
             if t > FARTHEST_NODE or not self._is_resolved(t, side):
@@ -104,7 +105,7 @@ class _Interval:
 
 
 def integrals(f: Integrand, cuts: Sequence[mpf], reach: mpf, bits: int) -> list[tuple[mpf, mpf]]:
-    """Return each integral from the first cut to the last, with its error. `reach` is the scale of the tails."""
+    """Return each integral from the first cut to the last, with its error. The tails have scale `reach`."""
     intervals = [_Interval(f, *ends, reach, bits) for ends in pairwise(cuts)]
     spent = sum(interval.evaluations for interval in intervals)
     while spent < EVALUATIONS:

@@ -1,10 +1,12 @@
 """Adaptive quadrature that holds a valid enclosure at every step.
 
-Each cell has bounds on its integral: by interval arithmetic or, at an end, by a germ. The cell with the widest
-bounds is taken next. If the integrand is provably analytic around it, a Gauss rule settles it; otherwise it is
-halved. A mode cannot hide, however narrow or far away: its cell's bounds stay wide until it is integrated.
+Each cell has bounds on its integral: by interval arithmetic or, at an end, by a germ. The cell with the
+widest bounds is taken next. If the integrand is provably analytic around it, a Gauss rule settles it;
+otherwise it is halved. A mode cannot hide, however narrow or far away: its cell's bounds stay wide until it
+is integrated.
 
-Guarantee: a result that is `proved` contains the integral, also when the work runs out. Any other is an estimate.
+Guarantee: a result that is `proved` contains the integral, also when the work runs out. Any other is an
+estimate.
 """
 
 import heapq

@@ -1,8 +1,8 @@
 """Bounds on a formula over a complex region, which also prove it analytic there.
 
 Every region is symmetric about the real axis, on which the formula is real. A `Box` holds a rectangle that
-contains its values and, where they stay away from zero, a rectangle for their logarithm, continued from the real
-axis. The second is what keeps 1 + z^2 or a sum of two exponentials away from zero over many octaves.
+contains its values and, where they stay away from zero, a rectangle for their logarithm, continued from the
+real axis. The second is what keeps 1 + z^2 or a sum of two exponentials away from zero over many octaves.
 
 Guarantee: a finite result means that the formula continues analytically to the whole region. This is the only
 place where that is decided: a logarithm, root, reciprocal or sign that might meet zero raises `Unbounded`.

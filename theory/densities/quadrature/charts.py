@@ -1,8 +1,8 @@
 """The line cut into charts, on each of which one or two exponents are smooth formulas.
 
 A chart runs from an anchor (a kink, a singular point or an end of the support) halfway to the next one, or to
-infinity. Its formulas are rewritten exactly in the distance t from the anchor, so that 1 - z^2 keeps its digits
-at 1e-300 from 1, and all that is singular happens at t = 0 or t = oo.
+infinity. Its formulas are rewritten exactly in the distance t from the anchor, so that 1 - z^2 keeps its
+digits at 1e-300 from 1, and all that is singular happens at t = 0 or t = oo.
 """
 
 from collections.abc import Iterable, Sequence
@@ -67,11 +67,11 @@ def smooth_pieces(density: Density) -> tuple[Piece, ...]:
     return (Piece(*density.support, psi.replace(Abs, lambda f: f * Side(f)), analytic=False),)
 
 
-def atlas(*layers: Sequence[Piece]) -> list[Chart]:
-    """Cover the line from left to right, cutting wherever any of the densities is cut."""
+def atlas(*layers: Sequence[Piece], cuts: Iterable[Expr] = ()) -> list[Chart]:
+    """Cover the line from left to right, cutting wherever any of the densities is cut, and at `cuts`."""
     ends = {end for layer in layers for piece in layer for end in (piece.lower, piece.upper)} - {-oo, oo}
     charts = []
-    for lower, upper in pairwise([-oo, *(_distinct(ends) or [S.Zero]), oo]):
+    for lower, upper in pairwise([-oo, *_distinct([*(ends or [S.Zero]), *cuts]), oo]):
         present = tuple(_covering(layer, lower, upper) for layer in layers)
         length = (upper - lower) / 2
         charts += [Chart(a, way, length, present) for a, way in ((lower, 1), (upper, -1)) if abs(a) != oo]

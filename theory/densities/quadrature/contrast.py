@@ -6,9 +6,9 @@ With delta = v - u, these are never negative (the first in modulus), so their in
     KL            e^v - e^u - e^u delta        = delta^2/2 e^(u + theta delta)
     Hellinger     (e^u + e^v)/2 - e^((u+v)/2)  = delta^2/8 e^(u + theta delta)
 
-for some theta in [0, 1]. At a point the left side is evaluated. Over a cell the right side is the better bound
-when delta is small, and for a shift by h delta itself is h psi'(t + theta h). So the bounds shrink with h as the
-integrals do, and d = 1e100 needs no more nodes than d = 100.
+for some theta in [0, 1]. At a point the left side is evaluated. Over a cell the right side is the better
+bound when delta is small, and for a shift by h delta itself is h psi'(t + theta h). So the bounds shrink with
+h as the integrals do, and d = 1e100 needs no more nodes than d = 100.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ _THETA, _HALF = arb(0.5, 0.5), arb(0.5)
 
 @dataclass(frozen=True)
 class Contrast:
-    """Both densities are positive. `forms` and `slope_forms` bound delta and delta' by the mean value theorem."""
+    """Both densities are positive. The `forms` bound delta and its slope by the mean value theorem."""
 
     chart: Chart
     u: Function

@@ -1,7 +1,7 @@
 """Gauss-Legendre rules with a proved error.
 
-If f is analytic and |f| <= M inside the ellipse with foci -1 and 1 whose semi-axes sum to rho, the rule with n
-nodes misses the integral over [-1, 1] by at most 64 M / (15 (rho - 1) rho^(2n - 1)).
+If f is analytic and |f| <= M inside the ellipse with foci -1 and 1 whose semi-axes sum to rho, the rule with
+n nodes misses the integral over [-1, 1] by at most 64 M / (15 (rho - 1) rho^(2n - 1)).
 """
 
 import math

@@ -17,7 +17,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from flint import arb, ctx
-from sympy import Expr, Rational, cos, sin
+from sympy import Expr, Rational, S, cos, sin
 
 from numerics.intervals import OutOfReach
 from theory.densities.balls import ball, magnitude, power
@@ -39,7 +39,7 @@ PLAIN_SIZE = 24
 
 
 def planned(layers: Iterable[Piece], bits: int) -> tuple[Effort, int]:
-    """Return the effort for these pieces, and a precision with room for their largest and smallest numbers."""
+    """Return the effort for these pieces, and a precision with room for their extreme numbers."""
     formulas = [part for piece in layers for part in (piece.psi, piece.lower, piece.upper)]
     sizes = [abs(n.p.bit_length() - n.q.bit_length()) for f in formulas for n in f.atoms(Rational)]
     longest = max(formula.count_ops() for formula in formulas)
@@ -152,14 +152,19 @@ class GeneralRoute:
             replace(piece, lower=piece.lower - h, upper=piece.upper - h): piece for piece in self._pieces
         }
         parts: list[contrast.Contrast | contrast.Lone] = []
-        for chart in atlas(self._pieces, list(origins)):
+        # Far apart, each density gets an anchor of its own.
+        cuts = [S.Zero, -h] if abs(ball(h)) > 256 * self._mass.length else []
+        for chart in atlas(self._pieces, list(origins), cuts=cuts):
             here, there = chart.pieces
-            first, second = here and chart.curve(here.psi), there and chart.curve(there.psi, h)
+            first = chart.curve(here.psi) if here else None
+            second = chart.curve(there.psi, h) if there else None
             if there and first and second:
                 step = chart.direction * ball(h) if origins[there] == here else None
                 parts.append(contrast.shift(chart, first, second, step))
             else:
-                parts.append(contrast.lone(chart, first and first.value, second and second.value))
+                parts.append(
+                    contrast.lone(chart, *(curve.value if curve else None for curve in (first, second)))
+                )
         return parts
 
     def _whole(self, integrands: Iterable[tuple[Chart, Function]]) -> Value:

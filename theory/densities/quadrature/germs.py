@@ -3,7 +3,8 @@
 Let L = |log t| run from a given start to infinity. A `Germ` is a sum of terms c L^k exp(e), in which c is any
 function with values in a span, and e is again such a term or absent. So t is exp(L) or exp(-L), and a normal
 tail is [1, 1] exp([-1/2, -1/2] exp(2 L)). Two terms merge by moving their bounded ratio into c. This is the
-calculus of limits with the constants kept, so that it yields a bound from the start on, not only in the limit.
+calculus of limits with the constants kept, so that it yields a bound from the start on, not only in the
+limit.
 
 Guarantee: `span` and `integral` contain the truth. Where leading terms cancel they are valid but useless.
 """

@@ -111,10 +111,9 @@ class Mesh:
             if end is None and direction * x >= self._reach and height < self._tolerance * abs(local[1]):
                 self._tails.append(_Tail(x, height, abs(local[1])))
                 return
-            length = step.max(abs(x - start)).mid()
-            room = (self._tolerance / (height * length)).lower()
-            # The stride grows slowly with the room, to leave some for a weight of high degree.
-            length = (length * room.root(4 * self._p.length())).mid() if room > 1 else step
+            room = (self._tolerance / (height * step)).lower()
+            # The stride grows slowly with the room, to leave half of it for a weight such as p'^2.
+            length = (step * room.root(4 * self._p.length())).mid() if room > 1 else step
             target = (x + direction * length.min(4 * self._reach + abs(x))).mid()
             last = end is not None and not direction * (end - target) > 0
             length = direction * ((end if last else target) - x)

@@ -6,7 +6,8 @@
     KL          E[p(Z) - p(Z + h) + h p'(Z)], a polynomial of order h^2, since E p' = 0
     Hellinger   1 - A[(p(z + mu) + p(z - mu))/2] / A[p], with the digits that the subtraction costs
 
-Guarantee: every ball contains the true value. It is about 2^-bits wide, relative to the size of its integrand.
+Guarantee: every ball contains the true value. It is about 2^-bits wide, relative to the size of its
+integrand.
 """
 
 from collections.abc import Iterator
@@ -75,18 +76,17 @@ class PolynomialRoute:
     def expectation(self, weight: Expr) -> arb:
         """Return the mean of a polynomial in z and |z|."""
         left, right = (_coefficients(weight.xreplace({Abs(z): sign * z})) for sign in (-1, 1))
-        with self._precision():
-            with ctx.extraprec(max(magnitude(majorant(_balls(right), self._reach)), 0)):
-                if left == right:
-                    return self._expect(_balls(right))
-                return self._expect(_balls(left), None, arb(0)) + self._expect(_balls(right), arb(0), None)
+        with self._precision(extra=max(magnitude(majorant(_balls(right), self._reach)), 0)):
+            if left == right:
+                return self._expect(_balls(right))
+            return self._expect(_balls(left), None, arb(0)) + self._expect(_balls(right), arb(0), None)
 
     def probability(self, lower: Expr, upper: Expr) -> arb:
         with self._precision(*(end for end in (lower, upper) if end.is_finite)):
             return self._expect(None, *(ball(end) if end.is_finite else None for end in (lower, upper)))
 
     def tv(self, mu: Expr) -> arb:
-        with self._precision(mu, extra=self._smallness(mu)):
+        with self._precision(mu, extra=max(magnitude(self._reach / ball(mu)), 0)):
             p, step = self._p(), ball(mu)
             tolerance = (arb(2) ** -self._bits * (step / self._reach).min(arb(1))).mid()
             span = arb(2) ** magnitude(self._reach + step)

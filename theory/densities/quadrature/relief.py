@@ -6,6 +6,7 @@ from itertools import pairwise
 from flint import arb
 from sympy import Expr
 
+from numerics.intervals import OutOfReach
 from theory.densities.balls import ball, exact
 from theory.densities.landscape import Landscape, fall_width
 from theory.densities.quadrature.adaptive import Effort, Integral
@@ -33,6 +34,8 @@ class Relief:
         self._turns = [point for point, _ in sign_changes(self._with_jumps(found.stretches))]
 
     def landscape(self) -> Landscape:
+        if not self._slack.ball.is_finite():
+            raise OutOfReach("The modes of the density could not be located.")
         mode = max(self._turns[::2], key=lambda turn: self._height(turn).high)
         peak, centre = self._height(mode).high, ball(mode)
         if peak.is_finite():

@@ -1,8 +1,8 @@
 """Taylor's theorem with Cauchy's remainder, for the range of a difference of nearly equal functions.
 
-Plain interval arithmetic overestimates f - g by the variation of f and g themselves, however close the two are.
-Here they cancel coefficient by coefficient. If |f - g| <= M on the disc of radius R, the terms from order n on
-add at most M R^-n R/(R - 1) on [-1, 1].
+Plain interval arithmetic overestimates f - g by the variation of f and g themselves, however close the two
+are. Here they cancel coefficient by coefficient. If |f - g| <= M on the disc of radius R, the terms from
+order n on add at most M R^-n R/(R - 1) on [-1, 1].
 """
 
 from flint import acb, arb, arb_poly, arb_series, ctx
@@ -13,7 +13,7 @@ from theory.densities.quadrature.roots import majorant
 from theory.densities.quadrature.spans import EVERYTHING, ONE, Arithmetic, Span, Unbounded
 
 RADIUS = arb(3)
-ORDERS = (12, 48, 192)
+ORDERS = (12, 48, 96, 192)
 
 
 class Series(Arithmetic):

@@ -1,8 +1,8 @@
 """Where a function changes sign: the turns of a density, and the crossings of two.
 
-A cell is decided when bounds on f, or on f' together with f at the two ends, show its sign. Undecided cells are
-halved, the one with most at stake first, until what is at stake in all of them is below a tolerance. The stake
-is the integral of a function that the caller names, such as |q'| or |p - q|.
+A cell is decided when bounds on f, or on f' together with f at the two ends, show its sign. Undecided cells
+are halved, the one with most at stake first, until what is at stake in all of them is below a tolerance. The
+stake is the integral of a function that the caller names, such as |q'| or |p - q|.
 
 Guarantee: f has the stated sign on every decided cell, and `Partition.slack` bounds the stake in the others.
 """
@@ -29,7 +29,10 @@ from theory.densities.quadrature.value import Value
 
 @dataclass(frozen=True)
 class Question:
-    """The sign of `f` on a chart. `forms` and `slope_forms` are other ways to bound f and its `slope`."""
+    """The sign of `f` on a chart, taken as 0 where |f| < `tie`.
+
+    `forms` and `slope_forms` are other ways to bound f and its `slope`.
+    """
 
     chart: Chart
     f: Function
@@ -37,6 +40,7 @@ class Question:
     stake: Function
     forms: Sequence[Function] = ()
     slope_forms: Sequence[Function] = ()
+    tie: arb = ZERO
 
 
 class Stretch(NamedTuple):
@@ -132,7 +136,12 @@ def _change(left: Stretch, between: list[Stretch], right: Stretch) -> Expr:
 
 
 def _sign(question: Question, cell: Cell) -> int | None:
-    return next((s.sign for s in _spans([*question.forms, question.f], cell) if s.sign is not None), None)
+    for span in _spans([*question.forms, question.f], cell):
+        if span.sign is not None:
+            return span.sign
+        if span.abs_upper() < question.tie:
+            return 0
+    return None
 
 
 def _spans(forms: Sequence[Function], cell: Cell) -> Iterator[Span]:

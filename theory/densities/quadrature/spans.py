@@ -1,7 +1,8 @@
 """Interval arithmetic by endpoints, for ranges too wide for a ball.
 
-A ball around [1e-200, 1e-50] includes zero, and its logarithm is undefined. A `Span` keeps the two ends apart,
-and lets either be infinite. `Arithmetic` holds what the arithmetics that `Formula` runs on have in common.
+A ball around [1e-200, 1e-50] includes zero, and its logarithm is undefined. A `Span` keeps the two ends
+apart, and lets either be infinite. `Arithmetic` holds what the arithmetics that `Formula` runs on have in
+common.
 
 Guarantee: a result contains f(x) for every x in the span at which f is defined.
 """

@@ -1,0 +1,47 @@
+import pickle
+
+import mpmath
+import pytest
+from sympy import Rational, S, exp, log, oo, pi
+
+from tests.theory.densities.families import FAMILIES, FIXED, SHIFTED, assert_holds, density, expected
+from theory.densities.definitions import from_definitions
+from theory.densities.definitions.tanh_sinh import integrals
+from theory.enclosure import Missing
+
+MUS = [Rational(1, 10), Rational(1, 10**20)]
+
+
+@pytest.mark.parametrize(
+    "name", ["double_well_tilted", "far_second_mode", "random_deg12", "cauchy", "gumbel", "laplace"]
+)
+def test_the_estimate_covers_the_reference(name):
+    found = from_definitions(density(FAMILIES[name]["psi"]), FIXED + SHIFTED, MUS, 30)
+    truths = expected(FAMILIES[name])
+    assert len(found) == 13
+    for key, result in found.items():
+        if truths[key] is None:
+            assert isinstance(result, Missing)
+        else:
+            assert_holds(result, truths[key], digits=28, basis="computed")
+
+
+def test_only_what_is_asked_for_comes_back_and_it_pickles():
+    before = mpmath.mp.prec
+    found = from_definitions(density("-log(1 - z**2)/2", -1, 1), ["log_normalizer"], MUS, 30)
+    assert list(found) == [("log_normalizer", None)] and mpmath.mp.prec == before
+    assert_holds(pickle.loads(pickle.dumps(found))["log_normalizer", None], log(pi), 28, basis="computed")
+
+
+def test_kl_is_infinite_only_where_a_support_is_left():
+    found = from_definitions(density("-z", 0, oo), SHIFTED, [S.One], 30)
+    assert found["kl_reverse", 1].lower == mpmath.inf
+    assert_holds(found["kl", 1], 2, 28, basis="computed")
+    assert_holds(found["tv", 1], 1 - exp(-2), 28, basis="computed")
+
+
+def test_a_kink_that_no_cut_announces_is_within_the_error():
+    with mpmath.workprec(150):
+        third = mpmath.mpf(1) / 3
+        ((value, error),) = integrals(lambda x: [abs(x - third)], [mpmath.mpf(0), mpmath.mpf(1)], 1, 100)
+        assert abs(value - mpmath.mpf(5) / 18) <= error < 1e-8
