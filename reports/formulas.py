@@ -5,9 +5,11 @@ if it parses as mathematics and uses nothing but the commands of `vocabulary.txt
 and pdflatex with amsmath and amssymb all know. Any other formula is shown as code, in every format.
 """
 
+import html
 import re
 from functools import lru_cache
 from importlib.resources import files
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from math_core import LatexError, LatexToMathML
 
@@ -18,7 +20,7 @@ _CONVERTER = LatexToMathML(fancy_error=False)
 VOCABULARY = tuple(files("reports").joinpath("templates/vocabulary.txt").read_text("utf-8").split())
 _TOKEN = re.compile(r"\\(?:begin|end)\{[a-zA-Z]*\}|\\[a-zA-Z]+|\\.?|\^\^|.", re.DOTALL)
 _ACTIVE = ("\\", "^^", "%", "#", "$", "`")
-_DEEPEST = 60
+_DEEPEST = 50
 
 _OPENS = re.compile(r"[{(\[]|\\(?:left|begin\{.*|\{|lfloor|lceil|langle|lvert|lVert)")
 _CLOSES = re.compile(r"[})\]]|\\(?:right|end\{.*|\}|rfloor|rceil|rangle|rvert|rVert)")
@@ -41,8 +43,11 @@ def mathml(tex: Tex, display: bool = False) -> str | None:
     if not _within_vocabulary(tex):
         return None
     try:
-        return _CONVERTER.convert_with_local_state(printable(tex), displaystyle=display)
-    except LatexError:
+        markup = _CONVERTER.convert_with_local_state(printable(tex), displaystyle=display)
+        markup = re.sub(r"&[A-Z]\w+;", lambda entity: html.unescape(entity[0]), markup)
+        # The converter leaves a one-character operator name unescaped, so its output is parsed as well.
+        return markup if _is_shallow(fromstring(markup), 2 * _DEEPEST) else None
+    except (LatexError, ParseError):
         return None
 
 
@@ -70,6 +75,10 @@ def _within_vocabulary(tex: Tex) -> bool:
         if unknown or depth > _DEEPEST or (token == r"\\" and not environments):
             return False
     return True
+
+
+def _is_shallow(node: Element, levels: int) -> bool:
+    return levels > 0 and all(_is_shallow(child, levels - 1) for child in node)
 
 
 def _cut(tex: Tex, after: re.Pattern[str]) -> list[Tex]:

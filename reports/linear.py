@@ -4,7 +4,6 @@ The LaTeX is parsed once, by the converter that makes the page's MathML, and thi
 out. Brackets are added wherever a fraction or a script would otherwise have two readings.
 """
 
-import html
 import re
 import unicodedata
 from xml.etree.ElementTree import Element, fromstring
@@ -32,7 +31,7 @@ def lines(tex: Tex) -> list[str]:
     markup = mathml(tex, True)
     if markup is None:
         return [printable(tex)]
-    root = fromstring(re.sub(r"&[A-Z]\w+;", lambda entity: html.unescape(entity[0]), markup))
+    root = fromstring(markup)
     if len(root) == 1 and root[0].tag == "mtable":
         return _aligned([[_tidy(_row(cell)) for cell in row] for row in root[0]])
     return [_tidy(_row(root))]

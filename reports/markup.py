@@ -58,7 +58,8 @@ def display(tex: Tex) -> Markup:
 def _formula(tex: Tex, display: bool, closing: str = "") -> Markup:
     if not formulas.is_harmless(tex):
         return Markup('<code class="unset">{}</code>{}').format(tex, closing)
-    *first, last = [_math(piece, display) for piece in formulas.pieces(tex)]
+    *cut, rest = formulas.pieces(tex)
+    first, last = [_math(piece, display, goes_on=True) for piece in cut], _math(rest, display)
     if closing:
         last = Markup('<span class="tied">{}{}</span>').format(last, closing)
     return Markup("<wbr>").join([*first, last])
@@ -76,11 +77,12 @@ def _snug(tex: Tex) -> Tex:
     return tex
 
 
-def _math(tex: Tex, display: bool) -> Markup:
+def _math(tex: Tex, display: bool, goes_on: bool = False) -> Markup:
     element = formulas.mathml(_snug(tex), display) or formulas.mathml(tex, display) or ""
-    body = _PRIME.sub('<mo class="prime"', element[element.index(">") + 1 : -len("</math>")])
-    # math-core gives no space to an operator that ends a formula, but here the formula goes on.
-    body = re.sub(r"<mo [^>]*>([=+−≤≥≈∼≍→⋅×]|&[lg]t;)</mo>$", r"<mo>\1</mo>", body)
+    body = _PRIME.sub('<mo class="prime"', element.partition(">")[2].removesuffix("</math>"))
+    if goes_on:
+        # An operator gets its spaces only between two operands.
+        body = re.sub(r"<mo [^>]*>([=+−≤≥≈∼≍→⋅×]|&[lg]t;)</mo>$", r"<mo>\1</mo><mi></mi>", body)
     source = Markup('<annotation encoding="application/x-tex">{}</annotation>').format(tex)
     style = ' displaystyle="true"' * display
     return Markup(f"<math{style}><semantics><mrow>{body}</mrow>{source}</semantics></math>")

@@ -20,7 +20,7 @@ _FONTS = {
     "stix-two-text-600": 'font-family: "Report Text"; font-weight: 600',
     "stix-two-radical": 'font-family: "Report Radical"; size-adjust: 74%',
 }
-_TABLE_BYTES = 50_000
+_TABLE_BYTES = 40_000
 _CELL_BYTES = 24
 
 

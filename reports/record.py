@@ -27,9 +27,13 @@ Basis: TypeAlias = Literal["exact", "enclosed", "computed", "simulated"]
 def _plottable(values: Iterable[float | None]) -> tuple[float | None, ...]:
     """Keep the digits that a plot can show. What is not finite becomes a gap, which JSON can hold."""
     try:
-        return tuple(None if v is None or not math.isfinite(v) else float(f"{v:.9g}") for v in values)
+        series = [None if v is None or not math.isfinite(v) else float(v) for v in values]
     except (TypeError, OverflowError):
         raise ValueError("plotted data must be a list of numbers") from None
+    finite = [v for v in series if v is not None]
+    # A narrow mode far from the origin needs them all.
+    crowded = finite and max(finite) - min(finite) < 1e-4 * abs(finite[0])
+    return tuple(v if v is None or crowded else float(f"{v:.9g}") for v in series)
 
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ from reports.record import Axis, Frame, Series
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGEST = 1e150
+_FINEST = 1e-12  # the narrowest range, relative to its ends, that a float can divide into ticks
 _MARGIN = 0.04
 _MOST_TICKS = 7
 _ROOM = 56  # characters of tick labels along an axis
@@ -52,7 +53,7 @@ def scales(axis: Axis, name: Literal["x", "y"], frames: Sequence[Frame]) -> list
     """Return each frame's scale. Frames of similar extent share one, so that the slider moves only data."""
     if axis.limits:
         low, high = _positions(axis.limits, axis.log)
-        if abs(high - low) > 1e-9 * max(abs(low), abs(high), 1 / _LARGEST):
+        if abs(high - low) > _FINEST * max(abs(low), abs(high), 1 / _LARGEST):
             return [Scale(float(low), float(high), axis.log)] * len(frames)
     own = [_fitted(axis, name, [frame]) for frame in frames]
     shared = _fitted(axis, name, frames)
@@ -106,7 +107,7 @@ def _fitted(axis: Axis, name: Literal["x", "y"], frames: Sequence[Frame]) -> Sca
     values = np.concatenate(parts)
     values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
-    if high - low <= 1e-9 * max(abs(low), abs(high), 1 / _LARGEST):
+    if high - low <= _FINEST * max(abs(low), abs(high), 1 / _LARGEST):
         pad = 0.5 if axis.log or abs(low) < 1 / _LARGEST else abs(low) / 10
         return Scale(low - pad, high + pad, axis.log)
     pad = 0 if any(layer.kind == "heatmap" for layer in layers) else _MARGIN * (high - low)
@@ -123,6 +124,8 @@ def _linear_ticks(low: float, high: float, most: int) -> tuple[list[float], list
 def _log_ticks(low: float, high: float, most: int) -> tuple[list[float], list[str]]:
     if high - low >= 2.3:
         places = [place for place in round_values(low, high, most, (1, 2, 5)) if place % 1 == 0]
+        if low > -4 and high < 5:
+            return places, [number(10.0**place) for place in places]
         return places, ["10" + str(int(place)).translate(_RAISED) for place in places]
     if high > 300 or low < -300:
         return [], []

@@ -1,6 +1,6 @@
 """The one-screen summary, and a lesson, in a terminal. Text reaches Rich as `Text`, never as markup."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -30,7 +30,7 @@ def summary(report: Report, console: Console) -> None:
             # Unwrapped, so that a long number can be copied whole.
             console.print(_quantity(quantity), soft_wrap=True)
     if report.claims:
-        _print(console, ["", _indented(_claims(report.claims))])
+        _print(console, ["", _indented(_claims(report.claims, min(console.width, _WIDEST) - 2))])
     if first.answers:
         _print(console, ["", _columns([(Text("•"), _plain(answer)) for answer in first.answers], gap=1)])
 
@@ -90,17 +90,23 @@ def _verdict(claim: Claim) -> Text:
     return Text(f"{meaning.mark} {claim.verdict}", _COLOURS[meaning.tone])
 
 
-def _claims(claims: Iterable[Claim]) -> Grid:
-    grid = Grid.grid(padding=(0, 2), expand=True)
-    grid.add_column(no_wrap=True)
-    grid.add_column(no_wrap=True)
-    grid.add_column(ratio=1)
+def _claims(claims: Sequence[Claim], width: int) -> Grid:
+    room = width - max(len(claim.id) for claim in claims) - max(len(_verdict(claim)) for claim in claims) - 4
+    rows = []
     for claim in claims:
         # Only what the user must act on may take more than a line.
         brief = outline.VERDICTS[claim.verdict].tone in ("good", "idle")
-        reason = Text(printable(claim.reason), no_wrap=brief, overflow="ellipsis" if brief else "fold")
-        grid.add_row(_plain(claim.id), _verdict(claim), reason)
-    return grid
+        reason = _shortened(printable(claim.reason), room) if brief else claim.reason
+        rows.append((_plain(claim.id), _verdict(claim), _plain(reason)))
+    return _columns(rows)
+
+
+def _shortened(text: str, room: int) -> str:
+    """Keep the sentences that fit, or else the words: a number is never cut."""
+    if len(text) <= room:
+        return text
+    sentences, stop, _ = text[: room + 1].rpartition(". ")
+    return f"{sentences}." if stop else text[: max(room - 1, 0)].rpartition(" ")[0] + " …"
 
 
 def _quantity(quantity: Quantity) -> Text:

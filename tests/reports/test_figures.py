@@ -38,9 +38,15 @@ def test_frames_share_a_scale_only_if_each_stays_legible():
     assert highs(2, 300) == [2, 300]
 
 
+def test_a_narrow_mode_far_from_the_origin_keeps_its_width():
+    drawn = figure(Layer(kind="line", x=(1e6 - 1e-4, 1e6, 1e6 + 1e-4), y=(0, 1 / 3, 0)))
+    assert drawn.frames[0].layers[0].y == (0, 0.333333333, 0)
+    assert scales(drawn.x, "x", drawn.frames)[0].ticks()[1] == ["999999.9999", "1000000", "1000000.0001"]
+
+
 def test_a_point_is_drawn_where_its_ticks_say():
-    (drawing,) = figures.drawings(figure(Layer(kind="points", x=(1e3,), y=(1e3,)), log=True, limits=(1, 1e5)))
-    tick = re.search(r'<text [^>]*middle[^>]* x="([\d.]+)"[^>]*>10³<', drawing.svg)[1]
+    (drawing,) = figures.drawings(figure(Layer(kind="points", x=(1e6,), y=(1e6,)), log=True, limits=(1, 1e9)))
+    tick = re.search(r'<text [^>]*middle[^>]* x="([\d.]+)"[^>]*>10⁶<', drawing.svg)[1]
     assert re.search(r'<use [^>]* x="([\d.]+)"[^>]*fill: var\(--c0\)', drawing.svg)[1] == tick
 
 

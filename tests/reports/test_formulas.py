@@ -20,6 +20,8 @@ HARMFUL = [
     r"\label{top}",
     r"a \\ b",
     "a`b",
+    r"\operatorname<",
+    r"\hat " * 3000 + "x",
     "{" * 500 + "}" * 500,
     "a\\",
 ]

@@ -29,6 +29,11 @@ def test_a_reason_to_act_on_is_never_cut_short():
     assert reasons.count("…") == 3
 
 
+def test_a_passed_claim_keeps_its_first_sentence():
+    text = shown(terminal.summary, specimen("symmetry. The error is " + "0.123456 " * 9))
+    assert "✓ proved          Because of symmetry.\n" in text
+
+
 def test_a_run_without_key_numbers_lists_every_digit():
     report = specimen().model_copy(update={"summary": Summary(read_as="", sentence="Only fisher.")})
     text = shown(terminal.summary, report, width=30)
