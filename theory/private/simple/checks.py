@@ -1,6 +1,7 @@
 """The checks that the three lessons share, and the verdict that they give."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from flint import arb
 from sympy import Expr, simplify
@@ -57,9 +58,18 @@ def short(study: Study, number: Number | arb, digits: int = 4) -> str:
     return text.rstrip("0").rstrip(".") if "." in text and text.replace(".", "").isdigit() else text
 
 
+def rounded(study: Study, number: Number | arb, side: Literal["down", "up"]) -> str:
+    """Write a constant to four digits, erring on the side on which the statement stays true."""
+    _, below, above = study.enclose(number).decimals(4)
+    return below if side == "down" else above
+
+
 def shown(study: Study, number: Number | arb, digits: int = 4) -> str:
     """Write it in LaTeX."""
-    text = short(study, number, digits)
+    return as_tex(short(study, number, digits))
+
+
+def as_tex(text: str) -> str:
     if text[0] in "<[":
         return r"0 \text{ (nearly)}"
     mantissa, _, exponent = text.partition("e")

@@ -63,19 +63,19 @@ def _draws(study: Study) -> Step:
         for i, source in enumerate(study.sources)
     ]
     intervals = [tally.interval(1 - FALSE_ALARM / 4) for tally in tallies]
+    sides = [f"{cell(tally)} against {a:.5g}" for tally, a in zip(tallies, study.shares, strict=True)]
+    with study.test.precise():
+        first, second = (as_ball(miss) for miss in study.separation.misses)
+        pairs = zip(intervals, (first, 1 - second), strict=True)
+        agree = not any(share < seen.lower or share > seen.upper for seen, share in pairs)
     return Step(
         title="The Scheffé set against draws",
         text=f"Of {count(DRAWS)} values drawn from each hypothesis, the share outside $A$ must match its "
         "probability.",
         check=Check(
             kind="simulation",
-            passed=all(
-                seen.lower <= a <= seen.upper for seen, a in zip(intervals, study.shares, strict=True)
-            ),
-            detail="; ".join(
-                f"{cell(tally)} against {a:.5g}" for tally, a in zip(tallies, study.shares, strict=True)
-            )
-            + ".",
+            passed=agree,
+            detail=f"{'; '.join(sides)}.",
         ),
     )
 

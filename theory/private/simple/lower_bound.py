@@ -7,7 +7,7 @@ from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims import Finding, cited
 from theory.enclosure import Missing
 from theory.private.simple import bounds, figures
-from theory.private.simple.checks import at_every_n, failure, identity, short, shown, verdict
+from theory.private.simple.checks import at_every_n, failure, identity, rounded, short, shown, verdict
 from theory.private.simple.study import Study
 from theory.rows import count
 
@@ -40,12 +40,12 @@ def check(study: Study) -> Finding:
         reason = "The hypotheses can be made identical, so every test has risk 1 at every n."
     else:
         reason = (
-            "Every private test has risk at least ½ exp(-16 n α² (TV - ε/(1-ε))²). "
-            f"Here {short(study, constant.upper(), 3)} can replace 16."
+            "Every private test has risk at least ½ exp(−16 n α² (TV − ε/(1−ε))²). "
+            f"Here {rounded(study, constant, 'up')} can replace 16."
         )
-    witness = {"constant": "16", "alpha_at_most": "7.4", "h": short(study, bounds.distance(study.test), 10)}
-    if study.test.possible:
-        witness["sharper_constant"] = short(study, constant)
+    witness = {"constant": "16", "largest alpha": "7.4", "h": short(study, bounds.distance(study.test), 10)}
+    if study.test.possible and constant.is_finite():
+        witness["sharper constant"] = rounded(study, constant, "up")
     claim = Claim(
         id="lower-bound",
         verdict=verdict(study, judged, in_range),
@@ -125,7 +125,8 @@ def _le_cam(study: Study) -> Step:
         text="The least risk of any test is the overlap of the two laws of all the reports. By "
         "Cauchy–Schwarz a large affinity forces a large overlap.",
         general=r"\text{risk} \ge 1 - \sqrt{1 - (1 - h)^{2n}} \ge \tfrac12 (1 - h)^{2n}",
-        check=at_every_n(sides, "The bound was enclosed below the exact risk of the best threshold"),
+        specific=rf"\text{{risk}} \ge \tfrac12 (1 - {shown(study, bounds.distance(study.test))})^{{2n}}",
+        check=at_every_n(sides, "The bound does not exceed the enclosed risk of the best threshold"),
     )
 
 
@@ -142,7 +143,7 @@ def _constant(study: Study) -> arb:
 
 
 def _printed(study: Study, constant: arb) -> Step:
-    value = short(study, constant) if constant.is_finite() else "beyond what was enclosed"
+    value = rounded(study, constant, "up") if constant.is_finite() else "beyond what was enclosed"
     return Step(
         title="The slides' form",
         text=r"It remains to compare the two exponents. For small $\alpha$ the left is about $\alpha^2 "

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from flint import arb, ctx
-from sympy import Dummy, Expr, Integer, Poly, Rational, fraction, hypersimp
+from sympy import Dummy, Expr, Integer, Piecewise, Poly, Rational, fraction, hypersimp
 
 from numerics.arrays import Bools, Floats
 from numerics.intervals import OutOfReach
@@ -27,6 +27,8 @@ from theory.timelimit import TimeUp, limited
 MOST_CELLS = 2**14
 _RATIO = 1 - Rational(1, 2**20)
 _MOST_CROSSINGS = 64
+_NAMED_UP_TO = 1e100
+"""Further out a weight may underflow, which would pass for a crossing."""
 
 
 class _Table:
@@ -206,11 +208,14 @@ def _bound(law: _Law, left: Floats) -> arb | None:
 
 def falls_geometrically(weight: Expr, start: int) -> bool:
     """Whether w(j + 1)/w(j) is a rational function, proved to stay in (0, `_RATIO`] from `start` on."""
-    t = Dummy(integer=True, nonnegative=True)
-    ratio = hypersimp(weight.xreplace({j: start + t}), t)
+    t = Dummy(integer=True)
+    onwards = start + Dummy(nonnegative=True)
+    weight = weight.replace(lambda part: part.is_Relational, lambda part: part.xreplace({j: onwards}))
+    # Of cases that remain, hypersimp would silently keep the last.
+    ratio = None if weight.has(Piecewise) else hypersimp(weight.xreplace({j: t}), t)
     if ratio is None:
         return False
-    top, bottom = (Poly(part, t) for part in fraction(ratio))
+    top, bottom = (Poly(part.xreplace({t: t + start}), t) for part in fraction(ratio))
     if bottom.LC().is_negative:
         top, bottom = -top, -bottom
     sides = (top, bottom, bottom * _RATIO - top)
@@ -233,7 +238,10 @@ def _rest_of_hellinger(
 
 def _text(laws: Sequence[_Law], edges: Floats, bits: Bools) -> str:
     """Name the runs of cells outside A, passing over those that neither law reaches."""
-    reached = np.flatnonzero(np.maximum(laws[0](edges[:-1]), laws[1](edges[:-1])) > -np.inf)
+    starts = edges[:-1]
+    reached = np.flatnonzero(
+        (np.maximum(laws[0](starts), laws[1](starts)) > -np.inf) & (starts < _NAMED_UP_TO)
+    )
     runs = np.split(reached, np.flatnonzero(np.diff(bits[reached])) + 1)
     endless = any(law.endless for law in laws) and edges[reached[-1]] > 2**30
     ends = [

@@ -43,11 +43,11 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
     users = study.users("both")
     if isinstance(users, Missing):
         return users.reason
-    rest = "Both of the slides' bounds hold."
+    rest = "Both bounds on the risk hold."
     if undecided := having("undecided"):
         rest = f"This run could not decide {undecided}."
     elif outside := having("not-applicable"):
-        rest = f"At this α the slides' constant for {outside} does not apply; the tables' bounds do."
+        rest = f"At this α the constant of {outside} does not apply; the tables' bounds do."
     return (
         f"The private test reaches a risk of {short(study, study.problem.risk)} at n = {users_text(users)}. "
         f"{rest}"
@@ -78,9 +78,9 @@ def _answers(study: Study) -> Iterator[str]:
     users, clean = study.users("both"), study.users("classical")
     if not isinstance(users, Missing):
         yield (
-            f"Ask whether {study.separation.region.text}; flip the answer with probability "
-            f"{study.channel.flip:.4g}; reject p0 if more than {study.test.best_cutoff(users.enough)} of "
-            f"{users.enough} say yes."
+            f"Each user notes 1 if {study.separation.region.text}, and else 0, and sends that bit flipped "
+            f"with probability 1/(1 + e^α) ≈ {short(study, study.test.flip)}. Reject p0 if more than "
+            f"{study.test.best_cutoff(users.enough)} of the {users.enough} reports are 1."
         )
     elif study.test.possible is False and study.separation.tv != 0:
         yield (

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from reports.record import Paragraph, Section, Table
+from reports.prose import literal
+from reports.record import Block, Paragraph, Section, Table
 from theory.claims import Exhibit
 from theory.enclosure import Missing
 from theory.private.simple import bounds, figures
@@ -46,11 +47,13 @@ def _users(study: Study) -> Section:
         header=("Constraint", "Scheffé test", "Any test needs at least", "The upper bound asks for"),
         rows=rows,
     )
-    return Section(
-        id="sample-sizes",
-        title="How many users",
-        blocks=(table, *(Paragraph(text=t) for t in _remarks(study))),
+    source = Paragraph(
+        text="The test and its bounds are from Tom Berrett's talk “Hypothesis testing under local "
+        "differential privacy” (2022), called the slides below. The risk of a test is its type I plus its "
+        "type II error."
     )
+    remarks = (Paragraph(text=text) for text in _remarks(study))
+    return Section(id="sample-sizes", title="How many users", blocks=(source, table, *remarks))
 
 
 def _remarks(study: Study) -> Iterator[str]:
@@ -110,9 +113,10 @@ def _risks(study: Study) -> Section:
             for run in study.simulations
         ),
     )
-    return Section(
-        id="risks", title="The risk at each n", blocks=(exact, simulated) if study.simulations else (exact,)
-    )
+    blocks: list[Block] = [exact, simulated] if study.simulations else [exact]
+    if study.problem.trials and isinstance(study.sources, Missing):
+        blocks.append(Paragraph(text=literal(study.sources.reason)))
+    return Section(id="risks", title="The risk at each n", blocks=tuple(blocks))
 
 
 def _interval(run: Simulation) -> str:

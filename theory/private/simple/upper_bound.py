@@ -1,13 +1,13 @@
 """The Scheffé test on randomised responses has a risk that falls exponentially in n alpha^2 TV^2."""
 
-from sympy import Dummy, exp, tanh
+from sympy import Dummy, Expr, exp, tanh
 
 from reports.prose import literal
 from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims import Finding
 from theory.enclosure import Missing
 from theory.private.simple import bounds, figures
-from theory.private.simple.checks import at_every_n, failure, identity, short, shown, verdict
+from theory.private.simple.checks import as_tex, at_every_n, failure, identity, rounded, short, shown, verdict
 from theory.private.simple.separation import as_ball
 from theory.private.simple.study import Study
 from theory.rows import count
@@ -33,25 +33,26 @@ def check(study: Study) -> Finding:
         return Finding(Claim(id="upper-bound", verdict="undecided", reason=study.pair.reason), LESSON)
     test, alpha = study.test, study.problem.alpha
     in_range = bool(alpha <= bounds.UPPER_RANGE)
+    top = max(alpha, bounds.UPPER_RANGE)
+    constant = rounded(study, bounds.upper_constant(test, top), "down")
     steps = (
         _one_bit(study),
         _outliers(study),
         _threshold(study),
         _hoeffding(study),
-        _constant(study, in_range),
+        _constant(study, top, constant),
     )
-    constant = short(study, bounds.upper_constant(test, bounds.UPPER_RANGE if in_range else alpha))
     if not in_range:
         reason = f"One constant serves only α ≤ 1. At this α the bound holds with C = {constant}."
     elif test.possible is False:
         reason = "No gap is left between the hypotheses, so the bound is 2 and says nothing."
     else:
         reason = (
-            f"The risk is at most 2 exp(-C n α² (TV - ε/(1-ε))²) with C = {constant}, for every n and α ≤ 1."
+            f"The risk is at most 2 exp(−C n α² (TV − ε/(1−ε))²) with C = {constant}, for every n and α ≤ 1."
         )
     witness = {
         "C": constant,
-        "alpha_at_most": "1",
+        "largest alpha": "1",
         "gap": short(study, test.gap, 10),
         "kappa": short(study, test.kappa, 10),
     }
@@ -142,21 +143,20 @@ def _hoeffding(study: Study) -> Step:
         r"$\alpha$.",
         general=r"\text{risk} \le 2\exp(-n\kappa^2 g^2/2)",
         specific=rf"\text{{risk}} \le 2\exp(-{shown(study, bounds.hoeffding_exponent(study.test))} \times n)",
-        check=at_every_n(sides, "The exact risk was enclosed below the bound"),
+        check=at_every_n(sides, "The enclosure of the exact risk does not exceed the bound"),
     )
 
 
-def _constant(study: Study, in_range: bool) -> Step:
+def _constant(study: Study, top: Expr, constant: str) -> Step:
     u = Dummy(positive=True)
     # tanh is concave, as tanh'' = -2 tanh (1 - tanh^2) is negative, so tanh(u)/u falls.
     concave = (tanh(u).diff(u, 2) + 2 * tanh(u) * (1 - tanh(u) ** 2)).rewrite(exp)
-    top = bounds.UPPER_RANGE if in_range else study.problem.alpha
     return Step(
         title="One constant for small α",
         text=r"Since $\tanh$ is concave, $\kappa/\alpha$ falls as $\alpha$ grows, so the constant at the top "
         r"of a range of $\alpha$ serves all of it. It tends to 0, so no constant serves every $\alpha$.",
         general=r"C = \frac{(1 - \varepsilon)^2 \tanh^2(\alpha_{\max}/2)}{2\alpha_{\max}^2}",
         specific=rf"\alpha_{{\max}} = {shown(study, top)}, \qquad C = "
-        f"{shown(study, bounds.upper_constant(study.test, top))}",
+        f"{as_tex(constant)}",
         check=identity([concave], r"SymPy verified $\tanh'' = -2\tanh\,(1 - \tanh^2)$, which is negative."),
     )

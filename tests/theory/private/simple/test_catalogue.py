@@ -47,6 +47,13 @@ def test_a_normal_shift_keeps_its_digits_at_a_tie():
         assert abs(mpmath.mpf(report.quantity("risk", n=100).value) / risk - 1) < 1e-28
 
 
+def test_an_unbounded_density_is_enclosed_though_it_cannot_be_drawn():
+    densities = {"p0": {"density": "z^(-1/2)", "support": [0, 1]}, "p1": {"family": "uniform"}}
+    report = verify(SURVEY | densities, only="upper-bound,tv")
+    assert report.claim("upper-bound").verdict == "proved"
+    assert float(report.quantity("tv").value) == 0.25
+
+
 @pytest.mark.parametrize("change", [{"epsilon": 0.2}, {"epsilon": "1/6"}, {"p1": [0.9, 0.1]}])
 def test_no_n_is_enough_past_the_breakdown_point(change):
     report = verify(SURVEY | change | {"n": 500})

@@ -1,10 +1,11 @@
 import mpmath
 import pytest
-from sympy import Rational, S, Symbol, exp, gamma, oo
+from sympy import Piecewise, Rational, S, Symbol, exp, gamma, oo
 
 from theory.distributions import Categories, Density, MassFunction, j, z
 from theory.errors import InputError, NotADensity
 from theory.private.simple.pairs import require_distribution, separate
+from theory.private.simple.series import falls_geometrically
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +26,17 @@ def test_poisson_laws_are_enclosed_with_their_tails():
     assert found.is_proved
     assert found.tv.upper - found.tv.lower < 1e-31
     assert found.region.text == "j ≥ 4"
+
+
+def test_a_long_geometric_tail_is_still_enclosed():
+    found = separate(pmf(Rational(99, 100) ** j, 0), pmf(Rational(98, 100) ** j, 0), 30)
+    assert found.is_proved
+    assert max(mpmath.mpf("0.99") ** k - mpmath.mpf("0.98") ** k for k in range(200)) in found.tv
+
+
+def test_a_geometric_tail_is_proved_only_from_the_case_that_holds_far_out():
+    assert falls_geometrically(Piecewise((3, j < 2), (2**-j, True)), 100)
+    assert not falls_geometrically(Piecewise((j**-2, j > 10**6), (2**-j, True)), 100)
 
 
 def test_power_tails_are_computed_to_twelve_digits():
