@@ -24,15 +24,18 @@ from numerics.intervals import Estimate, OutOfReach
 from numerics.l0.exact.counts import binomial_estimate, edgeworth
 from numerics.l0.exact.inversion import chance_of_error
 from numerics.l0.exact.ratio import Labels, labels_at
-from numerics.l0.exact.survivors import Survivors, survivors
+from numerics.l0.exact.survivors import Erasure, Survivors
 from numerics.l0.exact.tabulation import tolerance_at
 from numerics.l0.exact.terms import Sums, whole
-from numerics.l0.laws import average, bayes_error
+from numerics.l0.laws import USELESS, average, bayes_error, vouched
 from numerics.l0.levels import erasure_bands
 from numerics.noise import Noise
 
 _MOST_COUNTED = 10**11
 """Beyond this K, rounding would show in the exact count, which is then within 1e-5 of the erasure bound."""
+
+_HIGHEST_LEVEL = 30.0
+"""A reading with a larger LLR settles the label, so a useful bound must erase them all."""
 
 
 @lru_cache(maxsize=256)
@@ -50,8 +53,12 @@ def optimal_error_lower(noise: Noise, c: float, d: int, k: int) -> tuple[Estimat
         counted = 2 * k <= _MOST_COUNTED
         if counted and (rate := _best_rate(labels, d, k, lambda rate: _count_guess(labels, d, k, rate))):
             bounds["exact-count"] = exact_count_bound(labels, d, k, rate)
-    name = max(bounds, key=lambda name: bounds[name].lower)
-    return bounds[name], name
+    name = max(
+        (name for name in bounds if bounds[name].error <= USELESS),
+        key=lambda name: bounds[name].lower,
+        default="midpoint",
+    )
+    return vouched(bounds[name]), name
 
 
 def midpoint_bound(labels: Labels, d: int, k: int) -> Estimate:
@@ -71,7 +78,9 @@ def erasure_bound(labels: Labels, d: int, k: int, rate: float) -> Estimate:
 def exact_count_bound(labels: Labels, d: int, k: int, rate: float) -> Estimate:
     """Return the Bayes error of the d - 2k survivors, counting nothing when 2k cannot be hidden."""
     outcomes = _survivors(labels, d, k, rate, 0.45)
-    return average(each.exact(tolerance_at(d)) for each in outcomes) if outcomes else Estimate(0.0, 0.0, 0.0)
+    return (
+        average(each.exact(5 * tolerance_at(d)) for each in outcomes) if outcomes else Estimate(0.0, 0.0, 0.0)
+    )
 
 
 def _unerased(labels: Labels, d: int, rate: float) -> list[Sums]:
@@ -81,11 +90,10 @@ def _unerased(labels: Labels, d: int, rate: float) -> list[Sums]:
 
 def _survivors(labels: Labels, d: int, k: int, rate: float, fineness: float) -> list[Survivors]:
     """Return each label's outcomes, or none if a level leaves nothing unflagged to spend the budget on."""
-    plus, minus = erasure_bands(labels, rate)
-    if min(plus.above, minus.above) <= rate * (1 + 1e-9) or k * (plus.upper - plus.lower) < 1e-11:
+    bands = erasure_bands(labels, rate)[: labels.distinct]
+    if any(band.above <= rate * (1 + 1e-9) or k * (band.upper - band.lower) < 1e-11 for band in bands):
         return []
-    pairs = [(plus, minus), (minus, plus)][: labels.distinct]
-    return [survivors(own, other, rate, d, 2 * k, fineness) for own, other in pairs]
+    return [Erasure(band, rate, float(d), 2.0 * k).survivors(fineness) for band in bands]
 
 
 def _erasure_guess(labels: Labels, d: int, k: int, rate: float) -> float:
@@ -104,9 +112,8 @@ def _best_rate(labels: Labels, d: int, k: int, bound: Callable[[float], float]) 
     # For a huge k one deviation is lost in rounding, and a rate just under 2k/d is as good as any.
     unit, huge = max(1 / math.sqrt(2 * k), 1e-13), k > 10**26
     highest = min(2 * k / d * math.exp(-10 * unit if huge else unit), labels.total_variation * (1 - 1e-9))
-    lowest = max(
-        highest * math.exp(-20 * unit), max(labels.plus.infinite, labels.minus.infinite) * (1 + 1e-9)
-    )
+    decisive = max(law.excess(np.array([_HIGHEST_LEVEL]))[0][0] for law in (labels.plus, labels.minus))
+    lowest = max(highest * math.exp(-20 * unit), decisive * (1 + 1e-9))
     if lowest >= highest:
         return None
     if huge:
@@ -116,4 +123,6 @@ def _best_rate(labels: Labels, d: int, k: int, bound: Callable[[float], float]) 
         return highest * math.exp(-unit * root**2)
 
     span = 0, math.sqrt(math.log(highest / lowest) / unit)
-    return rate(minimize_scalar(lambda x: -bound(rate(x)), bounds=span, options={"xatol": 0.01}).x)
+    root = minimize_scalar(lambda x: -bound(rate(x)), bounds=span, options={"xatol": 0.01}).x
+    # Either bound becomes the midpoint bound as the rate reaches TV.
+    return None if root < 0.05 and highest > labels.total_variation * (1 - 1e-8) else rate(root)

@@ -23,7 +23,7 @@ from numerics.noise import Noise
 
 Classifier = Literal["truncated", "clipped"]
 
-_USELESS = 0.02
+USELESS = 0.02
 """An error estimate beyond this is reported as a failure, not as a number."""
 
 
@@ -75,7 +75,7 @@ def average(estimates: Iterable[Estimate]) -> Estimate:
 
 
 def vouched(estimate: Estimate) -> Estimate:
-    if not estimate.error <= _USELESS:
+    if not estimate.error <= USELESS:
         raise OutOfReach("floating point cannot resolve the law of the sum near 0 for this density and d")
     return estimate
 

@@ -57,21 +57,17 @@ def truncated_window_error(noise: Noise, c: float, kappa: float) -> Estimate:
     if not kappa:
         return window_error(noise, c, 0.0)
 
+    if not _has_information(noise):
+        raise OutOfReach("this limit is known only when the Fisher information is finite")
+
     def limit(labels: Labels, mu: float) -> tuple[float, float]:
         square, doubt = _square(labels.plus)
         root = math.sqrt(square) / (2 * mu)
-        if (
-            labels.plus.infinite
-            or labels.minus.infinite
-            or labels.plus.finite.top > 1e-11
-            or labels.minus.finite.top > 1e-11
-        ):
-            raise OutOfReach("this limit is known only when the Fisher information is finite")
-        sups = np.array(
-            [_largest_score(noise, law, mu, sign) for law, sign in ((labels.plus, 1), (labels.minus, -1))]
-        )
-        low, high = (ndtr(2 * kappa * sups[:, i] / root - c * root).mean() for i in (0, 1))
-        return float(high), float(high - low) + (1 + c * root) * doubt / square
+        sups = [_largest_score(noise, labels.plus, mu, 1), _largest_score(noise, labels.minus, mu, -1)]
+        scores = np.minimum(sups, 1e200) * (2 * kappa / root) - c * root
+        low, high = ndtr(scores).mean(axis=0)
+        bell = np.exp(-(np.minimum(abs(scores), 40) ** 2) / 2).max()
+        return float(high), float(high - low + bell * (1 + c * root) * doubt / square) + 1e-13
 
     return _in_the_limit(noise, limit)
 
@@ -83,6 +79,13 @@ def _in_the_limit(noise: Noise, limit: Callable[[Labels, float], tuple[float, fl
     if error > 1e-3:
         raise OutOfReach("the score is so singular that the limit is not reached in floating point")
     return Estimate.probability(value, error)
+
+
+def _has_information(noise: Noise) -> bool:
+    """Say whether E L^2/mu^2 has settled between the two shifts, with no LLR infinite."""
+    tables = [tabulate_labels(noise, shift * noise.width, _DEPTH) for shift in _SHIFTS]
+    coarse, fine = (_square(table.plus)[0] / shift**2 for table, shift in zip(tables, _SHIFTS, strict=True))
+    return not (tables[-1].plus.infinite or tables[-1].minus.infinite) and abs(fine - coarse) < 1e-2 * fine
 
 
 def _square(law: Law) -> tuple[float, float]:

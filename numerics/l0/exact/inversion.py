@@ -28,6 +28,7 @@ _SHORT = 256
 
 _MOST_ENTRIES = 2**19
 _MOST_ATOMS = 6
+_TIE = 1e-6
 
 _REVIVALS = 50
 """By this frequency, in units of a term's deviation, a lattice has shown itself many times."""
@@ -42,6 +43,8 @@ def chance_of_error(sums: Sums, importance: Floats, tolerance: float) -> tuple[F
     least, most, stray = _range(sums, neglect)
     chances = np.where(most < 0, 1.0, np.where(least > 0, 0.0, sums.tie))
     errors, periods = 2 * neglect, 1.001 * np.maximum(most, -least)
+    # A constant that is 0 to within rounding is a tie, but not one that is merely ill known.
+    errors[(least <= 0) & (most >= 0) & (sums.deviations == 0) & (sums.slack > _TIE)] = 1
     live = np.flatnonzero((least <= 0) & (most >= 0) & (sums.deviations > 0))
     waiting = [(live, tolerance)] if live.size else []
     while waiting:
@@ -200,5 +203,5 @@ class _Series:
         """Return the characteristic function of `counts` terms and a shift."""
         n, frequencies = self.counts[:, None], self.step * np.arange(1, logarithm.shape[1] + 1)
         return np.exp(
-            n * np.maximum(logarithm.real, -700) + 1j * (n * logarithm.imag + np.outer(shifts, frequencies))
+            n * np.clip(logarithm.real, -700, 0) + 1j * (n * logarithm.imag + np.outer(shifts, frequencies))
         )

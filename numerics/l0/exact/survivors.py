@@ -12,6 +12,7 @@ independent terms from between the levels. The counts are summed on a lattice, s
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,77 +26,143 @@ from numerics.l0.exact.ratio import Law
 from numerics.l0.exact.terms import Sums, Terms, whole
 from numerics.l0.levels import Band
 
-_MOST_POINTS = 150
-"""On each side of a count's mean."""
+_MOST_POINTS = 60
+"""On each side of a count's mean, if they are strided. Ten times as many are allowed to take every one."""
 
 
 @dataclass(frozen=True, eq=False)
 class Survivors:
-    """The outcomes under one label: their `weights`, the log-odds as `sums`, and their lattice `parities`."""
+    """The outcomes under one label: their `weights`, and the log-odds as `sums`.
+
+    `parities` alternate along each count that is strided, and show what that costs. `doubt` is what cannot show.
+    """
 
     weights: Floats
     sums: Sums
     parities: list[Floats]
-    rounding: float
+    doubt: float
 
     def exact(self, tolerance: float) -> Estimate:
-        chances, errors = chance_of_error(self.sums, self.weights, tolerance)
-        terms = self.weights * chances
-        striding = sum(abs(terms @ parity) for parity in self.parities)
-        return Estimate.probability(terms.sum(), self.weights @ errors + striding + self.rounding)
+        order = np.argsort(self.weights)
+        light, rows = np.split(order, [np.searchsorted(np.cumsum(self.weights[order]), tolerance / 100)])
+        weights, (chances, errors) = (
+            self.weights[rows],
+            chance_of_error(self.sums[rows], self.weights[rows], tolerance),
+        )
+        striding = sum(abs(weights * chances @ parity[rows]) for parity in self.parities)
+        error = weights @ errors + striding + self.weights[light].sum() + self.doubt
+        return Estimate.probability(weights @ chances, error)
 
     def expanded(self) -> float:
         return float(self.weights @ edgeworth(self.sums.scores, self.sums.skewness))
 
 
-def survivors(own: Band, other: Band, rate: float, d: int, erased: int, fineness: float) -> Survivors:
-    """Return the outcomes under the label of `own`, on a lattice of `fineness` standard deviations."""
-    law, middle, n, K = own.erased_law(rate), _middle(own), float(d), float(erased)
-    above, below, between = own.above, own.below, own.middle.mass
-    mean, span, outside = middle.means[0], own.upper - own.lower, above + below
+@dataclass(frozen=True, eq=False)
+class _Grid:
+    """Deviations of a count from its mean, how many whole numbers each stands for, and its step's number."""
 
-    steps, stride = _lattice(n * between * outside, fineness, 1.0)
-    more_between = (round(n * between) - n * between + stride * steps)[:, None]
-    variance = n * above * below / outside
-    smoothing = middle.deviations[0] * math.sqrt(n * between) / span
-    inner_steps, inner_stride = _lattice(
-        variance, fineness, smoothing / math.hypot(smoothing, variance**0.5, 1e-300)
-    )
-    expected = n * above - round(n * above) - more_between * above / outside
-    more_above = round(n * above) - n * above + np.round(expected) + inner_stride * inner_steps
-    more_between = np.broadcast_to(more_between, more_above.shape)
-    means, more = [n * above, n * below, n * between], [more_above, -more_above - more_between, more_between]
-    high, low, count = (np.round(m + extra) for m, extra in zip(means, more, strict=True))
+    more: Floats
+    spacing: Floats | float
+    steps: Floats
+    doubt: float = 0.0
 
-    weights = stride * inner_stride * np.exp(log_multinomial(n, means, more))
-    kept = (high >= K) & (low >= 0) & (count >= 0) & (weights > 1e-17)
-    within, own_odds = _flagged(K, high[kept], rate / above)
-    _, other_odds = _flagged(K, low[kept] + K, rate / other.above)
-    centres = n * law.mean + (n * rate - K) * own.upper + own_odds - other_odds
-    centres += more[0][kept] * (own.upper - mean) + more[1][kept] * (own.lower - mean)
-    slack = n * law.mean_doubt + ROUNDING * (K * span + 10 * (own_odds + other_odds + abs(centres)))
-    signs = [(steps[:, None], stride), (inner_steps, inner_stride)]
-    parities = [np.broadcast_to(1 - 2 * (j % 2), kept.shape)[kept] for j, size in signs if size > 1]
-    sums = Sums(middle, count[kept], centres, slack, 0.5)
-    return Survivors(weights[kept] * within, sums, parities, 1e-12 + ROUNDING * math.sqrt(K))
+    @classmethod
+    def even(cls, mean: float, shifts: Floats, reach: float, stride: float) -> "_Grid":
+        """Return whole counts around `mean + shifts`, a row for each shift."""
+        stride = max(2 * math.floor((stride - 1) / 2) + 1.0, 1.0)  # Odd, to see both parities of a lattice.
+        steps = np.arange(-math.ceil(reach / stride), math.ceil(reach / stride) + 1.0)
+        fraction = mean - round(mean)
+        return cls(np.round(fraction + shifts) - fraction + stride * steps, stride, steps)
+
+    @property
+    def strided(self) -> bool:
+        return bool(np.any(self.spacing != 1))
 
 
-def _middle(band: Band) -> Terms:
-    measure = band.middle if band.middle.mass else Measure.of(band.middle.panels, np.zeros(1), np.ones(1))
-    return whole(Law(measure, band.doubt, measure.integral(lambda value: value), 0.0))
+@dataclass(frozen=True, eq=False)
+class Erasure:
+    """Exactly `erased` of d readings are erased under the label of `band`, which flags them at `rate`."""
+
+    band: Band
+    rate: float
+    d: float
+    erased: float
+
+    def survivors(self, fineness: float) -> Survivors:
+        """Return the outcomes, with the counts spaced by `fineness` of the scale on which they matter."""
+        band, d, K = self.band, self.d, self.erased
+        means = [d * band.above, d * band.below, d * band.middle.mass]
+        spread = math.sqrt(means[2] * (band.above + band.below))
+        outer = _Grid.even(means[2], np.zeros(1), _reach(spread), fineness * spread)
+        inner = self._counts_above(outer.more[:, None], fineness)
+        between = np.broadcast_to(outer.more[:, None], inner.more.shape)
+        more = [inner.more, -inner.more - between, between]
+        high, low, count = (np.round(mean + extra, 6) for mean, extra in zip(means, more, strict=True))
+        weights = outer.spacing * inner.spacing * np.exp(log_multinomial(d, means, more))
+        kept = (high >= K) & (low >= 0) & (count >= 0) & (weights > 1e-17)
+
+        within, centres, slack = self._log_odds(more[0][kept], more[1][kept])
+        sums = Sums(self._middle, np.round(count[kept]), centres, slack, 0.5)
+        steps = [outer.steps[:, None]] * outer.strided + [inner.steps] * inner.strided
+        parities = [np.broadcast_to(1 - 2 * (step % 2), kept.shape)[kept] for step in steps]
+        return Survivors(weights[kept] * within, sums, parities, inner.doubt + 1e-12 + ROUNDING * K**0.5)
+
+    @cached_property
+    def _law(self) -> Law:
+        return self.band.erased_law(self.rate)
+
+    @cached_property
+    def _middle(self) -> Terms:
+        middle = self.band.middle
+        measure = middle if middle.mass else Measure.of(middle.panels, np.zeros(1), np.ones(1))
+        return whole(Law(measure, self.band.doubt, measure.integral(lambda value: value), 0.0))
+
+    def _log_odds(self, more_above: Floats, more_below: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the chance that no more than K are flagged, and the mean of the log-odds with its doubt."""
+        band, d, K, rate, mean = self.band, self.d, self.erased, self.rate, self._middle.means[0]
+        within, own = _flagged(K, d * band.above + more_above, rate / band.above)
+        # The other label's share comes from this table too: sqrt(K) would magnify any mismatch of the two.
+        share = rate / (rate + band.below * math.exp(-band.lower))
+        _, other = _flagged(K, d * band.below + more_below + K, share)
+        centres = d * self._law.mean + (d * rate - K) * band.upper + own - other
+        centres += more_above * (band.upper - mean) + more_below * (band.lower - mean)
+        rounding = ROUNDING * (K * (band.upper - band.lower) + 3 * K**0.5 + 10 * (own + other + abs(centres)))
+        return within, centres, d * self._law.mean_doubt + rounding
+
+    def _counts_above(self, more_between: Floats, fineness: float) -> _Grid:
+        """Return the counts above the band to visit, for each count within it.
+
+        The chance of an error falls from 1 to 0 over `edge` of them. If that is abrupt, the points crowd there.
+        """
+        band, middle = self.band, self.band.middle
+        share = band.above / (band.above + band.below)
+        spread, shifts = math.sqrt(self.d * band.below * share), -more_between * share
+        edge = self._middle.deviations[0] * math.sqrt(self.d * middle.mass) / (band.upper - band.lower)
+        reach, stride = _reach(spread), fineness * edge * spread / math.hypot(edge, spread, 1e-300)
+        if reach < _MOST_POINTS * (10 if edge < 2 else max(stride, 1)):
+            return _Grid.even(self.d * band.above, shifts, reach, stride)
+
+        sides = shifts + np.array([-spread, spread])
+        left, right = self._log_odds(sides.ravel(), (-sides - more_between).ravel())[1].reshape(-1, 2).T
+        centres = shifts + spread * np.clip((left + right) / (left - right), -7, 7)[:, None]
+        scale, pace = 6 * max(min(edge, spread / 2), 0.5), fineness / 6
+        last = math.ceil(math.asinh(2 * reach / scale) / pace)
+        steps = np.arange(-last, last + 1.0)
+        # This integrates over the count, which differs from the sum as far as the edge is sharp.
+        smooth = edge**2 * middle.panels.masses.sum() / (middle.mass or 1)
+        doubt = math.exp(-2 * math.pi**2 * smooth) / spread + math.exp(-self.d * middle.mass) / spread
+        return _Grid(
+            centres + scale * np.sinh(pace * steps), scale * pace * np.cosh(pace * steps), steps, doubt
+        )
 
 
-def _lattice(variance: float, fineness: float, sharpness: float) -> tuple[Floats, float]:
-    """Return the steps that cover a count of this variance, and the stride of each."""
-    reach = 7.2 * math.sqrt(variance) + 10
-    stride = max(math.floor(fineness * sharpness * math.sqrt(variance)), math.ceil(reach / _MOST_POINTS))
-    last = math.ceil(reach / stride)
-    return np.arange(-last, last + 1.0), float(stride)
+def _reach(spread: float) -> float:
+    return 7.2 * spread + 10
 
 
 def _flagged(erased: float, beyond: Floats, share: float) -> tuple[Floats, Floats]:
     """Return the chance that at most K of the readings beyond a level are flagged, and log R."""
-    counts, index = np.unique(beyond, return_inverse=True)
+    counts, index = np.unique(np.maximum(np.round(beyond, 6), erased), return_inverse=True)
     within = binomial_cdf(erased, counts, share)
     odds = np.log(np.maximum(within, 1e-300)) - log_binomial_pmf(erased, counts, share)
     return within[index], np.where(within > 1e-300, odds, 0)[index]

@@ -146,7 +146,7 @@ def tabulate(noise: Noise, h: float, d: float) -> Cells:
         order = np.argsort(say)
         slight = order[NODE_BLUR * np.cumsum(say[order]) < cells.influence(1)[1].sum()]
         cells.blur[slight] = np.maximum(cells.blur, NODE_BLUR * np.ptp(cells.values, axis=1))[slight]
-    return cells[(say + doubt > 1e-18) | cells.wild]
+    return cells[(say + doubt > 1e-18) | cells.wild | cells.infinite]
 
 
 def _marks(noise: Noise) -> Floats:

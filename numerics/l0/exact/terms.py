@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from numerics.arrays import Floats
+from numerics.arrays import Floats, Ints
 from numerics.l0.exact.doubt import ROUNDING
 from numerics.l0.exact.measure import Measure
 from numerics.l0.exact.ratio import Law
@@ -121,6 +121,10 @@ class Sums:
         totals = count * terms.means
         slack = count * terms.mean_doubts + ROUNDING * (abs(totals) + abs(offset))
         return cls(terms, np.full(totals.size, count), totals + offset, slack, tie)
+
+    def __getitem__(self, rows: Ints) -> "Sums":
+        """Return some of the sums, which must share one row of terms."""
+        return Sums(self.terms, self.counts[rows], self.centres[rows], self.slack[rows], self.tie)
 
     @cached_property
     def deviations(self) -> Floats:
