@@ -8,7 +8,7 @@ from reports.prose import literal
 from reports.record import Check, Step
 from theory.enclosure import Missing
 from theory.private.rates.derivation import CELLS, NU, Cost, Rate, cell_power, cost, derive, null_variance
-from theory.private.rates.quantities import rate_tex, scale
+from theory.private.rates.quantities import rate_tex, scale, support_tex
 from theory.private.rates.supports import effective_support
 from theory.private.rates.tails import FAR, Tail
 from theory.problems.kinds import PrivateFitProblem
@@ -126,7 +126,7 @@ def _mass_outside(tail: Tail) -> str:
 def _balance(price: Cost, tail: Tail, rate: Rate, nu: Dummy) -> Step:
     lines = [rf"\delta &\lesssim {rate_tex(rate, tex(nu))}"]
     if rate.support is not None:
-        lines.insert(0, rf"R &\asymp {tex(rate.support.xreplace({NU: nu}))}")
+        lines.insert(0, rf"R &\asymp {support_tex(rate.support, tex(nu))}")
     # Where the support has no formula it is below every power, and only the power of nu is claimed.
     size = CELLS if rate.size_power != 0 else rate.support or S.One
     spent, outside = size**price.P * NU**-price.Q, size**-tail.index * log(NU) ** tail.mass_log
@@ -136,8 +136,9 @@ def _balance(price: Cost, tail: Tail, rate: Rate, nu: Dummy) -> Step:
         sides = [outside] if tail.index == 0 else [spent, outside]
     return Step(
         title="Balance the two",
-        text="A larger region costs more and leaves out less. The effective support is the size at which the "
-        f"two meet, and the rate is their common value. {literal(rate.caveat)}".strip(),
+        text=f"A region of size $R$ costs $R^P {tex(nu)}^{{-Q}}$, with $P = {tex(price.P)}$ and $Q = "
+        f"{tex(price.Q)}$. A larger one costs more and leaves out less. The effective support is the size at "
+        f"which the two meet, and the rate is their common value. {literal(rate.caveat)}".strip(),
         general=rf"\delta \lesssim \min_R \max\{{R^P {tex(nu)}^{{-Q}},\, G(R)\}}",
         specific=r"\begin{aligned} " + r" \\ ".join(lines) + r" \end{aligned}",
         check=Check(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from flint import ctx
-from sympy import Dummy, Expr, Min, Piecewise, Symbol, fraction, together
+from sympy import Dummy, Expr, Min, Piecewise, Symbol, fraction, log, together
 
 from numerics.intervals import Estimate
 from reports.record import Quantity, Tex
@@ -77,6 +77,19 @@ def rate_tex(rate: Rate, nu: Tex = r"\nu") -> Tex:
     # A logarithm that appears at one value of a parameter only is left to the formula in report.json.
     shown = rate.log_power != 0 and not rate.log_power.has(Piecewise)
     return size + power + (rf"\log^{{{_inline(rate.log_power)}}}{nu}" if shown else "")
+
+
+def support_tex(support: Expr, nu: Tex) -> Tex:
+    """Write an effective support in the same way."""
+    if not support.has(NU):
+        return tex(support)
+    powers = support.as_powers_dict()
+
+    def raised(base: Tex, power: Expr, argument: Tex = "") -> Tex:
+        exponent = " " if power == 1 else f"^{{{_inline(power)}}}"
+        return "" if power == 0 else base + exponent + argument
+
+    return raised(nu, powers[NU]) + raised(r"\log", powers[log(NU)], nu)
 
 
 def _inline(power: Expr) -> Tex:

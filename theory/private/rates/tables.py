@@ -11,8 +11,8 @@ from theory.claims import Exhibit
 from theory.distributions import Density, Distribution, MassFunction, j, z
 from theory.enclosure import Missing
 from theory.private.rates.corrections import corrections
-from theory.private.rates.derivation import NU, Derivation, Rate, derive
-from theory.private.rates.quantities import NAMES, cases, rate_tex, scale, support_at
+from theory.private.rates.derivation import Derivation, Rate, derive
+from theory.private.rates.quantities import NAMES, cases, rate_tex, scale, support_at, support_tex
 from theory.private.rates.tails import classify
 from theory.problems.kinds import PrivateFitProblem
 from theory.rows import cell, count
@@ -128,7 +128,7 @@ def _own_rates(problem: PrivateFitProblem) -> Section:
         rate, nu = derivation.rate(setting, norm), scale(problem.p0, setting)
         formulas = ["—", "—"]
         if isinstance(rate, Rate):
-            support = "—" if rate.support is None else f"${tex(rate.support.xreplace({NU: nu}))}$"
+            support = "—" if rate.support is None else f"${support_tex(rate.support, tex(nu))}$"
             formulas = [f"${rate_tex(rate, tex(nu))}$", support]
             caveats.append(literal(rate.caveat))
         values = [cell(support_at(problem, setting, norm, users), 4) for users in sizes]
@@ -164,7 +164,7 @@ def _compared(caption: str, table: tuple[Printed, ...], columns: tuple[tuple[str
     failures = [f"${e.name}$, {_column(e.setting, e.norm)}" for e in entries if not e.follows]
     verdict = f"{len(entries) - len(failures)} of the {len(entries)} entries follow."
     if failures:
-        verdict += f" This does not, for every value of its parameters: {'; '.join(failures)}."
+        verdict += f" For some values of its parameters this one does not: {'; '.join(failures)}."
     header = ("$p_0$", "", *(_column(*column) for column in columns))
     return [Table(caption=f"{caption} {verdict}", header=header, rows=tuple(rows))]
 

@@ -210,7 +210,8 @@ def falls_geometrically(weight: Expr, start: int) -> bool:
     """Whether w(j + 1)/w(j) is a rational function, proved to stay in (0, `_RATIO`] from `start` on."""
     t = Dummy(integer=True)
     onwards = start + Dummy(nonnegative=True)
-    weight = weight.replace(lambda part: part.is_Relational, lambda part: part.xreplace({j: onwards}))
+    cases = weight.rewrite(Piecewise)
+    weight = cases.replace(lambda part: part.is_Relational, lambda part: part.xreplace({j: onwards}))
     # Of cases that remain, hypersimp would silently keep the last.
     ratio = None if weight.has(Piecewise) else hypersimp(weight.xreplace({j: t}), t)
     if ratio is None:

@@ -36,6 +36,7 @@ def test_a_long_geometric_tail_is_still_enclosed():
 
 def test_a_geometric_tail_is_proved_only_from_the_case_that_holds_far_out():
     assert falls_geometrically(Piecewise((3, j < 2), (2**-j, True)), 100)
+    assert falls_geometrically(exp(-abs(j - 5)), 100)
     assert not falls_geometrically(Piecewise((j**-2, j > 10**6), (2**-j, True)), 100)
 
 
