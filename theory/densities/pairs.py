@@ -3,7 +3,7 @@
 The set is found by a search for the sign of log p1 - log p0, so it may have any number of intervals. TV is
 P0 - P1 of it. KL and Hellinger are integrals of functions that are never negative. The supports may differ.
 
-Guarantee: that of `integrals`. Where the two densities agree to every digit in use, they count as equal.
+Guarantee: that of `integrals`. Densities that agree to every digit on a whole piece count as equal there.
 """
 
 from collections.abc import Callable
@@ -119,7 +119,7 @@ class _Comparison:
             inside, outside = self._probability(which, self.scheffe), self._probability(which, complement)
             # The smaller of the two keeps its digits, and is exact if it is zero.
             value = outside.ball if outside.ball < inside.ball else 1 - inside.ball
-            doubt = sum((self._mass(which, s) for s in self._stretches if s.sign is None), ZERO)
+            doubt = sum((self._mass(which, s) for s in self._doubtful), ZERO)
             span = Span(max(ZERO, (value - doubt).lower()), min(ONE, (value + doubt).upper()))
             return Value.of(span.ball, inside, outside, self.search.slack, *self._logs)
 
@@ -146,6 +146,16 @@ class _Comparison:
     def _stretches(self) -> list[Stretch]:
         """The sign of p1 - p0, with ties counted as positive since they lie outside the set."""
         return [s._replace(sign=1) if s.sign == 0 else s for s in self.search.stretches]
+
+    @cached_property
+    def _doubtful(self) -> list[Stretch]:
+        """Where the true set may differ from `scheffe`: a tie counts too, unless its whole chart is one."""
+        contested = {s.question.chart for s in self.search.stretches if s.sign}
+        return [
+            s
+            for s in self.search.stretches
+            if s.sign is None or (s.sign == 0 and s.question.chart in contested)
+        ]
 
     @cached_property
     def _identical(self) -> bool:

@@ -40,6 +40,12 @@ def test_kl_is_infinite_only_where_a_support_is_left():
     assert_holds(found["tv", 1], 1 - exp(-2), 28, basis="computed")
 
 
+def test_a_top_so_flat_that_no_crossing_shows():
+    mu = Rational(1, 10**50)
+    found = from_definitions(density("-log(1 + z**4)"), ["kl"], [mu], 30)
+    assert_holds(found["kl", mu], 3 * mu**2, 28, known=45, basis="computed")
+
+
 def test_a_kink_that_no_cut_announces_is_within_the_error():
     with mpmath.workprec(150):
         third = mpmath.mpf(1) / 3

@@ -48,6 +48,14 @@ def test_a_set_of_many_intervals():
     assert_holds(pair.a1, S.Half + 1 / (2 * pi))
 
 
+@pytest.mark.parametrize("digits", [30, 42])
+def test_the_rounding_of_a_crossing_is_within_the_bounds(digits):
+    pair = compare(density("-log(z)/2", 0, 1), density("0", 0, 1), digits)
+    assert_holds(pair.a0, S.Half, digits)
+    assert_holds(pair.a1, Rational(3, 4), digits)
+    assert_holds(pair.tv, Rational(1, 4), digits)
+
+
 def test_where_the_densities_tie_is_outside_the_set():
     pair = compare(density("0", 0, 1), density("0", "1/2", "3/2"))
     assert pair.scheffe == ((0, S.Half),)

@@ -123,9 +123,8 @@ class _Unnormalised:
             return [abs(gap) / 2, a * a * ratio - gap, gap - b * b * ratio, (a - b) ** 2 / 2]
 
         far = mu > self.width / 4
-        marks = [*self._kinks, *(self._turns if far else ())]
-        cuts = [mark + way * mu for mark in marks for way in (-1, 1)]
-        cuts += [foot + way * mu for foot in self._feet for way in ((-1, 1) if far else (0,))]
+        cuts = [kink + way * mu for kink in self._kinks for way in (-1, 1)]
+        cuts += [mark + way * mu for mark in self._turns + self._feet for way in ((-1, 1) if far else (0,))]
         # Beside a singular point the integrand has features at every scale from mu up.
         rungs = [mpmath.ldexp(mu, k) for k in range(16, mpmath.mag(self.width / mu), 16)]
         cuts += [kink + way * rung for kink in self._kinks for rung in rungs for way in (-1, 1)]
@@ -189,7 +188,7 @@ class _Unnormalised:
 
 
 def _settled(value: Sum) -> Sum:
-    return value if value[1] * 1000 <= abs(value[0]) else (value[0], mpmath.inf)
+    return value if value[1] * 1000 < abs(value[0]) else (value[0], mpmath.inf)
 
 
 def _ratio(top: Sum, bottom: Sum) -> Sum:

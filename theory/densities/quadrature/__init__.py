@@ -1,7 +1,10 @@
 """Proved quadrature: the machinery behind `integrals` and `pairs`.
 
-    polynomial exponents    roots -> mesh -> polynomial
-    any formula             spans, boxes, germs -> cells, integrands -> adaptive, signs -> general
+    polynomial exponents   roots, mesh -> polynomial
+    any formula            spans, boxes, germs, series   arithmetics that bound a formula
+                           charts, cells                 how the line is cut
+                           adaptive, signs               integrals, and changes of sign
+                           contrast, relief -> general   the integrands, and the quantities
 
 Both routes use the rules of `gauss`.
 """

@@ -7,8 +7,8 @@ A, the moments, I, KL and Hellinger are integrated adaptively. The two with an a
 
 Any choice of points gives a lower bound, and the slack of the sign search an upper one.
 
-Guarantee: a value without a doubt contains the truth. Proof is always tried first; if it yields under six
-digits, samples replace the bounds that are missing, and the value carries the doubt.
+Guarantee: a value that is `proved` contains the truth. Proof is always tried first; only if it yields under
+three digits do samples replace the bounds that are missing.
 """
 
 from collections.abc import Callable, Iterable
