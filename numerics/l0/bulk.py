@@ -100,5 +100,5 @@ def _heights(sums: Sums) -> tuple[Floats, Floats]:
     heights, varies = np.clip(sums.scores, -40, 40), sums.deviations > 0
     heights = np.where(~varies & (heights == 0), 80 * (sums.tie - 0.5), heights)
     slack = sums.slack / np.where(varies, sums.deviations, np.inf)
-    shape = sums.terms.shape_doubts
+    shape = sums.terms.shape_doubts(sums.counts.max())
     return heights, np.minimum(sums.berry_esseen + shape + ndtr(heights + slack) - ndtr(heights - slack), 1)

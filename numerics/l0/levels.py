@@ -1,6 +1,6 @@
 """The levels at which an LLR is clipped, and the law of what is left.
 
-Each label's LLR is signed so that it favours that label, and each label has one level: B for +1, and -A for -1.
+Each label's LLR is signed to favour that label, and each label has one level: B for +1, and -A for -1.
 Huber's levels move a mass `rate` of either law until the likelihood ratio lies between e^A and e^B:
 
     integral of (p+ - e^B p-)+ = rate (1 + e^B).

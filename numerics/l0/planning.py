@@ -36,7 +36,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class Settling:
-    """The dimension `d`, rounded up to two significant digits, and the truncated classifier's `error` there."""
+    """The dimension `d`, rounded up to two significant digits, and the truncated `error` there."""
 
     d: int
     error: Estimate
@@ -126,7 +126,7 @@ def settling_dimension(
 
 
 def _steps(budget: Callable[[int], int], d: int, count: int = 3) -> list[int]:
-    """Return the next dimensions at which a budget goes up, while it is small enough for a step to show."""
+    """Return the next dimensions at which a budget goes up, while it is so small that a step shows."""
     steps: list[int] = []
     while len(steps) < count and (k := budget(d)) < 10**4 and budget(10**100) > k:
         low, high = d, 10**100

@@ -1,6 +1,6 @@
 """The limits as d grows with k = kappa sqrt(d). Here s is the score and Q the normal tail.
 
-Below kappa* = c E|s|/2 the optimal error tends to Q(c sqrt(E f^2)), where f is the score clipped at the levels
+Below kappa* = c E|s|/2 the optimal error tends to Q(c sqrt(E f^2)), where f is the score clipped at levels
 a < 0 < b with c E(s - b)+ = kappa = c E(a - s)+. From kappa* on it tends to 1/2.
 
 The score is taken as the LLR of a vanishing shift, so that a jump of the density, which has no score, counts

@@ -112,8 +112,9 @@ class Rank:
         a, b = self.shapes
         shift = self.unit * score * (1 if a <= b else -1)
         few, total = min(a, b), a + b
-        shape = -few * exp_remainder(shift) - total * log_remainder(few / total * np.expm1(shift))
-        return shape + self._log_peak
+        growth = few / total * np.expm1(shift)
+        near = -few * exp_remainder(shift) - total * log_remainder(growth)
+        return np.where(abs(shift) < 1, near, few * shift - total * np.log1p(growth)) + self._log_peak
 
     def span(self, tail: float) -> tuple[float, float]:
         """Return the scores between which all but about `tail` of the probability lies."""

@@ -1,6 +1,6 @@
 """What a table of the LLR leaves in doubt, and its first-order effect on what is computed from the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -24,6 +24,9 @@ class Doubt:
     leak: Floats
     wild: Bools
 
+    def __getitem__(self, index: Bools) -> "Doubt":
+        return Doubt(*(getattr(self, field.name)[index] for field in fields(self)))
+
     def in_excess(self, levels: Floats, masses: Floats) -> Floats:
         """Return the doubt in E(L - level)+, when `masses` lie above the levels."""
         gap = self.highs - levels[:, None]
@@ -32,10 +35,14 @@ class Doubt:
         share[:, self.wild] **= 0.5
         return (share * (self.masses * self.blur + self.leak * gap)).sum(axis=1)
 
-    def in_shape(self, levels: Floats, means: Floats, deviations: Floats) -> Floats:
-        """Return the relative doubt in the variance of the part below each level, and in its bulk."""
+    def in_shape(self, levels: Floats, means: Floats, deviations: Floats, count: float) -> Floats:
+        """Return the doubt in a probability for a sum of `count` terms from below each level, at a given mean.
+
+        A panel acts through the variance, but by no more than the chance that the sum draws from it.
+        """
         level, mean, deviation = levels[:, None], means[:, None], deviations[:, None]
-        reach = 1 + np.maximum(abs(self.lows - mean), abs(np.minimum(self.highs, level) - mean)) / deviation
+        distance = np.maximum(abs(self.lows - mean), abs(np.minimum(self.highs, level) - mean))
+        reach = 1 + np.minimum(distance / deviation, count**0.5)
         effects = reach * (self.masses * self.blur / deviation + self.leak * reach)
         return (effects * (self.lows <= level)).sum(axis=1)
 

@@ -171,7 +171,7 @@ class _Series:
 
     def _partial_sum(self, count: int, lattice: _Lattice | None) -> tuple[Floats, Floats]:
         j = np.arange(1, count + 1)
-        gridded = self.can_grid and count * self.term.panels.values.size > 40_000
+        gridded = self.can_grid and (count > 64 or count * self.term.panels.values.size > 40_000)
         phi = self._power(self.term.logarithm(self.step, count, gridded), self.centres)
         density = (1 + 2 * abs(phi).sum(axis=1)) / self.period
         chances = 0.5 - self.centres / self.period

@@ -31,12 +31,12 @@ def enumerate_atoms(
         parent = np.repeat(np.arange(rows.size), sizes.astype(int))
         taken = least[parent] + np.arange(parent.size) - (np.cumsum(sizes) - sizes)[parent]
         weights = weights[parent] * np.exp(log_binomial_pmf(taken, left[parent], p[parent]))
-        state = rows[parent], weights, left[parent] - taken, totals[parent] + taken * atoms[index]
-        rows, weights, left, totals = (array[weights > 1e-18] for array in state)
+        parent, taken, weights = parent[weights > 1e-18], taken[weights > 1e-18], weights[weights > 1e-18]
+        rows, left, totals = rows[parent], left[parent] - taken, totals[parent] + taken * atoms[index]
 
     low, high = np.sort(atoms[:2])
     p = conditional[rows, 1] if atoms[1] == high else 1 - conditional[rows, 1]
     room, margin = -(totals + left * low), slack[rows] + 1e-13 * abs(totals)
     under = binomial_cdf(np.ceil((room - margin) / (high - low)) - 1, left, p)
     at_most = binomial_cdf(np.floor((room + margin) / (high - low)), left, p)
-    return np.bincount(rows, weights * (under + tie * (at_most - under)), counts.size)
+    return np.bincount(rows, weights * (under + tie * (at_most - under)), counts.size).astype(float)

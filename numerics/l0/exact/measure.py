@@ -202,7 +202,7 @@ class Measure:
         with np.errstate(all="ignore"):
             rate = (here * density).sum(axis=1) / abs(slope)
         mass = (panels.lows >= levels[:, None]) @ panels.masses + np.bincount(rows, part, levels.size)
-        return mass, np.bincount(rows, rate, levels.size)
+        return mass, np.bincount(rows, rate, levels.size).astype(float)
 
 
 def descend(

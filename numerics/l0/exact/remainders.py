@@ -34,6 +34,6 @@ def sin_remainder(x: Floats) -> Floats:
 def log_remainder(z: NDArray[np.inexact]) -> NDArray:
     """Return log(1 + z) - z, for real or complex z. NumPy's complex log1p would drop a tiny real part."""
     result = np.asarray(special.log1p(z) - z)
-    small = abs(z) < 0.01
+    small = np.abs(z) < 0.01
     result[small] = z[small] ** 2 * polyval(z[small], _LOG)
     return result

@@ -22,7 +22,8 @@ _RADIANS = 10
 class Spectrum:
     """Some rows of `Terms`, less the panels and atoms that are too light to matter. `doubt` counts those.
 
-    `spans` is the range that each panel's values would cover at their steepest. `spreads` is of all the panels, since in a long sum even the lightest can smooth a lattice away.
+    `spans` is the range that each panel's values would cover at their steepest. `spreads` is of all the
+    panels, since in a long sum even the lightest can smooth a lattice away.
     """
 
     panels: Panels
@@ -59,7 +60,7 @@ class Spectrum:
         unlikely = order[count * np.cumsum(masses[order]) < tolerance / 100]
         spans = 2 * abs(chebyshev.derivative(panels.values[kept])).max(axis=1)
         spans[unlikely] = 0
-        doubt = terms.shape_doubts[rows] + lost + lost_atoms + count * masses[unlikely].sum()
+        doubt = terms.shape_doubts(count)[rows] + lost + lost_atoms + count * masses[unlikely].sum()
         return cls(
             *parts,
             terms.levels[rows],
@@ -77,7 +78,9 @@ class Spectrum:
 
     def frequency_within(self, nodes: float) -> float:
         """Return the frequency up to which dividing the panels adds no more than this many nodes."""
-        return nodes * _RADIANS / (chebyshev.DEGREE * self.spans.sum() + 1e-300)
+        return (
+            nodes * _RADIANS / (chebyshev.DEGREE * float(self.spans.sum())) if self.spans.any() else math.inf
+        )
 
     def envelope(self, frequency: float) -> Floats:
         """Bound log|phi| from this frequency on, giving each panel the slow decay of a value at a turn."""

@@ -1,6 +1,6 @@
 """The exact-count bound: what a classifier can tell from the readings that survive exactly K erasures.
 
-Under either label the adversary erases the flagged readings, and spends the rest of K on unflagged ones beyond
+Under either label the adversary erases the flagged readings, and spends the rest of K on others beyond
 that label's level. With h survivors above the upper level, g below the lower one, and S the sum of all the
 survivors' clipped LLRs, the log-odds of the labels are
 
@@ -34,7 +34,7 @@ _MOST_POINTS = 60
 class Survivors:
     """The outcomes under one label: their `weights`, and the log-odds as `sums`.
 
-    `parities` alternate along each count that is strided, and show what that costs. `doubt` is what cannot show.
+    `parities` alternate along each strided count, to show what striding costs. `doubt` is what they miss.
     """
 
     weights: Floats
@@ -51,7 +51,7 @@ class Survivors:
         )
         striding = sum(abs(weights * chances @ parity[rows]) for parity in self.parities)
         error = weights @ errors + striding + self.weights[light].sum() + self.doubt
-        return Estimate.probability(weights @ chances, error)
+        return Estimate.probability(float(weights @ chances), error)
 
     def expanded(self) -> float:
         return float(self.weights @ edgeworth(self.sums.scores, self.sums.skewness))
@@ -93,7 +93,9 @@ class Erasure:
         band, d, K = self.band, self.d, self.erased
         means = [d * band.above, d * band.below, d * band.middle.mass]
         spread = math.sqrt(means[2] * (band.above + band.below))
-        outer = _Grid.even(means[2], np.zeros(1), _reach(spread), fineness * spread)
+        # Atoms within the band make the error jump from one count to the next.
+        grainy = band.middle.shares.sum() > band.middle.mass / 2 and _reach(spread) < 2 * _MOST_POINTS
+        outer = _Grid.even(means[2], np.zeros(1), _reach(spread), 1 if grainy else fineness * spread)
         inner = self._counts_above(outer.more[:, None], fineness)
         between = np.broadcast_to(outer.more[:, None], inner.more.shape)
         more = [inner.more, -inner.more - between, between]
@@ -105,7 +107,8 @@ class Erasure:
         sums = Sums(self._middle, np.round(count[kept]), centres, slack, 0.5)
         steps = [outer.steps[:, None]] * outer.strided + [inner.steps] * inner.strided
         parities = [np.broadcast_to(1 - 2 * (step % 2), kept.shape)[kept] for step in steps]
-        return Survivors(weights[kept] * within, sums, parities, inner.doubt + 1e-12 + ROUNDING * K**0.5)
+        doubt = inner.doubt + whole(self._law).shape_doubts(d)[0] + 1e-12 + ROUNDING * K**0.5
+        return Survivors(weights[kept] * within, sums, parities, doubt)
 
     @cached_property
     def _law(self) -> Law:
@@ -115,7 +118,10 @@ class Erasure:
     def _middle(self) -> Terms:
         middle = self.band.middle
         measure = middle if middle.mass else Measure.of(middle.panels, np.zeros(1), np.ones(1))
-        return whole(Law(measure, self.band.doubt, measure.integral(lambda value: value), 0.0))
+        doubt = self.band.doubt
+        return whole(
+            Law(measure, doubt[doubt.lows < doubt.highs], measure.integral(lambda value: value), 0.0)
+        )
 
     def _log_odds(self, more_above: Floats, more_below: Floats) -> tuple[Floats, Floats, Floats]:
         """Return the chance that no more than K are flagged, and the mean of the log-odds with its doubt."""
@@ -132,7 +138,7 @@ class Erasure:
     def _counts_above(self, more_between: Floats, fineness: float) -> _Grid:
         """Return the counts above the band to visit, for each count within it.
 
-        The chance of an error falls from 1 to 0 over `edge` of them. If that is abrupt, the points crowd there.
+        The chance of an error falls from 1 to 0 over `edge` of them. If that is abrupt, points crowd there.
         """
         band, middle = self.band, self.band.middle
         share = band.above / (band.above + band.below)

@@ -1,8 +1,8 @@
 """Tabulate a noise density and its log-likelihood ratio on panels in z.
 
 Given the label +1, a reading is z + mu and its LLR is L(z) = psi(z) - psi(z + h), with h = 2 mu. Panels start
-at every mode and kink, as seen from both labels, and are halved until both q and L are polynomials on them, as
-far as a sum of d terms can tell, even one that loses its extremes. What is still in doubt is recorded.
+at every mode and kink, as seen from both labels, and are halved until q and L are polynomials on them, as far
+as a sum of d terms can tell, even one that loses its extremes. What is still in doubt is recorded.
 """
 
 import math
@@ -195,7 +195,7 @@ def _sample(noise: Noise, h: float, lower: Floats, upper: Floats) -> Cells:
     z = np.clip(chebyshev.points(lower, upper), inner[0][:, None], inner[1][:, None])
     density = np.exp(noise.psi(z)) * (length / noise.width)[:, None]
     values = np.maximum(h * noise.secant(h)(z), -1e3)
-    infinite, unsure = (values > _CERTAIN).any(axis=1), values < _CERTAIN**0.5
+    infinite, unsure = values.max(axis=1) > _CERTAIN, values < _CERTAIN**0.5
     values[infinite] = 0
     leak = 2 * chebyshev.remainder(density) + (density * unsure @ chebyshev.WEIGHTS) * infinite
     return Cells(lower, upper, values, density, infinite, chebyshev.remainder(values), leak)

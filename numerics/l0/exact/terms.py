@@ -54,11 +54,10 @@ class Terms:
         variances = np.einsum("ij,ij->i", weights, (values - self.means[:, None]) ** 2)
         return np.where(variances > (1e-13 * self.means) ** 2, np.sqrt(abs(variances)), 0)
 
-    @cached_property
-    def shape_doubts(self) -> Floats:
-        """How far the doubt in the table can move a probability for the sum, at a given mean."""
+    def shape_doubts(self, count: float) -> Floats:
+        """How far the doubt in the table can move a probability for a sum of `count` terms."""
         deviations = np.where(self.deviations, self.deviations, np.inf)
-        return self.law.doubt.in_shape(self.levels, self.means, deviations) / self.masses
+        return self.law.doubt.in_shape(self.levels, self.means, deviations, count) / self.masses
 
     @cached_property
     def third_moments(self) -> tuple[Floats, Floats]:
@@ -81,7 +80,7 @@ def whole(law: Law) -> Terms:
 
 def lowest(law: Law, above: Floats, below: Floats) -> Terms:
     """Return the parts of mass `below` that lie under the masses `above`. The smaller sets the level."""
-    slack = ROUNDING + min(whole(law).shape_doubts[0] / 100, 1e-7)
+    slack = ROUNDING + min(whole(law).shape_doubts(np.inf)[0] / 100, 1e-7)
     if np.median(above) <= 0.5:
         above = np.maximum(above - law.infinite, 0)
         levels, reached, excess = _tail(law.finite, above, slack)
