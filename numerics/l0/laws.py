@@ -9,7 +9,7 @@ The accuracy is absolute, and `Estimate.error` is an estimate, not a proved boun
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -47,7 +47,15 @@ def robust_error(noise: Noise, c: float, d: int, k: int, classifier: Classifier)
     sums = worst_sums(labels_at(noise, c, d), d, k, classifier)
     if not sums:
         return Estimate(0.5, 0.5, 0.5)
-    return vouched(average(each.exact(tolerance_at(d)) for each in sums))
+    tolerance = tolerance_at(d)
+    error = average(each.exact(tolerance) for each in sums)
+    if k == 0 and error.error > tolerance:
+        # The Bayes error is also P(S <= E)/2 under one label, and an exponential E smooths near-ties away.
+        twice = replace(sums[0], softened=True).exact(tolerance)
+        error = min(
+            error, Estimate.probability(twice.value / 2, twice.error / 2), key=lambda each: each.error
+        )
+    return vouched(error)
 
 
 def worst_sums(labels: Labels, d: int, k: int, classifier: Classifier) -> list[Trimmed]:

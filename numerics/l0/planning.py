@@ -144,7 +144,7 @@ def _probit(chance: float) -> float:
 def _crossing(
     rising: Callable[[float], float], low: float, high: float, close: Callable[[float], float]
 ) -> float:
-    """Return roughly where a rising function passes 0, to within `close(x)`, or the end nearest to doing so."""
+    """Return roughly where a rising function passes 0, to within `close(x)`, or else the nearer end."""
     from scipy.optimize import brentq
 
     rising = cache(rising)

@@ -9,7 +9,7 @@ DEGREE = 16
 NODES = -np.cos(np.pi * np.arange(DEGREE + 1) / DEGREE)
 SHARES = (1 + NODES) / 2
 
-_COEFFICIENTS: Floats = np.linalg.inv(chebyshev.chebvander(NODES, DEGREE))
+_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(NODES, DEGREE)).astype(float)
 _ANTIDERIVATIVE = chebyshev.chebint(_COEFFICIENTS, lbnd=-1)
 _DERIVATIVE = chebyshev.chebvander(NODES, DEGREE - 1) @ chebyshev.chebder(_COEFFICIENTS)
 WEIGHTS: Floats = _ANTIDERIVATIVE.sum(axis=0)

@@ -36,7 +36,7 @@ class Doubt:
         return (share * (self.masses * self.blur + self.leak * gap)).sum(axis=1)
 
     def in_shape(self, levels: Floats, means: Floats, deviations: Floats, count: float) -> Floats:
-        """Return the doubt in a probability for a sum of `count` terms from below each level, at a given mean.
+        """Return the doubt in the law of a sum of `count` terms from below each level, given its mean.
 
         A panel acts through the variance, but by no more than the chance that the sum draws from it.
         """

@@ -44,7 +44,7 @@ def chance_of_error(sums: Sums, importance: Floats, tolerance: float) -> tuple[F
     chances = np.where(most < 0, 1.0, np.where(least > 0, 0.0, sums.tie))
     errors, periods = 2 * neglect, 1.001 * np.maximum(most, -least)
     # A constant that is 0 to within rounding is a tie, but not one that is merely ill known.
-    errors[(least <= 0) & (most >= 0) & (sums.deviations == 0) & (sums.slack > _TIE)] = 1
+    errors[(least <= 0) & (most >= 0) & (sums.deviations == 0) & ((sums.slack > _TIE) | sums.softened)] = 1
     live = np.flatnonzero((least <= 0) & (most >= 0) & (sums.deviations > 0))
     waiting = [(live, tolerance)] if live.size else []
     while waiting:
@@ -77,6 +77,7 @@ def _range(sums: Sums, neglect: Floats) -> tuple[Floats, Floats, Floats]:
     values, weights = terms.law.finite.rule
     (bottom, under), (top, over) = end(values, weights), end(values[::-1], weights[::-1])
     least, most = -reach(terms.means - bottom), reach(np.minimum(top, terms.levels) - terms.means)
+    least -= sums.softened * depth
     return sums.centres + least, sums.centres + most, under + over * (terms.levels > top)
 
 
@@ -106,7 +107,7 @@ class _Series:
     def summed(self, importance: Floats) -> tuple[Floats, Floats]:
         if self.needed <= _SHORT:
             return self._partial_sum(self.needed, None)
-        lattice, doubt = self._lattice(), self.term.doubt
+        lattice, doubt = None if self.sums.softened else self._lattice(), self.term.doubt
         if lattice and np.all(1 - lattice.total < 1e-14 * self.counts + self.neglect):
             return lattice.chances, doubt + abs(1 - lattice.total) + 1e-12
         enough = max(self.tolerance, 3 * (importance * doubt).sum())
@@ -173,8 +174,10 @@ class _Series:
         j = np.arange(1, count + 1)
         gridded = self.can_grid and (count > 64 or count * self.term.panels.values.size > 40_000)
         phi = self._power(self.term.logarithm(self.step, count, gridded), self.centres)
+        if self.sums.softened:
+            phi /= 1 + 1j * self.step * j
         density = (1 + 2 * abs(phi).sum(axis=1)) / self.period
-        chances = 0.5 - self.centres / self.period
+        chances = 0.5 - (self.centres - self.sums.softened) / self.period
         errors = self.term.doubt + self.slack * density + 1e-14 + gridded * 2e-15 * self.counts
         if lattice:
             single = lattice.shares @ np.exp(1j * self.step * np.outer(lattice.atoms, j))

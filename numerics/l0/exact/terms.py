@@ -107,6 +107,7 @@ class Sums:
     """Several sums: each of `counts` independent terms and a constant, with the mean `centres` ± `slack`.
 
     `terms` has a row for each sum, or one for all. A sum of exactly 0 counts as `tie` of an error.
+    The inversion takes a standard exponential variable off a sum that is `softened`.
     """
 
     terms: Terms
@@ -114,6 +115,7 @@ class Sums:
     centres: Floats
     slack: Floats
     tie: float
+    softened: bool = False
 
     @classmethod
     def of(cls, terms: Terms, count: float, offset: float, tie: float) -> "Sums":

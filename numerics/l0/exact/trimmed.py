@@ -33,6 +33,8 @@ class Trimmed:
     r: int
     offset: float
     tie: float
+    softened: bool = False
+    """Whether a standard exponential variable is taken off. Only for r = 0."""
 
     @cached_property
     def rank(self) -> Rank:
@@ -42,7 +44,7 @@ class Trimmed:
     def only_atoms_dropped(self) -> bool:
         """Whether the r largest are all but surely the top atom, so that dropping them is a shift."""
         finite = self.law.finite
-        if self.law.infinite or not finite.atoms.size or finite.atoms[-1] < finite.top:
+        if not self.r or self.law.infinite or not finite.atoms.size or finite.atoms[-1] < finite.top:
             return False
         return bool(
             binomial_cdf(float(self.r) * (1 + 1e-9) // 1 - 1, float(self.d), finite.shares[-1]) < 1e-30
@@ -66,7 +68,8 @@ class Trimmed:
         if self.only_atoms_dropped:
             offset = self.offset - self.r * self.law.finite.top
             return Sums.of(whole(self.law), float(self.d), offset, self.tie)
-        return Sums.of(whole(self.law), float(self.d - self.r), self.offset, self.tie)
+        sums = Sums.of(whole(self.law), float(self.d - self.r), self.offset, self.tie)
+        return replace(sums, softened=self.softened)
 
     def span(self, tail: float) -> tuple[float, float] | None:
         """Return the scores of the rank at which finite values are dropped, or None if there are none."""
@@ -90,6 +93,17 @@ class Trimmed:
         return replace(self, law=self.law.capped(cap)) if self.law.finite.top > cap else self
 
     def exact(self, tolerance: float) -> Estimate:
+        """Return the chance to within `tolerance`, or as nearly as possible.
+
+        Rare large values can spread a sum too widely to resolve. Asking for less then gets more.
+        """
+        best = self._within(tolerance)
+        while best.error > 1e3 * tolerance and tolerance < 1e-5:
+            tolerance *= 300
+            best = min(best, self._within(tolerance), key=lambda estimate: estimate.error)
+        return best
+
+    def _within(self, tolerance: float) -> Estimate:
         value, error = self._integral(tolerance)
         if (chance := self.uncut_chance) > 1e-3 * tolerance and self.law.finite.mass:
             chances, errors = chance_of_error(self.uncut(), np.array([chance]), tolerance)

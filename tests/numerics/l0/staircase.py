@@ -1,4 +1,4 @@
-"""A density that is constant on unit cells. At mu = 1/2 its LLR takes one value a cell: a discrete problem."""
+"""A density that is constant on unit cells. At mu = 1/2 its LLR is too, which makes a discrete problem."""
 
 import itertools
 import math

@@ -119,6 +119,21 @@ def test_a_jump_counts_even_when_the_shift_is_less_than_one_float():
     assert laws.bayes_error(noise, 0.1, 10**60).upper < 1e-9
 
 
+def test_near_ties_do_not_blur_the_bayes_error():
+    # This density is within 1e-10 of Laplace's in total variation, but has no atoms to enumerate.
+    near = laws.bayes_error(noise_of("-sqrt(1e-12 + z^2)"), 1.0, 10)
+    assert near.error < 1e-4
+    assert near.overlaps(laws.bayes_error(noise_of(LAPLACE), 1.0, 10))
+
+
+def test_rare_large_ratios_do_not_hide_a_narrow_bulk():
+    noise, c, d = noise_of("2*log(1 - z^2)", "-1", "1"), 3e-5, 2000
+    exact = laws.truncated_error(noise, c, d, 1)
+    run = direct.simulate(noise, c, d, truncated=(1,), trials=4000, seed=0)
+    assert exact.error < 1e-4
+    assert run.error("truncated", 1).interval(1 - 1e-4).overlaps(exact)
+
+
 def test_huber_levels_solve_their_equations():
     mu, rate = 0.2, 0.02
     lower, upper = huber_levels(noise_of(GUMBEL), mu, rate)
