@@ -120,6 +120,12 @@ class Missing:
 
     reason: str
 
+    @classmethod
+    def because(cls, error: Exception) -> Self:
+        """Return what an error's message says, as a sentence."""
+        message = str(error).rstrip(".")
+        return cls(f"{message[:1].upper()}{message[1:]}.")
+
 
 def _to_mpf(exact: arb) -> mpf:
     mantissa, exponent = exact.man_exp()

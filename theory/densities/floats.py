@@ -10,6 +10,7 @@ What remains is the rounding of z. A mode too narrow for the floats at its dista
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -48,6 +49,12 @@ def to_function(expr: Expr) -> Function:
             return formula(points, np.float64(0)).start + np.zeros(points.shape)
 
     return function
+
+
+def origin(noise: Noise, landscape: Landscape) -> Fraction:
+    """Return the point that the noise is centred on, which `centre` only rounds if the mode is very far."""
+    centre = Fraction(noise.centre)
+    return centre if abs(centre - landscape.mode) < landscape.width / 2**16 else landscape.mode
 
 
 def to_noise(density: Density, landscape: Landscape) -> Noise:
@@ -105,7 +112,7 @@ class _Frame:
 
     @classmethod
     def around(cls, landscape: Landscape, stretches: list[_Stretch]) -> "_Frame":
-        if not 1e-250 < landscape.width < 1e250:
+        if not 1e-90 < landscape.width < 1e90:
             raise OutOfReach("the density's width is beyond the range of floating point")
         unit = math.ldexp(1, math.frexp(landscape.width)[1] - 1)
         ends = [end for s in stretches for end in (s.lower, s.upper) if end.is_finite]

@@ -18,6 +18,7 @@ from reports.record import Check, Step
 from theory.claims import FALSE_ALARM
 from theory.densities.balls import ball
 from theory.densities.derivatives import mu
+from theory.densities.floats import origin
 from theory.densities.integrals import integrate
 from theory.densities.regularity import examine
 from theory.distributions import Density
@@ -203,9 +204,8 @@ def _sampler(study: Study) -> Iterator[Step]:
     # The turning points come from exact arithmetic, so they lie in a mode even if the sampler has lost it.
     turns = sorted(noise.turns, key=lambda turn: -float(noise.psi(np.array(turn))))[:5]
     points = np.unique([*turns, *sampler.quantile(np.array([0.05, 0.3, 0.7, 0.95]))])
-    exact = {
-        point: study.integrals.cdf(Rational(Fraction(noise.centre) + Fraction(point))) for point in points
-    }
+    centre = origin(noise, study.integrals.landscape)
+    exact = {point: study.integrals.cdf(Rational(centre + Fraction(point))) for point in points}
     known = {x: float(p) for x, p in exact.items() if isinstance(p, Enclosure) and p.upper - p.lower < 1e-5}
     if known:
         rng = stream(study.problem.seed, "sampler")

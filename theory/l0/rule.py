@@ -10,7 +10,6 @@ the finite-d law at the same d, at a confidence that keeps false alarms under `F
 from collections.abc import Iterable, Mapping, Sequence
 
 from numerics.intervals import Estimate, Tally
-from reports.prose import literal
 from reports.record import Check, Claim, Lesson, Paragraph, Step, Table, Verdict
 from theory.claims import FALSE_ALARM, settle
 from theory.enclosure import Enclosure, Missing
@@ -109,7 +108,7 @@ def shown(result: Result | float) -> str:
     """Return a result for a sentence."""
     if isinstance(result, float):
         return f"{result:.6g}"
-    return f"unknown ({literal(result.reason.rstrip('.'))})" if isinstance(result, Missing) else cell(result)
+    return "unknown" if isinstance(result, Missing) else cell(result)
 
 
 def conclude(

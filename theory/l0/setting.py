@@ -117,12 +117,12 @@ class Setting:
         floats = self.study.floats
         if isinstance(floats, Missing):
             return floats
-        if not 1e-150 < self.c < 1e150:
-            return Missing("c is beyond the range of double precision.")
+        if not 1e-250 < self.c < 1e250:
+            return Missing("The signal c is beyond the range of double precision.")
         try:
             return function(floats[0], float(self.c), *arguments, **options)
         except OutOfReach as error:
-            return Missing(str(error))
+            return Missing.because(error)
 
     def _direct_budgets(self, d: int) -> dict[Classifier, dict[int, Any]]:
         """The budgets that one direct run at d serves; for the clipped classifier, with their levels."""

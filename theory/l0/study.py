@@ -82,7 +82,7 @@ class Study:
             noise = to_noise(self.density, self.integrals.landscape)
             return noise, Sampler(noise)
         except OutOfReach as error:
-            return Missing(str(error))
+            return Missing.because(error)
 
     @property
     def noise(self) -> Noise | None:

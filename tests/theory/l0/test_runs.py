@@ -96,6 +96,24 @@ def test_a_budget_out_of_reach_gets_a_reason():
     assert float(report.quantity("clipped_error", d=20, k=10).value) == 0.5
 
 
+@pytest.mark.parametrize(
+    ("problem", "only"),
+    [
+        ({"psi": "-(z - 1e30)^4 + (z - 1e30)"}, "bayes_error"),
+        ({"density": "exp(-z^2/2) + 1e-3*exp(-1e8*(z - 500)^2)", "digits": 15}, "tv,kl"),
+    ],
+    ids=["a mode beyond the floats", "a far spike narrower than the shift"],
+)
+def test_the_self_check_raises_no_false_alarm(problem, only):
+    report = theory.verify(problem | {"d": 100, "k": 0, "trials": 200}, only=only)
+    assert report.claim("self-check").verdict == "confirmed"
+
+
+def test_a_scale_beyond_floating_point_is_undecided():
+    report = theory.verify({"psi": "-z^4/1e900"}, only="theorem-2")
+    assert report.exit_status == 3 and "floating point" in report.claim("theorem-2").reason
+
+
 def test_when_an_assumption_fails_the_numbers_still_show():
     laplace = theory.verify({"family": "laplace", "trials": 0}, only="theorem-2").claim("theorem-2")
     assert laplace.verdict == "not-applicable" and "conclusion holds" in laplace.reason

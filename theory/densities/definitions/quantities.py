@@ -122,9 +122,11 @@ class _Unnormalised:
             # q+ - q- integrates to zero, and subtracting it leaves KL an integrand that is never negative.
             return [abs(gap) / 2, a * a * ratio - gap, gap - b * b * ratio, (a - b) ** 2 / 2]
 
-        far = mu > self.width / 4
+        # Cut at each label's own copy of a peak once mu is comparable with the narrowest one.
+        marks = self._turns + self._feet
+        far = mu > min([self.width / 4, *((b - a) / 64 for a, b in pairwise(sorted(set(marks))))])
         cuts = [kink + way * mu for kink in self._kinks for way in (-1, 1)]
-        cuts += [mark + way * mu for mark in self._turns + self._feet for way in ((-1, 1) if far else (0,))]
+        cuts += [mark + way * mu for mark in marks for way in ((-1, 1) if far else (0,))]
         # Beside a singular point the integrand has features at every scale from mu up.
         rungs = [mpmath.ldexp(mu, k) for k in range(16, mpmath.mag(self.width / mu), 16)]
         cuts += [kink + way * rung for kink in self._kinks for rung in rungs for way in (-1, 1)]
