@@ -63,15 +63,18 @@ def rejections(protocol: Protocol, p: Floats, repetitions: int, blanks: float = 
     return Tally(hits, repetitions)
 
 
-def our_rate(protocol: Protocol, folder: Path) -> float:
+def our_rate(protocol: Protocol, folder: Path, ids: bool) -> float:
     """Return the reports for each processor second of the command, start-up included."""
     files = [folder / name for name in ("protocol.json", "answers.csv", "reports.csv")]
     files[0].write_bytes(protocol.to_bytes())
-    files[1].write_text("answer\n" + "\n".join(np.random.default_rng(0).choice(protocol.labels, ROWS)))
+    rows = ["answer", *np.random.default_rng(0).choice(protocol.labels, ROWS)]
+    files[1].write_text("\n".join(f"{i or 'id'},{row}" if ids else row for i, row in enumerate(rows)))
     files[2].unlink(missing_ok=True)
     command = [sys.executable, "-m", "theory.survey", "respond", *files[:2], "--column", "answer"]
     start = sum(os.times()[2:4])
-    subprocess.run([*command, "--out", files[2]], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [*command, *["--id-column", "id"] * ids, "--out", files[2]], check=True, stdout=subprocess.DEVNULL
+    )
     return ROWS / (sum(os.times()[2:4]) - start)
 
 
@@ -98,12 +101,17 @@ def opendp_rate(protocol: Protocol, calls: int = 10_000) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for method, labels in (("k-ary", 3), ("unary", 10), ("unary", 63)):
+        for method, labels, ids in (
+            ("k-ary", 3, False),
+            ("k-ary", 3, True),
+            ("unary", 10, False),
+            ("unary", 63, False),
+        ):
             protocol, _ = planned(method, {"table": {f"label {i}": 1 for i in range(labels)}}, 0.2)
-            ours, theirs = our_rate(protocol, Path(folder)), opendp_rate(protocol)
+            ours, theirs = our_rate(protocol, Path(folder), ids), opendp_rate(protocol)
             print(
-                f"{method:6} {protocol.cells:3} cells: {ours:9,.0f} reports/s, OpenDP {theirs:6,.0f}: "
-                f"{ours / theirs:.0f}x (target 50x)"
+                f"{method:6} {protocol.cells:3} cells{', with ids' * ids:10} {ours:9,.0f} reports/s, "
+                f"OpenDP {theirs:6,.0f}: {ours / theirs:.0f}x (target 50x)"
             )
     for method in METHODS:
         protocol, hardest = planned(method)

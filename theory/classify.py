@@ -1,5 +1,6 @@
 """`python -m theory.classify FAMILY READINGS --k K`: arguments in, exit status out."""
 
+import gc
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -41,10 +42,11 @@ def classify(
         ),
     ] = None,
     id_column: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="A column to copy to the output: its name, its position from 1, or `none` if there is none.",
+            help="A column to copy to the output, by name or by position from 1. May be repeated; "
+            "`none` says that all other columns hold readings.",
         ),
     ] = None,
     out: Annotated[
@@ -60,9 +62,13 @@ def classify(
     Exit status: 2 for bad input, or if no classifier here beats a coin at this d and k; else 0.
     """
     with clean_exit():
+        # What the imports build is never garbage, and searching it would cost a fifth of a short run.
+        gc.disable()
         from theory.labelling.running import Request, run
 
-        run(Request(family, readings, k, mu, method.value, header, id_column, out))
+        gc.freeze()
+        gc.enable()
+        run(Request(family, readings, k, mu, method.value, header, id_column or (), out))
 
 
 if __name__ == "__main__":

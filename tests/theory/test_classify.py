@@ -145,9 +145,25 @@ def test_what_could_be_taken_for_readings_is_asked_about(classify, readings, opt
     assert classify(f"--k 0 --mu 1 {option}", readings).exit_code == 0
 
 
+def test_several_columns_are_carried_along(classify):
+    readings = "when,a,truth,b\nmon;=1,0.5,1,1.5\ntue,-1.5,-1,\n"
+    result = classify("--k 0 --mu 1 --id-column truth --id-column when", readings)
+    assert result.stdout.splitlines()[:2] == [
+        "truth,when,label,statistic,radius,missing",
+        '1,"mon;=1",1,4,0,0',
+    ]
+    assert column(result, "statistic") == [4, -3]
+
+
+def test_a_row_with_no_number_is_kept_and_counted_apart(classify):
+    result = classify("--k 0 --mu 1", (ROWS + ",,,,\n" + ROWS).replace(",", "\t"))
+    assert column(result, "missing") == [0, 0, 5, 0, 0]
+    assert "1 row with no number at all" in result.stderr
+
+
 def test_ids_stay_text(classify):
     readings = 'label,a,b\n=1+1,0.5,1.5\n"x, ""y""",1.5,0.25\n007,2.5,1.25\n'
-    assert column(classify("--k 0 --mu 1 --id-column label", readings), "id", str) == [
+    assert column(classify("--k 0 --mu 1 --id-column label", readings), "input_label", str) == [
         "'=1+1",
         'x, "y"',
         "007",

@@ -1,12 +1,10 @@
 """From two files to a file of labels and a summary."""
 
-import csv
-import io
 import shutil
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +16,6 @@ from numerics.intervals import OutOfReach
 from numerics.l0.rules import Decisions, Rule
 from numerics.noise import Noise
 from reports.spreadsheet import safe_cell
-from reports.text import printable
 from theory.densities.floats import to_noise
 from theory.densities.integrals import integrate
 from theory.densities.regularity import examine
@@ -30,6 +27,7 @@ from theory.problems.formulas import read_number
 from theory.problems.kinds import L0Problem
 from theory.problems.reading import load
 from theory.problems.readings import Readings, read_readings
+from theory.showing import show
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Request:
     mu: str | None
     method: str
     header: bool | None
-    id_column: str | None
+    id_columns: Sequence[str]
     out: Path | None
 
 
@@ -51,7 +49,7 @@ def run(request: Request) -> None:
     if request.out:
         check_output(request.out, (request.family, request.readings))
     problem = _one_family(request.family)
-    readings = read_readings(request.readings, header=request.header, id_column=request.id_column)
+    readings = read_readings(request.readings, header=request.header, id_columns=request.id_columns)
     mu, source = _shift(request.mu, problem, readings.d)
     try:
         noise, notes = _noise(problem)
@@ -69,36 +67,45 @@ def run(request: Request) -> None:
         *(("Note", note) for note in (*readings.notes, *notes)),
         *([("Wrote", str(request.out))] if request.out else []),
     ]
-    for name, text in lines:
-        print(f"{name:<9}{printable(text)}", file=sys.stdout if request.out else sys.stderr)
+    show((f"{name:<9}{text}" for name, text in lines), sys.stdout if request.out else sys.stderr)
 
 
 def write_labels(readings: Readings, rule: Rule, k: int, file: IO[bytes]) -> Counter[str]:
     """Write a line for each row, a block at a time, and return the counts for the summary."""
-    names = list(Decisions._fields)
-    if readings.id_name is not None:
-        names.insert(0, "id" if readings.id_name in names else safe_cell(readings.id_name))
-    file.write(_lines([[name] for name in names]))
+    file.write(f"{','.join(map(_as_cell, _column_names(readings)))}\n".encode())
     counts: Counter[str] = Counter()
+    line = "%s," * len(readings.id_names) + "%d,%.12g,%d,%d\n"
     for block in readings.blocks():
         found = rule.decide(block.values)
-        ids = [] if block.ids is None else [list(map(safe_cell, block.ids))]
-        label, statistic, radius, missing = (column.tolist() for column in found)
-        file.write(_lines([*ids, label, [f"{value:.12g}" for value in statistic], radius, missing]))
+        columns = *(map(_as_cell, ids) for ids in block.ids), *(column.tolist() for column in found)
+        file.write("".join([line % row for row in zip(*columns, strict=True)]).encode())
         counts.update(
             rows=len(found.label),
             plus=int((found.label > 0).sum()),
             safe=int((found.radius >= k).sum()),
             marked=int((found.missing > 0).sum()),
             unsure=int((found.radius < 0).sum()),
+            empty=int((found.missing == readings.d).sum()),
         )
     return counts
 
 
-def _lines(columns: list[list]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
-    return text.getvalue().encode()
+def _column_names(readings: Readings) -> list[str]:
+    """An id column whose name is taken, as that of true labels may be, is marked as the input's."""
+    names: list[str] = []
+    for name in readings.id_names:
+        while name.lower() in (*Decisions._fields, *map(str.lower, names)):
+            name = f"input_{name}"
+        names.append(name)
+    return [*names, *Decisions._fields]
+
+
+def _as_cell(text: str) -> str:
+    """Return an id as a CSV cell that stays one cell, and text, whichever delimiter a spreadsheet expects."""
+    if text.isalnum():
+        return text
+    text = safe_cell(text)
+    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in '",;') else text
 
 
 @contextmanager

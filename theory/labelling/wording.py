@@ -24,7 +24,7 @@ def what_was_read(
     support = f" on [{plain(lower)}, {plain(upper)}]" if lower.is_finite or upper.is_finite else ""
     yield "Noise", f"psi = {plain(problem.density.psi)}{support}, mu = {setting.mu:.6g} (from {source})"
     names = f"named {readings.header[0]} to {readings.header[-1]}" if readings.header else "with no header"
-    ids = "" if readings.id_name is None else f"; ids from the column {readings.id_name}"
+    ids = f"; ids from {', '.join(readings.id_names)}" if readings.id_names else ""
     yield "Read", f"{_rows(counts['rows'])} of d = {readings.d} readings, {names}{ids}"
 
 
@@ -44,6 +44,8 @@ def what_was_found(counts: Counter[str], k: int) -> Lines:
     if counts["marked"]:
         marked = f"{_rows(counts['marked'])} with readings that are no number"
         yield "Missing", f"{marked}; these alone could flip {counts['unsure']:,} (radius -1)"
+    if counts["empty"]:
+        yield "Empty", f"{_rows(counts['empty'])} with no number at all, whose label -1 says nothing"
 
 
 def no_better_than_a_coin(setting: Setting, k: int, ranked: Sequence[Candidate]) -> InputError:

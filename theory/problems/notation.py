@@ -22,7 +22,8 @@ class Notation:
         cell = signed(cell.strip() if cell.isascii() else cell.strip().translate(_TO_ASCII))
         if (groups := _GROUPS.match(cell)) and groups[1] != self.decimal:
             cell = groups[0].replace(groups[1], "") + cell[groups.end() :]
-        return cell.replace(",", ".") if self.decimal == "," and is_number(cell) else cell
+        # A comma that groups no digits is a decimal mark, also where the first rows showed none.
+        return cell.replace(",", ".") if "," in cell and is_number(cell) else cell
 
 
 def notation_of(table: Table, rows: Sequence[Row]) -> Notation:

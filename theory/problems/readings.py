@@ -1,40 +1,37 @@
 """A table of readings, one observation to a row, streamed from CSV or .npy.
 
 A corrupted sensor may send anything, so a cell that is no number becomes NaN and its row is kept. What is
-not a reading at all (a header, an index, a column of text) is recognised from the first rows. Where it could
-be either, the reader asks.
+not a reading at all (a header, an index, a column of text) is recognised from the first rows, in `suspects`.
+Where it could be either, the reader asks.
 """
 
-import math
-import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from numerics.arrays import Floats
 from theory.errors import InputError
+from theory.problems import suspects
 from theory.problems.notation import Notation, notation_of
+from theory.problems.suspects import value_of
 from theory.problems.tables import TOTALS, WHOLE_LINE, Row, Table, is_number, is_text, numeric_table
-from theory.problems.wording import folded, quoted
+from theory.problems.wording import quoted
 
 BLOCK_CELLS = 2**17
 NO_ID = "none"
-"""The `id_column` that says that every column holds readings."""
-
-_NOT_READINGS = re.compile(
-    r"|#|unnamed: ?\d+|(\w+[ _])?id|idx|index|row|no\.?|nr\.?|label|class|target|time|timestamp|date|name"
-)
+"""Among the `id_columns`, it says that every other column holds readings."""
 
 
 @dataclass(frozen=True)
 class Block:
-    """Rows of readings, with NaN where a cell is no number."""
+    """Rows of readings, with NaN where a cell is no number, and the cells of each id column."""
 
     values: Floats
-    ids: list[str] | None = None
+    ids: Sequence[Sequence[str]] = ()
 
 
 @dataclass(frozen=True)
@@ -44,53 +41,54 @@ class Readings:
     d: int
     blocks: Callable[[], Iterator[Block]]
     header: tuple[str, ...] | None = None
-    id_name: str | None = None
+    id_names: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
-def read_readings(path: Path, *, header: bool | None = None, id_column: str | None = None) -> Readings:
-    """Return the readings in a file. `id_column` is a name or a position from 1; None is "not said"."""
+def read_readings(path: Path, *, header: bool | None = None, id_columns: Sequence[str] = ()) -> Readings:
+    """Return the readings in a file. An id column is a name or a position from 1; None is "not said"."""
+    named = [column for column in id_columns if column != NO_ID]
     if path.suffix.lower() == ".npy":
-        return _from_npy(path, id_column)
-    table = numeric_table(path)
+        return _from_npy(path, named)
+    table = numeric_table(path, headless=header is False)
     first = table.sample[0]
-    id_index = _id_index(table, id_column)
+    ids = list(dict.fromkeys(_position(table, column) for column in named))
+    said = header is not None
     if header is None:
-        header = (id_index is not None and _is_name(table, id_column)) or _has_header(table, id_index)
-    rows = table.sample[header:]
-    if not rows:
+        header = not all(map(str.isdecimal, named)) or suspects.has_header(table, ids)
+    if not (rows := [row for row in table.sample[header:] if any(row.cells)] or table.sample[header:]):
         raise table.error("The table has a header and no readings.", "Add a row.", first.line)
-    columns = [index for index in range(len(first.cells)) if index != id_index]
+    columns = [index for index in range(len(first.cells)) if index not in ids]
     while header and columns and not any(_cell(row, columns[-1]) for row in table.sample):
         columns.pop()
     if not columns:
         raise table.error("The table has no column of readings.", "Add one.", first.line)
-    notation = notation_of(table, [Row(row.line, [_cell(row, index) for index in columns]) for row in rows])
-    stream = _Stream(table, first.line + header, columns, id_index, notation)
-    if id_column != NO_ID:
-        _refuse_other_columns(stream, rows, first.cells if header else None)
-    return Readings(
-        d=len(columns),
-        blocks=stream.blocks,
-        header=tuple(first.cells[index] for index in columns) if header else None,
-        id_name=None if id_index is None else (header and first.cells[id_index]) or "id",
-        notes=tuple(_notes(table, rows[0])),
-    )
+    sample = [Row(row.line, [_cell(row, index) for index in columns]) for row in rows]
+    names = tuple(first.cells[index] for index in columns) if header else None
+    if header and not said and len(columns) > 1:
+        suspects.refuse_units(table, sample[0])
+    stream = _Stream(table, header, columns, ids, notation_of(table, sample))
+    if NO_ID not in id_columns:
+        _refuse_other_columns(stream, sample, names)
+    id_names = tuple((header and first.cells[index]) or "id" for index in ids)
+    return Readings(len(columns), stream.blocks, names, id_names, tuple(_notes(table, sample[0])))
 
 
 def _notes(table: Table, first: Row) -> Iterator[str]:
     if table.start > 1:
         yield f"The table starts at line {table.start}; what is above it was skipped."
-    if sum(map(is_text, first.cells)) > 1 and not any(map(is_number, first.cells)):
-        yield f"Line {first.line} holds no number, and counts as a row. Remove it if it holds units."
+    if any(map(is_text, first.cells)) and not any(map(is_number, first.cells)):
+        yield f"Line {first.line} holds no number, and counts as a row."
 
 
 @dataclass(frozen=True)
 class _Stream:
+    """The rows below the header, if there is one. `columns` and `ids` are places in a row."""
+
     table: Table
-    first_line: int
+    header: bool
     columns: Sequence[int]
-    id_index: int | None
+    ids: Sequence[int]
     notation: Notation
 
     @property
@@ -98,180 +96,120 @@ class _Stream:
         return len(self.table.sample[0].cells)
 
     def blocks(self) -> Iterator[Block]:
-        for number, lines in self.table.lines(self.first_line, 8 * BLOCK_CELLS):
+        for number, lines in self.table.lines(self.table.start + self.header, 8 * BLOCK_CELLS):
             block = self._clean(lines) or self._cell_by_cell(number, lines)
             if len(block.values):
                 yield block
 
     def _clean(self, lines: list[str]) -> Block | None:
-        """Return the block if it holds nothing but plain numbers, which NumPy reads fastest."""
+        """Return the block if it holds only plain numbers and empty cells, which NumPy reads fastest."""
         delimiter, gaps = self.table.delimiter, self.width - 1
-        if self.width > len(self.columns) + (self.id_index is not None) or not lines[0].strip() or not gaps:
+        if self.width > len(self.columns) + len(self.ids) or not lines[0].strip() or not gaps:
             return None
-        ids = None
-        if self.id_index is not None:
-            if delimiter == " " or any(line.count(delimiter) != gaps or '"' in line for line in lines):
-                return None
-            ids = [line.split(delimiter, self.id_index + 1)[self.id_index].strip() for line in lines]
-            if not TOTALS.isdisjoint(map(str.lower, ids)):
-                return None
+        if self.ids and (delimiter == " " or any(ln.count(delimiter) != gaps or '"' in ln for ln in lines)):
+            return None
+        ids = [[line.split(delimiter, index + 1)[index].strip() for line in lines] for index in self.ids]
+        if ids and not {"", *TOTALS}.isdisjoint(map(str.lower, ids[0])):
+            return None
         if self.notation.decimal == ",":
             if delimiter == "," or any("." in line for line in lines):
                 return None
             lines = [line.replace(",", ".") for line in lines]
-        try:
-            columns = None if ids is None else self.columns
-            values = np.loadtxt(
-                lines, delimiter=delimiter.strip(" ") or None, comments=None, usecols=columns, ndmin=2
-            )
-        except ValueError:
-            return None
-        return Block(values, ids) if values.shape[1] == len(self.columns) else None
+        parse = partial(
+            np.loadtxt,
+            delimiter=delimiter.strip(" ") or None,
+            comments=None,
+            usecols=self.columns if ids else None,
+            ndmin=2,
+        )
+        for attempt in lines, (_with_nan(line, delimiter) for line in lines):
+            with suppress(ValueError):
+                values = parse(attempt)
+                return Block(values, ids) if values.shape[1] == len(self.columns) else None
+        return None
 
     def _cell_by_cell(self, number: int, lines: list[str]) -> Block:
         values: list[float] = []
-        ids: list[str] = []
-        last = max(self.columns[-1], self.id_index or 0) + 1
+        ids: list[list[str]] = []
+        last = max([self.columns[-1], *self.ids]) + 1
+        heading = self.table.sample[0].cells if self.header else None
         for line, text in enumerate(lines, number):
             # In a single column, a blank line is an empty cell.
             cells = self.table.cells(text) or [""] * (self.table.delimiter == WHOLE_LINE)
-            if not cells:
+            if not cells or (self.ids and not any(map(str.strip, cells))):
                 continue
             if not last <= len(cells) <= self.width or any(map(str.strip, cells[last:])):
                 raise self.table.ragged(Row(line, cells), last)
+            if cells == heading and any(map(is_text, cells)):
+                raise self.table.error("The header is repeated here.", "Remove the line.", line)
             del cells[last:]
-            if self.id_index is not None:
-                id = cells.pop(self.id_index).strip()
-                if not id and not any(map(str.strip, cells)):
-                    continue
-                if id.lower() in TOTALS or not (id or any(is_number(cell.strip()) for cell in cells)):
-                    what = f"is a total, by its id {quoted(id)}" if id else "has no id and no number"
-                    raise self.table.error(
-                        f"The row {what}.", "Remove it, or give it an id of its own.", line
-                    )
-                ids.append(id)
+            if self.ids:
+                ids.append([cells[index].strip() for index in self.ids])
+                for index in sorted(self.ids, reverse=True):
+                    del cells[index]
+                self._require_an_observation(ids[-1][0], Row(line, cells))
             self._append(values, cells)
-        return Block(np.array(values).reshape(-1, len(self.columns)), None if self.id_index is None else ids)
+        return Block(np.array(values).reshape(-1, len(self.columns)), list(zip(*ids, strict=True)))
 
-    def _append(self, values: list[float], cells: list[str]) -> None:
+    def _require_an_observation(self, id: str, row: Row) -> None:
+        if id.lower() in TOTALS or not (id or any(is_number(cell.strip()) for cell in row.cells)):
+            what = f"is a total, by its id {quoted(id)}" if id else "has no id and no number"
+            raise self.table.error(f"The row {what}.", "Remove it, or give it an id of its own.", row.line)
+
+    def _append(self, values: list[float], written: list[str]) -> None:
         """Append a row's numbers, at the speed of `float` between the cells that it does not take."""
-        start = len(values)
-        pending = map(float, map(self.notation.plain, cells) if self.notation.decimal == "," else cells)
+        cells = written
+        if self.notation.decimal == ",":
+            # Here a point may group digits, which `float` would take for a decimal mark.
+            cells = [self.notation.plain(cell) if "." in cell else cell.replace(",", ".") for cell in cells]
+        start, pending = len(values), map(float, cells)
         while len(values) < start + len(cells):
             try:
                 values.extend(pending)
             except ValueError:
-                values.append(_value(self.notation.plain(cells[len(values) - start])))
+                values.append(value_of(self.notation.plain(written[len(values) - start])))
 
 
-def _value(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return math.nan
+def _with_nan(line: str, delimiter: str) -> str:
+    """Return a line with nan in its empty cells."""
+    if delimiter == " " or delimiter not in line:
+        return line
+    gap, filled = delimiter * 2, f"{delimiter}nan{delimiter}"
+    return (delimiter + line.rstrip("\n") + delimiter).replace(gap, filled).replace(gap, filled)[1:-1]
 
 
 def _cell(row: Row, index: int) -> str:
     return row.cells[index] if index < len(row.cells) else ""
 
 
-def _is_name(table: Table, id_column: str | None) -> bool:
-    return id_column is not None and not id_column.isdecimal() and id_column != NO_ID
-
-
-def _id_index(table: Table, id_column: str | None) -> int | None:
-    if id_column is None or id_column == NO_ID:
-        return None
-    if _is_name(table, id_column):
-        return table.column(id_column)
+def _position(table: Table, column: str) -> int:
+    if not column.isdecimal():
+        return table.column(column)
     width = len(table.sample[0].cells)
-    if not 1 <= int(id_column) <= width:
-        raise table.error(
-            f"There is no column {id_column}.", f"Give a name, or a position from 1 to {width}."
-        )
-    return int(id_column) - 1
+    if not 1 <= int(column) <= width:
+        raise table.error(f"There is no column {column}.", f"Give a name, or a position from 1 to {width}.")
+    return int(column) - 1
 
 
-def _has_header(table: Table, id_index: int | None) -> bool:
-    """Names make a header and numbers a row, unless they count up as column numbers do."""
-    line, first = table.sample[0]
-    cells = [cell for index, cell in enumerate(first) if index != id_index]
-    names = [cell for cell in cells if is_text(cell)]
-    numbers = [_value(cell.replace(",", ".")) for cell in cells if is_number(cell)]
-    if not numbers and names and len({*names}) == len(names) >= min(len(cells) - 1, 2):
-        return True
-    below = [cell for row in table.sample[1:4] for cell in row.cells if is_number(cell)]
-    steps = {round(b - a, 9) for a, b in pairwise(numbers)}
-    whole = all(cell.isdecimal() for cell in cells if is_number(cell))
-    counts = (
-        len(steps) == 1 and min(steps) > 0 and (len(numbers) > 3 or (whole and numbers[0] + min(steps) <= 2))
-    )
-    fractions_below = 2 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
-    unlike = whole and len(numbers) > 2 and min(steps) > 0 and fractions_below
-    if counts or unlike or (names and len(names) >= len(numbers) and not _has_text_below(table)):
-        raise table.error(
-            f"The first row, {quoted(', '.join(first[:6]))}, could be a header or readings.",
-            "Say which, with --header or --no-header.",
-            line,
-        )
-    return False
-
-
-def _has_text_below(table: Table) -> bool:
-    """Whether the text in the first row belongs to columns of text, which are then the fault to name."""
-    first, *below = table.sample[:4]
-    places = [index for index, cell in enumerate(first.cells) if is_text(cell)]
-    return bool(below) and all(is_text(_cell(row, index)) for row in below for index in places)
-
-
-def _refuse_other_columns(stream: _Stream, rows: Sequence[Row], header: Sequence[str] | None) -> None:
+def _refuse_other_columns(stream: _Stream, sample: Sequence[Row], names: Sequence[str] | None) -> None:
     """Refuse a column that is, or could be, something other than readings."""
-    for position, index in enumerate(stream.columns):
-        cells = [_cell(row, index) for row in rows]
-        outer = position in (0, len(stream.columns) - 1)
-        if _is_text_column(stream, position, cells):
-            what = f"holds text, such as {quoted(next(filter(is_text, cells)))}"
-        elif header and _NOT_READINGS.fullmatch(folded(header[index])):
-            what = "is named like an index" if header[index] else "has no name, as an index has none"
-        elif _is_index(stream, rows, index, outer):
-            what = f"could be an index: it runs {quoted(', '.join(cells[:3]))}"
-        elif not header and len(rows) > 2 and index == stream.width - 1 and not any(cells):
-            what = "is empty, so it could be a dead sensor or a delimiter that ends each line"
-        else:
-            continue
-        name = quoted(header[index]) if header and header[index] else str(index + 1)
-        aside = "Remove it" if stream.id_index is not None else f"Give --id-column {name}"
-        remedy = f"{aside}, or give --id-column {NO_ID} if every column holds readings."
-        raise stream.table.error(f"Column {name} {what}.", remedy, rows[0].line)
+
+    def never_a_number(position: int) -> bool:
+        return all(np.isnan(block.values[:, position]).all() for block in stream.blocks())
+
+    cells = [row.cells for row in sample]
+    if found := suspects.odd_column(cells, names, stream.notation, never_a_number):
+        position, what = found
+        name = quoted(names[position]) if names and names[position] else str(stream.columns[position] + 1)
+        also = " too" if stream.ids else ""
+        remedy = (
+            f"Give --id-column {name}{also} to set it aside, or --id-column {NO_ID} if it holds readings."
+        )
+        raise stream.table.error(f"Column {name} {what}.", remedy, sample[0].line)
 
 
-def _is_text_column(stream: _Stream, position: int, cells: Sequence[str]) -> bool:
-    """Names differ from row to row. A sensor that is stuck on one word shows a number sooner or later."""
-    if is_number(cells[0]) and is_number(cells[-1]):
-        return False
-    texts = [cell for cell in cells if is_text(cell)]
-    if 2 * len(texts) <= len(cells) or (len(cells) == 1 and position > 0):
-        return False
-    return len({*texts}) > 5 or all(np.isnan(block.values[:, position]).all() for block in stream.blocks())
-
-
-def _is_index(stream: _Stream, rows: Sequence[Row], index: int, outer: bool) -> bool:
-    """Twelve noisy readings are in order once in 2e8 times. Fewer count only at the edge, as integers."""
-    cells = [_cell(row, index) for row in rows[:50]]
-    if len(cells) < 2 or not (outer or len(cells) >= 12):
-        return False
-    steps = np.diff([min(_value(stream.notation.plain(cell)), 1e300) for cell in cells if "inf" not in cell])
-    if len(cells) >= 12 and len(steps) >= 11 and ((steps > 0).all() or (steps < 0).all()):
-        return True
-    if not outer or not all(map(str.isdecimal, cells)) or len({*cells}) < len(cells):
-        return False
-    others = [_cell(row, other) for row in rows[:12] for other in stream.columns[:12] if other != index]
-    fractions = sum(stream.notation.decimal in cell for cell in others)
-    return bool(index == 0 and (steps == 1).all()) or (len(cells) > 2 and 2 * fractions > len(others))
-
-
-def _from_npy(path: Path, id_column: str | None) -> Readings:
-    if id_column not in (None, NO_ID):
+def _from_npy(path: Path, id_columns: Sequence[str]) -> Readings:
+    if id_columns:
         raise InputError("A .npy file has no id column.", "Leave --id-column out.", str(path))
     try:
         array = np.lib.format.open_memmap(path, mode="r")

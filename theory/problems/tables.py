@@ -8,8 +8,8 @@ column (`named_table`). What stays ambiguous is refused, never guessed.
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from theory.problems.wording import folded, nearest, quoted
 
 SAMPLE_LINES = 200
 SAMPLE_CHARACTERS = 2**20
+TITLE_ROWS = 30
 DELIMITERS = "\t;,|"
 """In order of preference: a comma may be a decimal mark, and the first two never are."""
 WHOLE_LINE = "\x1f"
@@ -50,27 +51,23 @@ class Table:
     sample: tuple[Row, ...] = ()
 
     def rows(self) -> Iterator[Row]:
-        """Yield each row from `start` on."""
-        for line, records in self.records(self.start, 256):
-            yield from numbered(line, records)
+        """Yield each row from `start` on, without the spaces around its cells."""
+        return (_stripped(line, cells) for line, cells in self.records())
 
-    def records(self, first: int, size: int) -> Iterator[tuple[int, list[list[str]]]]:
-        """Yield the cells as written from line `first` on, `size` rows at a time, with their first line."""
+    def records(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield the line and the cells, as written, of each row from `start` on. A cell may span lines."""
         with self._opened() as file:
-            lines = islice(file, first - 1, None)
+            lines = islice(file, self.start - 1, None)
             reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-            while True:
-                line = first + reader.line_num
-                records: list[list[str]] = []
-                try:
-                    records.extend(islice(reader, size))
-                except csv.Error:
-                    cause = "A quoted cell is not closed, or goes on after its closing quote."
-                    remedy = "End the cell at its quote, and double a quote inside it."
-                    raise self.error(cause, remedy, line + sum(map(_height, records))) from None
-                if not records:
-                    return
-                yield line, records
+            line = start = self.start
+            try:
+                for cells in reader:
+                    yield line, cells
+                    line = start + reader.line_num
+            except csv.Error:
+                cause = "A quoted cell is not closed, or goes on after its closing quote."
+                remedy = "End the cell at its quote, and double a quote inside it."
+                raise self.error(cause, remedy, line) from None
 
     def lines(self, first: int, characters: int) -> Iterator[tuple[int, list[str]]]:
         """Yield the raw lines from line `first` on, about so many characters at a time, with their number."""
@@ -84,17 +81,20 @@ class Table:
     def cells(self, line: str) -> list[str]:
         """Split one line. A stray quote is part of its cell, and never reaches into the next."""
         line = line.strip() if self.delimiter == " " else line.rstrip("\r\n")
+        if not line.strip() and self.delimiter not in line:
+            return []
         if '"' in line:
-            try:
+            with suppress(csv.Error):
                 return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True, strict=True))
-            except csv.Error:
-                pass
-        return (line.split() if self.delimiter == " " else line.split(self.delimiter)) if line.strip() else []
+        return line.split() if self.delimiter == " " else line.split(self.delimiter)
 
     def error(self, cause: str, remedy: str, line: int | None = None) -> InputError:
         return InputError(cause, remedy, str(self.path), line)
 
     def ragged(self, row: Row, width: int) -> InputError:
+        if "".join(row.cells).count('"') % 2:
+            cause = "A quoted cell does not start and end on this line."
+            return self.error(cause, "Remove the line break inside it, or the stray quote.", row.line)
         return self.error(
             f"The row has {len(row.cells)} cells, and the table has {width} columns.",
             "Give every row the same cells, quote a cell that holds the delimiter, and remove any footer.",
@@ -116,24 +116,16 @@ class Table:
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
         try:
-            with self.path.open(encoding="utf-8-sig", newline="") as file:
+            with self.path.open(encoding="utf-8-sig") as file:
                 yield file
         except UnicodeDecodeError:
             raise self.error("The file is not UTF-8 text.", 'Save it as "CSV UTF-8".') from None
 
 
-def numbered(line: int, records: Iterable[list[str]]) -> Iterator[Row]:
-    """Yield records as rows, with their lines and without spaces around cells. A blank line has no cells."""
-    for record in records:
-        cells = list(map(str.strip, record))
-        yield Row(line, [] if cells == [""] else cells)
-        line += _height(record)
-
-
-def _height(record: list[str]) -> int:
-    """Return the number of lines of a record, whose quoted cells may hold line breaks."""
-    text = "".join(record)
-    return 1 + (text.count("\n") or text.count("\r"))
+def _stripped(line: int, record: list[str]) -> Row:
+    """A blank line has no cells."""
+    cells = list(map(str.strip, record))
+    return Row(line, [] if cells == [""] else cells)
 
 
 def is_number(cell: str) -> bool:
@@ -151,8 +143,8 @@ def is_text(cell: str) -> bool:
     return not is_number(cell) and cell.casefold() not in MISSING
 
 
-def numeric_table(path: Path) -> Table:
-    """Return the table that starts at its header, or at its first row if it has none."""
+def numeric_table(path: Path, *, headless: bool = False) -> Table:
+    """Return the table that starts at its header, or at its first row if it has none or is `headless`."""
     lines = _first_lines(path)
     table = _sampled(path, _delimiter(lines), lines)
     if table.delimiter == WHOLE_LINE and _is_spaced(lines):
@@ -162,7 +154,7 @@ def numeric_table(path: Path) -> Table:
         *table.sample
     ]
     width = _usual([len(row.cells) for row in rows])
-    first = _header_index(rows, width)
+    first = None if headless else _header_index(rows, width)
     if first is None:
         first = next(i for i, row in enumerate(rows) if len(row.cells) == width or not is_text(row.cells[0]))
         if first and _may_be_header(rows[first - 1], rows[first]):
@@ -179,24 +171,31 @@ def named_table(path: Path, name: str) -> Table:
     """Return the table that starts at the header with a column of this name."""
     lines = _first_lines(path)
     likeliest = _delimiter(lines)
-    tables = [_sampled(path, mark, lines) for mark in dict.fromkeys([likeliest, *DELIMITERS, WHOLE_LINE])]
+    tables = {mark: _sampled_whole(path, mark, lines) for mark in (likeliest, *DELIMITERS, WHOLE_LINE)}
     headers = [
-        (table, index)
-        for table in tables
-        for index, row in enumerate(table.sample[:30])
+        (table, row)
+        for table in tables.values()
+        for row in table.sample[:TITLE_ROWS]
         if folded(name) in map(folded, row.cells)
     ]
     if not headers:
-        rows = [row for row in tables[0].sample if row.cells]
-        width = _usual([len(row.cells) for row in rows])
-        header = next((row for row in rows if len(row.filled) == width), rows[0])
-        names = ", ".join(map(quoted, header.cells[:8])) + ", …" * (len(header.cells) > 8)
-        raise tables[0].error(f"No column is called {quoted(name)}.", f"The header has {names}.", header.line)
+        raise _no_column(tables[likeliest], name)
     # A title may be the column's name alone, and is then padded at most with empty cells.
-    table, index = next((found for found in headers if len(found[0].sample[found[1]].filled) > 1), headers[0])
-    if len(table.sample[index].cells) == 1:
-        table = tables[-1] if likeliest != WHOLE_LINE else tables[0]
-    return replace(table, start=table.sample[index].line, sample=table.sample[index:])
+    table, header = next(((table, row) for table, row in headers if len(row.filled) > 1), headers[0])
+    if len(header.cells) == 1:
+        table = tables[WHOLE_LINE]
+        below = next((row for row in table.sample if row.line > header.line and row.cells), header)
+        if below.line > header.line + 1 and folded(below.cells[0]) == folded(name):
+            header = below
+    return replace(table, start=header.line, sample=tuple(r for r in table.sample if r.line >= header.line))
+
+
+def _no_column(table: Table, name: str) -> InputError:
+    rows = [row for row in table.sample if row.cells] or table.sample
+    width = _usual([len(row.cells) for row in rows])
+    header = next((row for row in rows if len(row.filled) >= max(width - 1, min(width, 2))), rows[0])
+    names = ", ".join(map(quoted, header.cells[:8])) + ", …" * (len(header.cells) > 8)
+    return table.error(f"No column is called {quoted(name)}.", f"The header has {names}.", header.line)
 
 
 def _first_lines(path: Path) -> list[str]:
@@ -214,9 +213,22 @@ def _first_lines(path: Path) -> list[str]:
 
 
 def _sampled(path: Path, delimiter: str, lines: Sequence[str]) -> Table:
+    """Return the table with each line as a row."""
     table = Table(path, delimiter)
-    rows = (Row(number, [cell.strip() for cell in table.cells(line)]) for number, line in enumerate(lines, 1))
+    rows = (_stripped(number, table.cells(line)) for number, line in enumerate(lines, 1))
     return replace(table, sample=tuple(rows))
+
+
+def _sampled_whole(path: Path, delimiter: str, lines: Sequence[str]) -> Table:
+    """Return the table with quoted cells that may span lines, as the questions and comments of a form do."""
+    reader, rows, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [], 1
+    try:
+        for cells in reader:
+            rows.append(_stripped(line, cells))
+            line = 1 + reader.line_num
+    except csv.Error:
+        return _sampled(path, delimiter, lines)
+    return Table(path, delimiter, sample=tuple(rows))
 
 
 def _delimiter(lines: Sequence[str]) -> str:
@@ -249,17 +261,20 @@ def _may_be_header(above: Row, first: Row) -> bool:
 
 
 def _header_index(rows: Sequence[Row], width: int) -> int | None:
-    """Return the place of a row of distinct names that has nothing but a title above it."""
-    for index, row in enumerate(rows[:30]):
+    """Return the place of a row of distinct names that has nothing but a title above it.
+
+    A spreadsheet pads a title to the table's width. The header fills it, but perhaps for an unnamed index.
+    """
+    used = sum(map(any, zip(*(row.cells for row in rows if len(row.cells) == width), strict=True)))
+    for index, row in enumerate(rows[:TITLE_ROWS]):
         names = row.filled
-        if len(row.cells) == width and any(map(is_number, names)):
+        full = len(row.cells) == width and len(names) >= max(used - 1, min(width, 2))
+        numbers_first = names and is_number(names[0]) and len(row.cells) > 1
+        if numbers_first or (full and any(map(is_number, names))):
             return None
         below = rows[index + 1] if index + 1 < len(rows) else None
-        full = len(row.cells) == width and len(names) >= min(width, 2) and len({*names}) == len(names)
         # A title can have as many cells as the table. A blank line and more names then follow it.
         more_names = below and below.line > row.line + 1 and below.filled and all(map(is_text, below.filled))
-        if full and not more_names and all(map(is_text, names)):
+        if full and not more_names and len({*names}) == len(names) and all(map(is_text, names)):
             return index
-        if len(row.cells) != width and names and not is_text(names[0]):
-            return None
     return None

@@ -1,5 +1,6 @@
 """A CSV file of labels and their weights."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -15,6 +16,13 @@ from theory.problems.tables import TOTALS, Row, Table, is_number, is_text, numer
 from theory.problems.wording import folded, quoted
 
 _HEADINGS = ("", "label", "category", "name", "answer", "value", "item")
+_YEAR = re.compile(r"(19|20)(?!00)[0-9]{2}")
+_IN_PLACE_OF_A_NUMBER = re.compile(
+    r"zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred"
+    r"|(a )?(half|third|quarter)|tb[acd]|todo|unknown|missing|pending|few|many|lots|some|err|error"
+    r"|#\S+[!?]|\?+|[-–—.*]+|\W+[0-9][0-9.,]*"
+)
+"""What people and spreadsheets put where a weight belongs. No column is called so."""
 _TWO_COLUMNS = "Keep two columns: the labels, and then their weights."
 
 
@@ -37,7 +45,7 @@ def read_weights(path: Path) -> dict[str, str]:
         except InputError as error:
             raise table.error(error.cause, error.remedy, line) from None
     if (
-        folded(label) in TOTALS
+        folded(label) in {*TOTALS, "all"}
         and len(weights) > 2
         and abs(sum(weights[:-1]) - weights[-1]) <= weights[-1] / 50
     ):
@@ -70,8 +78,8 @@ def _two_columns(table: Table, rows: Sequence[Row]) -> list[Row]:
 
 def _without_header(table: Table, rows: list[Row]) -> list[Row]:
     line, (label, weight) = rows[0]
-    headed = not label or (is_text(weight) and not _is_weight(weight))
-    if not headed and (folded(label) in _HEADINGS or _has_title(table)):
+    headed = not label or _is_a_name(weight)
+    if not headed and (folded(label) in _HEADINGS or _YEAR.fullmatch(weight) or _has_title(table)):
         raise table.error(
             f"The row {quoted(label)}, {quoted(weight)} could be a header, or what is above it a row.",
             "Put a header of two words, such as label,weight, above the first label.",
@@ -80,6 +88,8 @@ def _without_header(table: Table, rows: list[Row]) -> list[Row]:
     rows = rows[headed:]
     if not rows:
         raise table.error("The table has a header and no rows.", "Add the labels and their weights.", line)
+    if headed and len(rows) == 1 and is_number(rows[0].cells[0]):
+        raise table.error("The labels seem to run along the first row.", _TWO_COLUMNS, line)
     if all(is_number(label) and not any(map(str.isdigit, weight)) for _, (label, weight) in rows):
         raise table.error("The first column holds numbers and the second none.", _TWO_COLUMNS, rows[0].line)
     return rows
@@ -88,6 +98,13 @@ def _without_header(table: Table, rows: list[Row]) -> list[Row]:
 def _has_title(table: Table) -> bool:
     above = next(row for row in replace(table, start=1).rows() if row.filled)
     return above.line < table.start and not above.filled[0].startswith(("#", "sep="))
+
+
+def _is_a_name(cell: str) -> bool:
+    """Whether a cell names the column of weights. If not, its row is a label's, and is checked as one."""
+    if not is_text(cell) or _IN_PLACE_OF_A_NUMBER.fullmatch(folded(cell)):
+        return False
+    return bool(_YEAR.match(cell) and cell[-1].isalpha()) or not _is_weight(cell)
 
 
 def _is_weight(cell: str) -> bool:

@@ -69,7 +69,10 @@ def second_protocol(protocol: Protocol, totals: Ints, users: int) -> Protocol:
     test = _procedure(protocol)
     assert isinstance(test, TwoRounds)
     weights = tuple(test.weights(totals, users).tolist())
-    return protocol.with_first_round(FirstRound(users=users, totals=tuple(totals.tolist()), weights=weights))
+    first = FirstRound(
+        protocol=protocol.fingerprint, users=users, totals=tuple(totals.tolist()), weights=weights
+    )
+    return protocol.with_first_round(first)
 
 
 def second_round(protocol: Protocol, counts: tuple[Ints, int] | None) -> Analysis:

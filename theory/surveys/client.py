@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from theory.errors import InputError
 from theory.problems.wording import folded
@@ -26,7 +26,9 @@ from theory.surveys.protocol import Protocol, read_protocol
 MISSING = -1
 """The cell of a person who gave no answer."""
 
-_DECIMAL = re.compile(r"\+?(-?)0*([0-9]+?)(?:\.([0-9]*?)0*)?")
+_TYPOGRAPHY = str.maketrans("‘’“”‐–—−", "''\"\"----")
+"""What a word processor or a phone makes of typed quotes and hyphens."""
+_DECIMAL = re.compile(r"\+?(-?)([0-9]+)(?:\.([0-9]*))?")
 
 
 def respond(
@@ -53,9 +55,15 @@ def respond(
 
 def identity(text: str) -> str:
     """Return a label or an id without what a spreadsheet or a typist varies: case, spaces, 007 and 7.0."""
-    text = folded(text)
-    number = _DECIMAL.fullmatch(text) if len(text) < 100 else None
-    return f"{number[1]}{number[2]}{'.' + number[3] if number[3] else ''}" if number else text
+    # Most ids are plain, and folding them in full would take longer than all else that is done to a row.
+    if text.isascii() and text.isdecimal():
+        return text.lstrip("0") or "0"
+    plain = text.isascii() and text.isprintable() and " " not in text
+    text = text.lower() if plain else folded(text).translate(_TYPOGRAPHY)
+    if number := _DECIMAL.fullmatch(text):
+        sign, whole, fraction = number.groups("")
+        return f"{sign}{identity(whole)}.{fraction.rstrip('0')}".rstrip(".")
+    return text
 
 
 class Client:
@@ -69,14 +77,14 @@ class Client:
             )
         self.protocol = protocol
         self._alpha = Fraction(repr(protocol.alpha))
-        self._spellings = [(form, _cells_by(form, protocol.labels)) for form in (str.strip, folded, identity)]
-        self._salt = protocol.with_first_round(None).fingerprint.encode() if protocol.rounds == 2 else b""
+        forms: tuple[Callable[[str], str], ...] = (str.strip, folded, identity) if protocol.labels else ()
+        self._spellings = [(form, _cells_by(form, protocol.labels)) for form in forms]
+        first = protocol.first_round
+        self._salt, self._parity = (first.protocol, 1) if first else (protocol.fingerprint, 0)
 
     def asks(self, person: str) -> bool:
-        """Whether this is the round of the person with this `identity`."""
-        if self.protocol.rounds == 1:
-            return True
-        return 1 + hashlib.sha256(self._salt + person.encode()).digest()[0] % 2 == self.protocol.round
+        """Whether this round of two is that of the person with this `identity`."""
+        return hashlib.sha256((self._salt + person).encode()).digest()[0] % 2 == self._parity
 
     def cell(self, answer: str) -> int:
         """Return the cell of an answer: the last for one that is on no list, and `MISSING` for none."""
@@ -91,7 +99,7 @@ class Client:
             return tail
         return min(bisect.bisect_right(edges, number), tail) - 1
 
-    def reports(self, cells: Sequence[int] | NDArray[np.int64]) -> NDArray[np.int64] | NDArray[np.uint8]:
+    def reports(self, cells: ArrayLike) -> NDArray[np.int64] | NDArray[np.uint8]:
         """Return a row for each person: their report's bits, or its one integer."""
         protocol = self.protocol
         truth = self._completed(np.asarray(cells, dtype=np.int64))

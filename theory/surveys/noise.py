@@ -47,6 +47,11 @@ def flipped(bits: NDArray[np.bool_], alpha: Fraction) -> NDArray[np.bool_]:
     return bits ^ flips.reshape(bits.shape)
 
 
+def shuffled(values: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Return the values in a uniformly random order."""
+    return values[np.argsort(_words(len(values)))]
+
+
 def uniform(size: int) -> NDArray[np.float64]:
     """Return uniform numbers in [0, 1). They only ever choose a channel's input, never its noise."""
     return (_words(size) >> np.uint64(11)) * 2.0**-53

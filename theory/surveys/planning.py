@@ -43,7 +43,9 @@ def plan_survey(problem: PrivateFitProblem) -> Planned:
     outcomes = {method: plan(problem, method, tail=True) for method in considered}
     plans = {method: found for method, found in outcomes.items() if isinstance(found, Plan)}
     if isinstance(failed := outcomes[candidates[-1]], Missing) and not plans.keys() & {*candidates}:
-        raise InputError(f"There is no plan: {failed.reason}.", "Try a larger delta or alpha.", key="delta")
+        raise InputError(
+            f"There is no plan: {failed.reason}.", "Try a larger delta, alpha or level.", key="delta"
+        )
     best = min((plans[method] for method in candidates if method in plans), key=lambda found: found.users)
     return Planned(_protocol(problem, best), {method: found.users for method, found in plans.items()})
 
@@ -65,7 +67,8 @@ def _protocol(problem: PrivateFitProblem, chosen: Plan) -> Protocol:
             "users": chosen.users,
             "blind_spot": float(cells.blind_spot),
             "labels": cells.labels,
-            "edges": [] if cells.edges is None else cells.edges.tolist(),
+            # JSON tools write -0.0 as 0, which would change the fingerprint.
+            "edges": [] if cells.edges is None else (cells.edges + 0.0).tolist(),
             "missing": [word for word in NO_ANSWER if word not in labels],
             "p0": cells.p0.tolist(),
         }

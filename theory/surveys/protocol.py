@@ -27,8 +27,12 @@ class _Stored(BaseModel):
 
 
 class FirstRound(_Stored):
-    """What the first round found. `weights` holds u/tau for each cell; the client clips it to [-1, 1]."""
+    """What the first round found. `weights` holds u/tau for each cell; the client clips it to [-1, 1].
 
+    `protocol` is the first round's fingerprint. It deals people into rounds, so no edit can deal them anew.
+    """
+
+    protocol: str
     users: Annotated[int, Field(ge=1)]
     totals: tuple[Count, ...]
     weights: tuple[float, ...]
@@ -66,9 +70,13 @@ class Protocol(_Stored):
             "p0 must sum to 1": abs(math.fsum(self.p0) - 1) < 1e-9,
             "the labels must differ": len({*self.labels}) == len(self.labels),
             "the edges must ascend": all(a < b for a, b in pairwise(self.edges)),
+            "one round cannot resolve a level below 1e-6": self.rounds == 2 or self.level >= 1e-6,
             "only an interactive method has a second round": not first or self.rounds == 2,
             "the first round needs a total and a weight for each cell": not first
             or (len(first.totals) == len(first.weights) == self.cells and max(first.totals) <= first.users),
+            "it has been changed since its first round": not first
+            or first.protocol
+            == _fingerprint(self.model_dump(exclude={"first_round"}, exclude_defaults=True)),
         }
         if broken := [demand for demand, met in demands.items() if not met]:
             raise ValueError(broken[0])
@@ -106,12 +114,19 @@ class Protocol(_Stored):
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of the content, whatever the layout. The letter keeps it text in a spreadsheet."""
-        content = json.dumps(self.model_dump(), sort_keys=True, separators=(",", ":"))
-        return "p" + hashlib.sha256(content.encode()).hexdigest()[:16]
+        return _fingerprint(self.model_dump(exclude_defaults=True))
 
     def to_bytes(self) -> bytes:
         return (self.model_dump_json(indent=2, exclude_defaults=True) + "\n").encode()
+
+
+def _fingerprint(content: Mapping[str, Any]) -> str:
+    """A digest of what the file holds, whatever its layout. The letter keeps it text in a spreadsheet.
+
+    Keys that are left out do not count, so a later release that knows more of them finds the same digest.
+    """
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return "p" + hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
 
 def read_protocol(source: Protocol | Mapping[str, Any] | Path | str) -> Protocol:

@@ -2,16 +2,21 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from theory.commands import printable
+import numpy as np
+
 from theory.errors import InputError
 from theory.files import check_output, replacing
+from theory.showing import show
 from theory.surveys.answers import answer_cells
 from theory.surveys.client import MISSING, Client
+from theory.surveys.noise import shuffled
 from theory.surveys.protocol import Protocol, read_protocol
 from theory.surveys.stored import read_reports, write_reports
+
+_BLOCK_BITS = 2**17
 
 
 def run_plan(source: Path, out: Path) -> None:
@@ -33,7 +38,7 @@ def run_plan(source: Path, out: Path) -> None:
         raise problem.locate(error) from None
     with replacing(out) as file:
         file.write(planned.protocol.to_bytes())
-    _show([*plan_lines(planned.protocol, planned.users), f"Wrote {out}."])
+    show([*plan_lines(planned.protocol, planned.users), f"Wrote {out}."], sys.stdout)
 
 
 def _is_first_protocol(path: Path) -> bool:
@@ -54,22 +59,18 @@ def run_respond(
         raise InputError(cause, "Give --id-column, the same in both rounds.", str(source))
     check_output(out, [source, answers])
     _refuse_overwriting(out)
-    unmatched = 0
-
-    def blocks() -> Iterator[list[int]]:
-        nonlocal unmatched
-        for cells in answer_cells(client, answers, column, id_column):
-            unmatched += cells.count(MISSING) + cells.count(protocol.cells - 1)
-            yield cells
-
+    # In the order of a file that is sorted by its answers, one changed answer would move many reports.
+    cells = shuffled(answer_cells(client, answers, column, id_column))
+    if not (count := len(cells)):
+        whom = "person whom this round asks" if protocol.rounds == 2 else "row"
+        raise InputError(f"The table has no {whom}.", "Add the answers.", str(answers))
+    step = max(_BLOCK_BITS // protocol.cells, 1) if protocol.sends_bits else _BLOCK_BITS // 8
     with replacing(out) as file:
-        count = write_reports(file, protocol, map(client.reports, blocks()))
-        if not count:
-            whom = "person whom this round asks" if protocol.rounds == 2 else "row"
-            raise InputError(f"The table has no {whom}.", "Add the answers.", str(answers))
+        write_reports(file, protocol, (client.reports(cells[at : at + step]) for at in range(0, count, step)))
         _refuse_overwriting(out)
     which = f" for round {protocol.round} of 2" if protocol.rounds == 2 else ""
-    _show([f"Wrote {count:,} reports{which} to {out}, each at alpha = {protocol.alpha:.15g}."])
+    show([f"Wrote {count:,} reports{which} to {out}, each at alpha = {protocol.alpha:.15g}."], sys.stdout)
+    unmatched = np.count_nonzero((cells == MISSING) | (cells == protocol.cells - 1))
     if count >= 20 and unmatched > count * (1 + protocol.p0[-1]) / 2:
         print("Most answers are missing or in no cell. Check the column and its labels.", file=sys.stderr)
 
@@ -98,7 +99,7 @@ def run_analyze(source: Path, reports: Sequence[Path], as_json: bool, out: Path 
     if as_json:
         print(json.dumps(analysis_json(analysis, out), indent=2))
     else:
-        _show(analysis_lines(analysis, out))
+        show(analysis_lines(analysis, out), sys.stdout)
 
 
 def _publish(protocol: Protocol, out: Path) -> None:
@@ -109,9 +110,3 @@ def _publish(protocol: Protocol, out: Path) -> None:
         raise InputError(cause, "Keep it if anyone has answered it; else remove it, or give --out.")
     with replacing(out) as file:
         file.write(content)
-
-
-def _show(lines: Iterable[str]) -> None:
-    text = printable("\n".join(line.replace("\n", " ") for line in lines))
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -42,17 +42,16 @@ class Batch:
         return len(self.serials)
 
 
-def write_reports(file: BinaryIO, protocol: Protocol, blocks: Iterable[ArrayLike]) -> int:
-    """Write reports as `respond` or `Client.reports` returns them, a block at a time. Return their number."""
+def write_reports(file: BinaryIO, protocol: Protocol, blocks: Iterable[ArrayLike]) -> None:
+    """Write reports as `respond` or `Client.reports` returns them, a block at a time."""
     file.write(",".join(_header(protocol.cells if protocol.sends_bits else None)).encode() + b"\n")
-    opening, start, count = f"{VERSION},{protocol.fingerprint},s".encode(), secrets.randbits(63), 0
+    opening, serial = f"{VERSION},{protocol.fingerprint},s".encode(), secrets.randbits(63)
+    values = protocol.cells if protocol.method == "k-ary" else 2
     # Each value as ",7", padded with NULs to the length of the longest, so that rows form an array.
-    texts = np.array(
-        [f",{value}".encode() for value in range(protocol.cells if protocol.method == "k-ary" else 2)]
-    )
+    texts = np.array([f",{value}".encode() for value in range(values)])
     for block in blocks:
-        reports = np.asarray(block).reshape(-1, protocol.cells if protocol.sends_bits else 1)
-        serials = (np.arange(len(reports), dtype=np.uint64) + np.uint64(start + count)).astype(">u8")
+        reports = _as_sent(block, protocol.cells if protocol.sends_bits else 1, values)
+        serials = (np.arange(len(reports), dtype=np.uint64) + np.uint64(serial)).astype(">u8")
         fields = (
             np.tile(np.frombuffer(opening, np.uint8), (len(reports), 1)),
             np.frombuffer(serials.tobytes().hex().encode(), np.uint8).reshape(-1, 16),
@@ -60,8 +59,23 @@ def write_reports(file: BinaryIO, protocol: Protocol, blocks: Iterable[ArrayLike
             np.full((len(reports), 1), ord("\n"), np.uint8),
         )
         file.write(np.hstack(fields).tobytes().replace(b"\0", b""))
-        count += len(reports)
-    return count
+        serial += len(reports)
+
+
+def _as_sent(block: ArrayLike, width: int, values: int) -> NDArray[np.integer]:
+    """Return the reports as rows. A server gets them from clients that it cannot trust."""
+    remedy = f"Keep only reports of {width} integer{'s' * (width > 1)} from 0 to {values - 1}."
+    refusal = InputError("No client of this protocol sends such a report.", remedy)
+    try:
+        reports = np.asarray(block)
+        reports = reports.reshape(len(reports), width)
+    except (TypeError, ValueError):
+        raise refusal from None
+    if not reports.size:
+        return reports.astype(int)
+    if reports.dtype.kind not in "iu" or reports.min() < 0 or reports.max() >= values:
+        raise refusal
+    return reports
 
 
 def _header(bits: int | None) -> list[str]:

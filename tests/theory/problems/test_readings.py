@@ -13,7 +13,9 @@ CLEAN = "0.5,-1.25,3\n-0.75,2.5,1e-3\n1.5,0.25,-2\n"
 
 def read(path, **options):
     blocks = list(read_readings(path, **options).blocks())
-    return np.vstack([block.values for block in blocks]), [id for block in blocks for id in block.ids or ()]
+    return np.vstack([block.values for block in blocks]), [
+        id for block in blocks for ids in block.ids for id in ids
+    ]
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,7 @@ def read(path, **options):
         "Run 7\n\n" + CLEAN,
         CLEAN.replace("-1.25", "(1.25)").replace("-0.75", "0.75-").replace("2.5", "２．５"),
         "Run 7,,\n,,\na,b,c\n" + CLEAN,
+        "2024\n\na,b,c\n" + CLEAN,
         "a,b,c,\n" + CLEAN.replace("\n", ",\n"),
         '"a","b, c","d"\n"0,5","-1,25","3"\n"-0,75","2,5","0,001"\n"1,5","0,25","-2"\n',
     ],
@@ -77,6 +80,11 @@ def test_a_sensor_that_starts_stuck_is_still_a_sensor(saved):
         ("a,b\n0,5,-1,25\n2,5,0,75\n", "Decimal commas need semicolons"),
         ("a\n0,5\n-1,25\n", "Decimal commas need semicolons"),
         ("a,b,c\n", "no readings"),
+        ("400.5,402.1,403.9\n" + CLEAN, "--header or --no-header"),
+        ("E01,E02,,nan\n0.5,1.5,-1,2\n", "--header or --no-header"),
+        ("a,b,c\nmV,mV,[1/s]\n" + CLEAN, "line 2: The row 'mV, mV, .1/s.' could be units"),
+        (("a,b,c\n" + CLEAN) * 2, "line 5: The header is repeated"),
+        ('a,b,c\n"x\ny",1.5,2\n' + CLEAN, "line 2: A quoted cell"),
     ],
 )
 def test_what_may_be_no_reading_is_never_taken_for_one(saved, text, words):
@@ -84,21 +92,85 @@ def test_what_may_be_no_reading_is_never_taken_for_one(saved, text, words):
         read(saved(text, "r.csv"))
 
 
+def beside_noise(column):
+    noise = np.random.default_rng(0).normal(size=(len(column), 2)).round(3)
+    return "a;x;b\n" + "".join(f"{a};{x};{b}\n" for x, (a, b) in zip(column, noise, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("column", "words"),
+    [
+        ([f"{day:02}.01.2024" for day in range(1, 31)], "holds text"),
+        ([""] * 20 + ["check this"] + [""] * 9, "holds text"),
+        ([f"{i * 7 % 30}.5%" for i in range(30)], "holds text"),
+        ([i // 10 for i in range(30)], "an index or a label"),
+        ([i * 7919 % 1000 for i in range(30)], "an index or a label"),
+        ([1, -1, -1] * 10, "an index or a label"),
+        ([0.25 * (i // 2) for i in range(30)], "an index or a label"),
+    ],
+)
+def test_a_column_that_is_no_sensor_is_found_anywhere(saved, column, words):
+    path = saved(beside_noise(column), "r.csv")
+    with pytest.raises(InputError, match=f"Column 'x' .*{words}"):
+        read(path)
+    values, ids = read(path, id_columns=["x"])
+    assert (values.shape, ids) == ((30, 2), list(map(str, column)))
+    assert read(path, id_columns=["none"])[0].shape == (30, 3)
+
+
+@pytest.mark.parametrize("sent", [[0], [9999], [""], ["NaN"], [1000, -1000], ["1e308", "inf", "", "ERR"]])
+def test_a_broken_sensor_is_no_index(saved, sent):
+    assert read(saved(beside_noise(sent * 30), "r.csv"))[0].shape == (30 * len(sent), 3)
+
+
+def test_a_padded_block_of_settings_is_a_title(saved):
+    text = "Operator,Ann,,\nRate,100,,\n,,,\na,b,c,d\n0.5,1.5,-1,2\n"
+    assert read(saved(text, "r.csv"))[0].tolist() == [[0.5, 1.5, -1, 2]]
+
+
+def test_what_is_said_about_the_header_drops_no_row(saved):
+    assert len(read(saved("ERR,,\nOVL,ERR,BAD\n" + CLEAN, "r.csv"), header=False)[0]) == 5
+    assert len(read(saved("a,b,c\nERR,ERR,ERR\n" + CLEAN, "r.csv"), header=True)[0]) == 4
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("junk", ["", "ERR", '""'])
+@pytest.mark.parametrize("ids", [[], ["id"]])
+def test_the_fast_and_the_careful_route_read_what_was_written(saved, monkeypatch, delimiter, junk, ids):
+    monkeypatch.setattr(readings, "BLOCK_CELLS", 20)
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 4)).round(4)
+    values[1:][rng.random((299, 4)) < 0.3] = np.nan
+    lines = [delimiter.join([*ids, *"abcd"])]
+    for number, row in enumerate(values):
+        cells = ["" if np.isnan(x) and number % 9 else junk if np.isnan(x) else str(x) for x in row]
+        line = delimiter.join([f"r{number}"] * len(ids) + cells)
+        lines += [line.replace(".", ",") if delimiter == ";" else line] + [""] * (number % 31 == 0)
+    found, names = read(saved("\r\n".join(lines), "r.csv"), id_columns=ids)
+    np.testing.assert_array_equal(found, values)
+    assert names == [f"r{number}" for number in range(300 * len(ids))]
+
+
+def test_a_decimal_comma_that_first_shows_late(saved):
+    text = "a\tb\n" + "1\t2\n4\t-3\n0\t1\n" * 100 + "0,5\t-1,25\n"
+    assert read(saved(text, "r.csv"))[0][-1].tolist() == [0.5, -1.25]
+
+
 def test_the_options_settle_it(saved):
     path = saved(',0,1,2\n"a, b",0.5,-1.25,3\n007,-0.75,2.5,1e-3\n', "r.csv")
-    values, ids = read(path, header=True, id_column="1")
+    values, ids = read(path, header=True, id_columns=["1"])
     assert (values.tolist(), ids) == (VALUES[:2], ["a, b", "007"])
-    values, ids = read(saved("a;Name;b\n0,5;x,y;2\n", "r.csv"), id_column="name")
+    values, ids = read(saved("a;Name;b\n0,5;x,y;2\n", "r.csv"), id_columns=["name"])
     assert (values.tolist(), ids) == ([[0.5, 2]], ["x,y"])
-    values, _ = read(saved("0,1,2\n1,2,3\n", "r.csv"), header=False, id_column="none")
+    values, _ = read(saved("0,1,2\n1,2,3\n", "r.csv"), header=False, id_columns=["none"])
     assert values.tolist() == [[0, 1, 2], [1, 2, 3]]
 
 
 def test_ids_tell_rows_from_what_a_spreadsheet_adds(saved):
-    assert read(saved("id,a,b\nx,0.5,1\n,,\ny,,\n", "r.csv"), id_column="id")[1] == ["x", "y"]
+    assert read(saved("id,a,b\nx,0.5,1\n,,\ny,,\n", "r.csv"), id_columns=["id"])[1] == ["x", "y"]
     for extra in (",mV,mV", "Total,0.5,1"):
         with pytest.raises(InputError, match="line 3: The row"):
-            read(saved(f"id,a,b\nx,0.5,1\n{extra}\n", "r.csv"), id_column="id")
+            read(saved(f"id,a,b\nx,0.5,1\n{extra}\n", "r.csv"), id_columns=["id"])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "npy"])

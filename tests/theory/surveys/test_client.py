@@ -1,3 +1,5 @@
+import hashlib
+import io
 import math
 import random
 import subprocess
@@ -9,10 +11,15 @@ import pytest
 from theory.errors import InputError
 from theory.surveys.client import MISSING, Client, identity, respond
 from theory.surveys.protocol import read_protocol
+from theory.surveys.stored import write_reports
 
 USERS = 200_000
 E = math.e
-FIRST = {"users": 10, "totals": [5, 5, 5, 5], "weights": [1e9, -7, 0.5, 0]}
+FIRST = {"protocol": "p0", "users": 10, "totals": [5, 5, 5, 5], "weights": [1e9, -7, 0.5, 0]}
+
+
+def second_round(first):
+    return first | {"first_round": FIRST | {"protocol": read_protocol(first).fingerprint}}
 
 
 def near(probabilities):
@@ -32,7 +39,7 @@ def test_unary_bits_flip_independently_at_half_the_level(protocol, repeatable):
 
 
 def test_the_second_round_is_private_whatever_the_weights(protocol, repeatable):
-    client = Client(read_protocol(protocol(method="interactive-unary", first_round=FIRST)))
+    client = Client(read_protocol(second_round(protocol(method="interactive-unary"))))
     shares = [client.reports(np.full(USERS, cell)).mean() for cell in range(4)]
     assert shares == near([E / (1 + E), 1 / (1 + E), 1 / 2 + math.tanh(1 / 2) / 4, 1 / 2])
 
@@ -77,16 +84,65 @@ def test_one_value_in_and_one_report_out(protocol):
 
 
 def test_each_person_belongs_to_exactly_one_round(protocol):
-    first, second = (
-        protocol(method="interactive-unary"),
-        protocol(method="interactive-unary", first_round=FIRST),
-    )
+    first = protocol(method="interactive-unary")
+    second = second_round(first)
     asked = np.array([[respond(p, "red", person=i) is not None for p in (first, second)] for i in range(200)])
     assert (asked.sum(axis=1) == 1).all()
     assert 70 < asked[:, 0].sum() < 130
-    assert identity(" 007.0") == identity("7") != identity("70")
     with pytest.raises(InputError, match="person"):
         respond(first, "red")
+
+
+@pytest.mark.parametrize("edit", [{"name": "renamed"}, {"alpha": 2}, {"level": 0.1}, {"users": 5}])
+def test_an_edited_second_round_cannot_deal_people_anew(protocol, edit):
+    with pytest.raises(InputError, match="changed since its first round"):
+        respond(second_round(protocol(method="interactive-unary")) | edit, "red", person=1)
+
+
+def test_ids_are_the_same_whatever_a_spreadsheet_did_to_them():
+    groups = [
+        ["7", " 007.0", "+7", "7.", "７"],
+        ["70", "70.00"],
+        ["0", "000", "0.0"],
+        ["-7.5", "-07.50"],
+        ["Ab1", " aB1 "],
+        ["Don't know", "DON’T  know"],
+        ["18-24", "18–24"],
+        ["0a"],
+        ["a"],
+    ]
+    found = [{*map(identity, group)} for group in groups]
+    assert [*map(len, found)] == [1] * len(groups)
+    assert len(set.union(*found)) == len(groups)
+
+
+def test_the_fingerprint_is_that_of_the_manual(protocol):
+    """The canonical form is typed out, so that no change to the model can move it unseen."""
+    canonical = (
+        b'{"alpha":1.0,"blind_spot":0.0,"delta":0.2,"format":"theory-check-protocol",'
+        b'"labels":["red","Dark green","7"],"level":0.05,"method":"k-ary","missing":["na"],'
+        b'"name":"ros\\u00e9","norm":1,"p0":[0.5,0.3,0.2,0.0],"power":0.8,"users":1000,"version":1}'
+    )
+    expected = "p" + hashlib.sha256(canonical).hexdigest()[:16]
+    assert read_protocol(protocol(name="rosé")).fingerprint == expected
+    assert read_protocol(protocol(name="rosé", edges=[], first_round=None)).fingerprint == expected
+
+
+@pytest.mark.parametrize(
+    ("method", "reports"),
+    [
+        ("k-ary", [1, -1]),
+        ("k-ary", [4]),
+        ("k-ary", [1.5]),
+        ("k-ary", [2, None]),
+        ("unary", [(0, 1), (1, 0)]),
+        ("unary", [(0, 1, 0, 0), (1, 0)]),
+        ("unary", [(0, 1, 0, 2)]),
+    ],
+)
+def test_a_server_stores_only_what_a_client_can_send(protocol, method, reports):
+    with pytest.raises(InputError, match="No client"):
+        write_reports(io.BytesIO(), read_protocol(protocol(method=method)), [reports])
 
 
 def test_no_seed_steers_the_client(protocol):
@@ -112,6 +168,7 @@ def test_the_client_loads_no_simulator():
         ({"method": "laplace"}, "method"),
         ({"version": 2}, "version '2'"),
         ({"format": "other"}, "not a survey's protocol"),
+        ({"level": 1e-9}, "level below"),
         ({"seed": 1}, "seed"),
         ({"p0": [0.5, 0.5, 0.5, 0]}, "sum to 1"),
         ({"p0": [0.5, 0.5]}, "each cell"),

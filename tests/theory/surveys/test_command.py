@@ -69,6 +69,9 @@ def test_plan_refuses_and_loses_nothing(survey, text, out, words):
         "colour\nred\n\nDARK GREEN\npink, light\n",
         "\ufeffid,colour\r\n1,red\r\n\r\n2,\r\n3, dark green \r\n4,pink\r\n,\r\n",
         'Colour;;\n\nid;Colour;note\n1;"red";0,5\n2;NA;"two\nlines"\n3;dark green;\n4;pink;"a;b"\n',
+        "Colour\n\ncolour\nred\n\ndark green\npink\n",
+        '"Your name\n(optional)",colour\n"A\nB",red\nC,\nD,dark green\nE,pink\n',
+        'colour;"Why?\r\nSay, briefly"\r\nred;\r\n;x\r\ndark green;\r\npink;\r\n',
         "Survey, 2024\ncolour\tage\nred\t1\n\t2\ndark green\t3\npink\t4",
     ],
 )
@@ -77,8 +80,24 @@ def test_one_report_for_each_row_and_nothing_else(survey, protocol, text):
     save("answers.csv", text)
     survey(*RESPOND, "--max-alpha", "60")
     reports = rows("reports.csv")
-    assert [row["report"] for row in reports] == ["0", "2", "1", "3"]
+    assert sorted(row["report"] for row in reports) == ["0", "1", "2", "3"]
     assert list(reports[0]) == ["version", "protocol", "serial", "report"]
+
+
+def test_the_order_of_the_rows_does_not_reach_the_reports(survey, protocol, repeatable):
+    save("protocol.json", protocol(alpha=60))
+    save("answers.csv", "colour\n" + "red\n" * 20_000 + "dark green\n" * 20_000)
+    survey(*RESPOND, "--max-alpha", "60")
+    reports = np.array([int(row["report"]) for row in rows("reports.csv")])
+    assert reports.sum() == 20_000
+    assert reports.reshape(10, -1).mean(axis=1) == pytest.approx(0.5, abs=0.03)
+
+
+def test_numeric_labels_match_with_a_decimal_comma(survey, protocol):
+    save("protocol.json", protocol(alpha=60, labels=["1.5", "2", "1,5-2"]))
+    save("answers.csv", "id;colour\na;1,5\nb;2,0\nc;1,50\nd;1,5-2\ne;15\n")
+    survey(*RESPOND, "--max-alpha", "60")
+    assert sorted(row["report"] for row in rows("reports.csv")) == ["0", "0", "1", "2", "3"]
 
 
 @pytest.mark.parametrize(
