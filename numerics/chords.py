@@ -72,15 +72,16 @@ def power(u: Chord, p: float) -> Chord:
 
 
 def sin(u: Chord) -> Chord:
+    # The product form serves long chords too: far out, the two ends have been rounded apart.
     half = u.rise / 2
-    short = u.slope * np.cos(u.start + half) * _relative(np.sin, half)
-    return _chord(np.sin(u.start), np.sin(u.end), u.h, abs(half) < 1, short)
+    slope = u.slope * np.cos(u.start + half) * _relative(np.sin, half)
+    return Chord(np.sin(u.start), np.sin(u.end), slope, u.h)
 
 
 def cos(u: Chord) -> Chord:
     half = u.rise / 2
-    short = -u.slope * np.sin(u.start + half) * _relative(np.sin, half)
-    return _chord(np.cos(u.start), np.cos(u.end), u.h, abs(half) < 1, short)
+    slope = -u.slope * np.sin(u.start + half) * _relative(np.sin, half)
+    return Chord(np.cos(u.start), np.cos(u.end), slope, u.h)
 
 
 def sinh(u: Chord) -> Chord:

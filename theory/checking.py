@@ -14,7 +14,8 @@ from rich.text import Text
 from reports import terminal
 from reports.formats import FORMATS, read_report, render
 from reports.record import Report
-from theory.commands import BAD_INPUT, explain, printable
+from reports.text import printable
+from theory.commands import BAD_INPUT, explain
 from theory.errors import InputError
 from theory.files import replacing
 

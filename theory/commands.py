@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import typer
 
+from reports.text import printable
 from theory.errors import InputError
 
 BAD_INPUT = 2
@@ -20,11 +21,6 @@ def application() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-
-
-def printable(text: str) -> str:
-    """Spell out every character that a terminal would obey."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 def explain(error: InputError | OSError) -> str:

@@ -6,6 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+import theory
 from numerics.chunks import stream
 from numerics.l0.attacks import extremes, worst_attack
 from numerics.l0.classifiers import CERTAIN, clipped_sum, tsum
@@ -97,3 +98,10 @@ def test_a_huge_reading_does_not_swamp_the_radius():
     rule = Rule(noise_of("-z^2/2"), MU, (-CERTAIN, CERTAIN), truncation=2)
     found = rule.decide(np.array([[1e308, -1e308, 3, 2, 2, 1, 1, 1, -1.5]]))
     assert (found.statistic[0], found.radius[0]) == (pytest.approx(7), 1)
+
+
+def test_rounding_far_out_does_not_widen_the_range_of_an_oscillating_llr():
+    # In the tails the LLR is 2 mu sign(x) - cos(3x) sin(3 mu).
+    noise, mu = theory.noise("-abs(z) + sin(3*z)/2", log=True), 1.3
+    lowest = noise.log_ratio(np.array(extremes(noise, mu)[1]) + noise.centre, mu)
+    assert lowest == pytest.approx(-2 * mu - abs(math.sin(3 * mu)), rel=1e-6)
