@@ -27,7 +27,7 @@ def interpolation(x: Floats) -> Floats:
 
 def integration(x: Floats) -> Floats:
     """Return the weights that give a polynomial's integral from -1 to each x."""
-    return chebyshev.chebvander(x, DEGREE + 1) @ _ANTIDERIVATIVE
+    return np.asarray(chebyshev.chebvander(x, DEGREE + 1) @ _ANTIDERIVATIVE, dtype=float)
 
 
 def derivative(values: Floats) -> Floats:

@@ -18,6 +18,7 @@ import numpy as np
 
 from numerics.arrays import Floats, Ints
 from numerics.l0.exact import chebyshev
+from numerics.l0.exact.doubt import ROUNDING
 from numerics.l0.exact.lattice import enumerate_atoms
 from numerics.l0.exact.spectrum import Spectrum
 from numerics.l0.exact.terms import Sums
@@ -89,6 +90,7 @@ class _Lattice:
     shares: Floats
     total: Floats
     chances: Floats
+    rounding: Floats
 
 
 class _Series:
@@ -108,8 +110,11 @@ class _Series:
         if self.needed <= _SHORT:
             return self._partial_sum(self.needed, None)
         lattice, doubt = None if self.sums.softened else self._lattice(), self.term.doubt
-        if lattice and np.all(1 - lattice.total < 1e-14 * self.counts + self.neglect):
-            return lattice.chances, doubt + abs(1 - lattice.total) + 1e-12
+        if lattice and np.all(1 - lattice.total < self.neglect):
+            return lattice.chances, doubt + 1 - lattice.total + lattice.rounding
+        if not self.can_grid:
+            # The lattice's transform has absolute rounding too.
+            lattice = None
         enough = max(self.tolerance, 3 * (importance * doubt).sum())
         count = int(min(max(self.revealing, _SHORT), self.longest))
         while count < self.needed:
@@ -159,14 +164,18 @@ class _Series:
         while columns.size:
             atoms, shares = self.term.atoms[columns], np.maximum(self.term.shares[:, columns], 0)
             mass = np.clip(shares.sum(axis=1), 1e-300, 1)
-            total = mass**self.counts
+            # The rest is added up, since 1 - mass would round away what many terms still draw.
+            rest = self.term.spreads[0].sum(axis=1) + np.delete(self.term.shares, columns, axis=1).sum(axis=1)
+            total = np.exp(self.counts * np.log1p(-np.clip(rest, 0, 1 - 1e-15)))
             blurred = atoms.size > 1 and self.slack.max() > 1e-3 * abs(atoms[1] - atoms[0])
             if blurred or np.all(total < self.neglect):
                 break
             each = np.broadcast_to(shares / mass[:, None], (self.counts.size, atoms.size))
             below = enumerate_atoms(atoms, each, self.counts, self.offsets, self.slack, self.tie)
             if below is not None:
-                return _Lattice(atoms, shares, total, below * total)
+                spread = np.sqrt(1 + self.counts * each[:, 0] * (1 - each[:, 0]))
+                rounding = ROUNDING * (500 + self.counts / spread) + self.term.doubt * spread
+                return _Lattice(atoms, shares, total, below * total, rounding * total)
             columns = columns[:-1]
         return None
 
@@ -180,6 +189,7 @@ class _Series:
         chances = 0.5 - (self.centres - self.sums.softened) / self.period
         errors = self.term.doubt + self.slack * density + 1e-14 + gridded * 2e-15 * self.counts
         if lattice:
+            errors += lattice.rounding
             single = lattice.shares @ np.exp(1j * self.step * np.outer(lattice.atoms, j))
             phi -= self._power(np.log(single + 1e-300), self.offsets)
             means = lattice.shares @ lattice.atoms / np.maximum(lattice.shares.sum(axis=1), 1e-300)

@@ -119,6 +119,12 @@ def test_a_jump_counts_even_when_the_shift_is_less_than_one_float():
     assert laws.bayes_error(noise, 0.1, 10**60).upper < 1e-9
 
 
+@pytest.mark.parametrize("d", [10**12, 10**16, 6 * 10**18, 10**22])
+def test_a_long_sum_of_nearly_nothing_but_atoms(d):
+    # At most a few thousand of the d Laplace readings fall between the atoms.
+    assert covers(laws.bayes_error(noise_of(LAPLACE), 1e-7, d), special.ndtr(-1e-7), 1e-6, slack=1e-12)
+
+
 def test_near_ties_do_not_blur_the_bayes_error():
     # This density is within 1e-10 of Laplace's in total variation, but has no atoms to enumerate.
     near = laws.bayes_error(noise_of("-sqrt(1e-12 + z^2)"), 1.0, 10)
