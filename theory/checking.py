@@ -15,7 +15,7 @@ from reports import terminal
 from reports.formats import FORMATS, read_report, render
 from reports.record import Report
 from reports.text import printable
-from theory.commands import BAD_INPUT, explain
+from theory.commands import BAD_INPUT, explain, show
 from theory.errors import InputError
 from theory.files import replacing
 
@@ -173,7 +173,7 @@ def _write_index(
 
 
 def _announce(paths: Sequence[Path]) -> None:
-    print("Wrote", printable(", ".join(map(str, paths))))
+    show([f"Wrote {', '.join(map(str, paths))}"], sys.stdout)
 
 
 def _progress(message: str) -> AbstractContextManager[object]:

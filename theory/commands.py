@@ -1,9 +1,11 @@
 """What the three commands share: how they start, and how they end on bad input or an interrupt."""
 
+import io
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 import typer
 
@@ -23,6 +25,12 @@ def application() -> typer.Typer:
     )
 
 
+def show(lines: Iterable[str], file: TextIO) -> None:
+    """Print lines, which may hold a user's text."""
+    for line in lines:
+        print(printable(line), file=file)
+
+
 def explain(error: InputError | OSError) -> str:
     """Return the one message for an error."""
     if isinstance(error, OSError) and error.filename:
@@ -33,6 +41,9 @@ def explain(error: InputError | OSError) -> str:
 @contextmanager
 def clean_exit() -> Iterator[None]:
     """End with one message and status 2 on bad input, and unwind on SIGTERM as on Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A narrow encoding, as of a pipe on Windows, must not fail a finished run over a symbol.
+        sys.stdout.reconfigure(errors="backslashreplace")
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

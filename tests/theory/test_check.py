@@ -104,6 +104,11 @@ def test_explain_prints_the_lesson(run):
     assert "Pinsker" in result.stdout and "\\frac" not in result.stdout and not Path("well-report").exists()
 
 
+def test_a_narrow_encoding_does_not_fail_the_run(run):
+    result = CliRunner(charset="ascii").invoke(app, ["well.yaml", *QUICK], catch_exceptions=False)
+    assert result.exit_code == 0 and "proved" in result.stdout
+
+
 def test_one_bad_file_does_not_stop_the_others(run):
     Path("other").mkdir()
     Path("other/well.yaml").write_text("psi: -z^2\n")

@@ -16,6 +16,7 @@ from numerics.intervals import OutOfReach
 from numerics.l0.rules import Decisions, Rule
 from numerics.noise import Noise
 from reports.spreadsheet import safe_cell
+from theory.commands import show
 from theory.densities.floats import to_noise
 from theory.densities.integrals import integrate
 from theory.densities.regularity import examine
@@ -27,7 +28,6 @@ from theory.problems.formulas import read_number
 from theory.problems.kinds import L0Problem
 from theory.problems.reading import load
 from theory.problems.readings import Readings, read_readings
-from theory.showing import show
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from theory.commands import show
 from theory.errors import InputError
 from theory.files import check_output, replacing
-from theory.showing import show
 from theory.surveys.answers import answer_cells
 from theory.surveys.client import MISSING, Client
 from theory.surveys.noise import shuffled

@@ -103,5 +103,4 @@ def test_a_huge_reading_does_not_swamp_the_radius():
 def test_rounding_far_out_does_not_widen_the_range_of_an_oscillating_llr():
     # In the tails the LLR is 2 mu sign(x) - cos(3x) sin(3 mu).
     noise, mu = theory.noise("-abs(z) + sin(3*z)/2", log=True), 1.3
-    lowest = noise.log_ratio(np.array(extremes(noise, mu)[1]) + noise.centre, mu)
-    assert lowest == pytest.approx(-2 * mu - abs(math.sin(3 * mu)), rel=1e-6)
+    assert extremes(noise, mu)[1].llr == pytest.approx(-2 * mu - abs(math.sin(3 * mu)), rel=1e-6)
