@@ -110,6 +110,9 @@ class _Series:
         if self.needed <= _SHORT:
             return self._partial_sum(self.needed, None)
         lattice, doubt = None if self.sums.softened else self._lattice(), self.term.doubt
+        if lattice and np.any(lattice.rounding > self.sums.berry_esseen[self.rows] + self.tolerance):
+            # So long a sum is nearer to the normal law than rounding lets its counts be known.
+            lattice = None
         if lattice and np.all(1 - lattice.total < self.neglect):
             return lattice.chances, doubt + 1 - lattice.total + lattice.rounding
         if not self.can_grid:
