@@ -48,6 +48,9 @@ def largest_budget_rows(study: Study) -> Iterator[Quantity]:
                 reason = (
                     f"The error at this k is {cell(found.error)}; the target is {study.target_error:.6g}."
                 )
+                reason += " It is rounded down, and the largest lies between the bounds." * (
+                    found.beyond > found.k + 1
+                )
                 safe = row("largest_budget", found.k, at, basis="computed", reason=reason)
                 yield safe.model_copy(update={"upper": str(max(found.beyond - 1, found.k))})
 
@@ -110,7 +113,8 @@ def _cells(found: planning.Budget | Missing) -> tuple[str, str]:
 def _tolerated(found: planning.Budget | Missing) -> str:
     if isinstance(found, Missing):
         return "none" if found is NO_BUDGET else "unknown"
-    return count(found.k)
+    # Among very large budgets the law tells only the leading digits apart.
+    return count(found.k) if found.beyond <= found.k + 1 else f"≥ {count(found.k)}"
 
 
 def _from(found: planning.Settling | Missing) -> str:

@@ -70,7 +70,7 @@ def _numbers(study: Study) -> Iterator[KeyNumber]:
     numbers = (
         ("Fisher information I", study.constant("fisher"), "the variance of the score"),
         ("Limit error Q(c√I)", study.given.limit, "with no adversary, or with k ≪ √d"),
-        ("Critical budget κ*", study.given.critical_kappa, "from k = κ*√d on, nothing beats a coin"),
+        ("Critical budget κ*", study.given.critical_kappa, "for large d, k ≥ κ*√d erases the label"),
     )
     for label, value, note in numbers:
         if isinstance(value, Missing):

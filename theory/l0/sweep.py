@@ -85,7 +85,7 @@ def _claim(id: str, points: Mapping[str, Report]) -> Claim:
     claims = {name: claim for name, point in points.items() for claim in point.claims if claim.id == id}
     verdict = min((claim.verdict for claim in claims.values()), key=_GRAVEST_FIRST.index)
     where = [name for name, claim in claims.items() if claim.verdict == verdict]
-    reason = f"At all {len(where)} points." if len(where) == len(points) else f"At {'; '.join(where)}."
+    reason = "At every point." if len(where) == len(points) else f"At {'; '.join(where)}."
     return Claim(
         id=id, verdict=verdict, reason=reason, witness={name: claim.verdict for name, claim in claims.items()}
     )

@@ -39,7 +39,8 @@ def check(study: Study) -> Finding | None:
             title="Below the threshold nothing is lost",
             text=(
                 "An adversary cannot lower the error, so $L^*(k)$ is at least the Bayes error. It is at most "
-                "the error of the truncated classifier. By Theorems 2 and 3 the two have the same limit."
+                "the error of the truncated classifier. By Theorems 2 and 3 the two have the same limit, in "
+                "which $Q$ is the upper tail of the standard normal law."
             ),
             general=r"L^*(0) \le L^*(k) \le L(\text{truncated}, k) \to Q(c\sqrt{I})",
             specific=None if isinstance(setting.limit, Missing) else rf"L^*(k) \to {cell(setting.limit)}",
@@ -47,8 +48,9 @@ def check(study: Study) -> Finding | None:
             check=_side(below, setting.limit, setting),
         ),
         Step(
-            title="Above it everything is",
-            text="A constant answer errs half the time, and by Theorem 4 nothing does better.",
+            title="Above it the label is lost",
+            text="A constant answer errs half the time, and by Theorem 4 nothing does better. Here TV is the "
+            "total variation distance between one reading under $+1$ and under $-1$.",
             general=r"\tfrac12 \ge L^*(k) \ge \tfrac12 P\left(\mathrm{Bin}(d, \mathrm{TV}) \le k\right) \to "
             r"\tfrac12",
             uses=("theorem-4",),
