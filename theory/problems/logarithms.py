@@ -17,13 +17,17 @@ def logarithm(density: Expr) -> Expr:
         return -oo
     if isinstance(density, Piecewise):
         return Piecewise(*[(logarithm(value), condition) for value, condition in density.args])
-    if isinstance(density, Max) and S.Zero in density.args:
+    if _is_positive_part(density):
         rest = Max(*[value for value in density.args if value != 0], evaluate=False)
         return Piecewise((log(rest), rest > 0), (-oo, True))
     factors = Mul.make_args(density)
     unsigned = [factor for factor in factors if not _is_never_negative(factor)]
     terms = [_of_factor(factor) for factor in factors if factor not in unsigned]
     return Add(*terms, _of_rest(Mul(*unsigned)))
+
+
+def _is_positive_part(formula: Expr) -> bool:
+    return isinstance(formula, Max) and S.Zero in formula.args
 
 
 def _is_never_negative(factor: Expr) -> bool:
@@ -42,7 +46,8 @@ def _of_factor(factor: Expr) -> Expr:
         return exponent / 2 * log(base**2)
     if isinstance(base, Piecewise) and exponent != 1:
         return logarithm(Piecewise(*[(value**exponent, condition) for value, condition in base.args]))
-    return exponent * (logarithm(base) if isinstance(base, Piecewise | Max) else log(base))
+    in_pieces = isinstance(base, Piecewise) or _is_positive_part(base)
+    return exponent * (logarithm(base) if in_pieces else log(base))
 
 
 def _of_rest(product: Expr) -> Expr:

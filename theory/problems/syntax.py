@@ -6,7 +6,7 @@ refused with both spelled out.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -21,8 +21,11 @@ Node = Tree[Token] | Token
 
 CONSTANTS = ("pi", "π", "e", "inf", "oo", "∞")
 _CONNECTIVES = {"and": "_AND", "or": "_OR"}
+_STARTS_A_VALUE = {"NAME", "FUNCTION", "_OPEN"}
 _ENDS_A_VALUE = {"NUMBER", "NAME", "SUPERSCRIPT", "_CLOSE", "_CLOSE_BAR", "_BANG"}
 _BRACKET_NEXT = re.compile(r"\s*\(")
+_BARE_EXPONENT = re.compile(r"(-?)\s*e\s*(?:\^|\*\*)\s*([^(\s].*)")
+_VARIABLE = re.compile(r"(?<![A-Za-z_])[zxj](?![A-Za-z_0-9])")
 _GROUPED = re.compile(r"(?<![\w.,])[1-9][0-9]{0,2}(?:[, \xa0\u202f'][0-9]{3})+(?![0-9])")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.,])[0-9]+,[0-9]+")
 
@@ -34,7 +37,8 @@ def parse(text: str, names: Collection[str], functions: Collection[str]) -> Node
         raise InputError("The formula is empty.", "Write one.")
     parser = _grammar().parse_interactive()
     try:
-        for token in _sided(_named(text, names, functions)):
+        tokens = list(_sided(_named(text, names, functions)))
+        for token in tokens:
             parser.feed_token(token)
         tree = parser.feed_eof()
     except UnexpectedCharacters as error:
@@ -42,6 +46,7 @@ def parse(text: str, names: Collection[str], functions: Collection[str]) -> Node
     except UnexpectedToken as error:
         raise _out_of_place(text, error.token) from None
     _check_levels(tree)
+    _check_bars(tokens, text)
     _check_readings(tree, text, euler="e" not in names)
     return tree
 
@@ -115,6 +120,27 @@ def _sided(tokens: Iterator[Token]) -> Iterator[Token]:
         yield token
 
 
+def _check_bars(tokens: Sequence[Token], text: str) -> None:
+    """In |2|z| - 1| the two middle bars may close and open, or open and close."""
+    bars = [index for index, token in enumerate(tokens) if token.type in ("_OPEN_BAR", "_CLOSE_BAR")]
+    for a, b, c, d in zip(bars, bars[1:], bars[2:], bars[3:], strict=False):
+        sides = [tokens[index].type for index in (a, b, c, d)]
+        inside = [token.type for token in tokens[b + 1 : c]]
+        if (
+            sides == ["_OPEN_BAR", "_CLOSE_BAR"] * 2
+            and inside
+            and inside[0] in _STARTS_A_VALUE
+            and inside[-1] in _ENDS_A_VALUE
+            and inside.count("_OPEN") == inside.count("_CLOSE")
+            and not {"_COMMA", "RELATION"} & {*inside}
+        ):
+            written = text[tokens[a].start_pos : tokens[d].end_pos]
+            left, middle, right = (part.strip() for part in written.split("|")[1:4])
+            raise _two_readings(
+                written, f"abs({left}*abs({middle}){right})", f"abs({left})*{middle}*abs({right})"
+            )
+
+
 def _check_levels(tree: Node) -> None:
     """Count what nests without end: brackets, bars, calls, exponents and repeated signs."""
     pending = [(tree, 0, "")]
@@ -137,6 +163,8 @@ def _check_readings(tree: Node, text: str, euler: bool) -> None:
         return
     for product in tree.find_data("product"):
         parts = product.children
+        if euler:
+            _check_divided_exponent(parts, text)
         for before, (left, right) in zip([None, *parts], pairwise(parts), strict=False):
             if not (isinstance(right, Tree) and right.data == "adjacent"):
                 continue
@@ -144,16 +172,28 @@ def _check_readings(tree: Node, text: str, euler: bool) -> None:
             if isinstance(before, Token) and before.type == "OVER":
                 above = text[_span(product)[0] : before.start_pos].strip()
                 raise _two_readings(
-                    product, text, f"({above}/{first})*{second}", f"{above}/({first}*{second})"
+                    source(product, text), f"({above}/{first})*{second}", f"{above}/({first}*{second})"
                 )
-            if euler and (power := re.fullmatch(r"(-?)\s*e\s*(?:\^|\*\*)\s*([^(]+)", first)):
+            if euler and (power := _BARE_EXPONENT.fullmatch(first)):
                 sign, exponent = power.groups()
-                raise _two_readings(product, text, f"{first}*{second}", f"{sign}e^({exponent}*{second})")
+                readings = f"{first}*{second}", f"{sign}e^({exponent}*{second})"
+                raise _two_readings(source(product, text), *readings)
 
 
-def _two_readings(node: Node, text: str, first: str, second: str) -> InputError:
+def _check_divided_exponent(parts: Sequence[Node], text: str) -> None:
+    """Many write e^-z^2/2 for the normal density, and the usual precedence would change its width."""
+    for left, mark, right in zip(parts, parts[1:], parts[2:], strict=False):
+        above, below = source(left, text), source(right, text)
+        power = isinstance(mark, Token) and mark.type == "OVER" and _BARE_EXPONENT.fullmatch(above)
+        if power and _VARIABLE.search(above) and not _VARIABLE.search(below):
+            sign, exponent = power.groups()
+            readings = f"{sign}e^({exponent})/{below}", f"{sign}e^({exponent}/{below})"
+            raise _two_readings(f"{above}/{below}", *readings)
+
+
+def _two_readings(written: str, first: str, second: str) -> InputError:
     return InputError(
-        f"{quoted(source(node, text))} has two readings: {quoted(first)} and {quoted(second)}.",
+        f"{quoted(written)} has two readings: {quoted(first)} and {quoted(second)}.",
         "Write the one that you mean.",
     )
 
