@@ -96,12 +96,12 @@ def _closed_forms(study: Study, ids: frozenset[str], values: dict[Symbol, Expr])
 
 def _evaluated(form: Expr) -> Enclosure | Missing:
     value = form.evalf(FORM_DIGITS + 10, maxn=2000)
-    if not value.is_Number:
-        return Missing("mpmath could not evaluate the closed form.")
+    if not (value.is_Number and value.is_finite):
+        return Missing("The closed form has no finite value.")
     with mpmath.workdps(FORM_DIGITS + 10):
         number = mpmath.mpmathify(value)
         # The floor serves a logarithm that is exactly 0, of which no digit is significant.
-        slack = (abs(number) + form.has(log)) * mpmath.mpf(10) ** -FORM_DIGITS if value.is_finite else 0
+        slack = (abs(number) + form.has(log)) * mpmath.mpf(10) ** -FORM_DIGITS
         return Enclosure(number - slack, number + slack, "computed")
 
 

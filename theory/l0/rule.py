@@ -7,6 +7,7 @@ that is merely slow cannot contradict a true theorem. None of this is random. Si
 the finite-d law at the same d, at a confidence that keeps false alarms under `FALSE_ALARM`.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from numerics.intervals import Estimate, Tally
@@ -107,7 +108,7 @@ def every(outcomes: Iterable[bool | None]) -> bool | None:
 def shown(result: Result | float) -> str:
     """Return a result for a sentence."""
     if isinstance(result, float):
-        return f"{result:.6g}"
+        return "undefined" if math.isnan(result) else f"{result:.6g}"
     return "unknown" if isinstance(result, Missing) else cell(result)
 
 

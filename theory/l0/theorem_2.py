@@ -191,7 +191,9 @@ def _third_term() -> Step:
 
 def _distance_from_normal(setting: Setting, d: int) -> float:
     both = setting.numeric(laws.sum_moments, d)
-    return math.inf if isinstance(both, Missing) else max(moments.berry_esseen for moments in both)
+    if isinstance(both, Missing) or not all(0 < moments.variance < math.inf for moments in both):
+        return math.inf
+    return max(moments.berry_esseen for moments in both)
 
 
 def _normal_shape(setting: Setting) -> Step:

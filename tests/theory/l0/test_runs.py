@@ -125,6 +125,12 @@ def test_when_an_assumption_fails_the_numbers_still_show():
     assert float(bayes.lower) <= 0.8**100 / 2 <= float(bayes.upper)
 
 
+@pytest.mark.parametrize("psi", ["-abs(z)^(1/4)", "piecewise(-z, z > 0, -inf)"])
+def test_noise_with_no_finite_information_is_reported(psi):
+    report = theory.verify({"psi": psi, "trials": 500}, only="theorem-2,fisher")
+    assert report.claim("theorem-2").verdict == "not-applicable" and report.quantity("fisher").reason
+
+
 def test_symbolic_parameters_leave_out_what_needs_numbers():
     report = theory.verify({"psi": "-a*z^4 + b*z^2", "parameters": {"a": "positive", "b": "real"}})
     assert not {claim.id for claim in report.claims} & set(THEOREMS)
