@@ -29,9 +29,14 @@ PILOT_BITS = 124
 SPARE_BITS = (24, 96, 384)
 
 
-@lru_cache(maxsize=64)
 def integrate(density: Density, digits: int = 30) -> "Integrals":
     """Return the integrals of a density without symbolic parameters. Each is computed when first read."""
+    return _shared(density, digits)
+
+
+@lru_cache(maxsize=64)
+def _shared(density: Density, digits: int) -> "Integrals":
+    """One object for a density, whether or not the caller spells out the default digits."""
     return Integrals(density, digits)
 
 

@@ -28,6 +28,8 @@ CLASSIFIERS: tuple[Classifier, ...] = ("truncated", "clipped")
 FULL_DIRECT_DIMENSION = 10**4
 """Above this d the direct simulator runs fewer trials, so that it draws no more coordinates."""
 FEWEST_DIRECT_TRIALS = 1000
+LADDER_DIGITS = 30
+"""The most digits that go into a number which no table lists. Fewer would cost no less."""
 
 
 class Setting:
@@ -61,7 +63,8 @@ class Setting:
 
     def divergence(self, id: str, d: int) -> Number:
         """Return tv, kl, kl_reverse or hellinger2 between the two labels' readings."""
-        integrals = self.study.integrals
+        is_tabled = self is self.study.given and d in self.study.problem.dimensions
+        integrals = self.study.integrals if is_tabled else self.study.plainer
         return getattr(integrals, id)(self.mu(d)) if integrals else self.study.obstacle
 
     def total(self, id: str, d: int) -> Number:
@@ -73,10 +76,11 @@ class Setting:
 
     def coupling_error(self, d: int, k: int, *, sharp: bool = False) -> Number:
         """Return P(Bin(d, TV) <= k)/2, the error that the paper's coupling attack forces."""
-        source = self.study.sharper if sharp else self.study.integrals
+        source = self.study.sharper if sharp else self.study.plainer
+        digits = self.study.problem.digits if sharp else LADDER_DIGITS
 
         def half_tail(tv: arb) -> arb:
-            return binomial_cdf(k, d, tv, self.study.problem.digits).ball / 2
+            return binomial_cdf(k, d, tv, digits).ball / 2
 
         return self._derived(half_tail, source.tv(self.mu(d)) if source else self.study.obstacle)
 

@@ -16,7 +16,7 @@ from theory.densities.integrals import Integrals, integrate
 from theory.densities.regularity import examine
 from theory.enclosure import Enclosure, Missing
 from theory.l0.definitions import Definitions
-from theory.l0.setting import Setting
+from theory.l0.setting import LADDER_DIGITS, Setting
 from theory.problems.kinds import L0Problem
 
 TELLING_SIGNALS = (Rational(1, 4), 3)
@@ -50,6 +50,11 @@ class Study:
         if self.symbolic or not self.regularity.normalisable:
             return None
         return integrate(self.density, self.problem.digits)
+
+    @cached_property
+    def plainer(self) -> Integrals | None:
+        """Enclosures for checking limits, which gain nothing from a file's asking for many digits."""
+        return self.integrals and integrate(self.density, min(self.problem.digits, LADDER_DIGITS))
 
     @cached_property
     def sharper(self) -> Integrals | None:

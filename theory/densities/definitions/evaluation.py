@@ -28,14 +28,18 @@ def _guarded(function: Function) -> Function:
     return lambda x: function(mpmath.sign(x) * mpmath.inf if mpmath.mag(x) > _LARGEST_OCTAVE else x)
 
 
+def _wave(function: Function) -> Function:
+    """Once rounding has lost the phase, one value of the wave is as good as another."""
+    return lambda x: function(x if mpmath.mag(x) < mpmath.mp.prec else mpf(1))
+
+
 _FUNCTIONS: dict[type, Function] = {
     sympy.exp: exp,
     sympy.log: lambda x: mpmath.log(max(x, 0)),
     Side: mpmath.sign,
-    **{
-        getattr(sympy, name): _guarded(getattr(mpmath, name))
-        for name in ("sinh", "cosh", "tanh", "sin", "cos")
-    },
+    sympy.sin: _wave(mpmath.sin),
+    sympy.cos: _wave(mpmath.cos),
+    **{getattr(sympy, name): _guarded(getattr(mpmath, name)) for name in ("sinh", "cosh", "tanh")},
 }
 
 

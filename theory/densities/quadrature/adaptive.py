@@ -30,6 +30,8 @@ Outcome = TypeVar("Outcome")
 BOUND_COST = 15
 POOR = arb(2) ** -10
 ELLIPSES = (arb(3), arb(8), arb(64))
+# Off the real axis a sine grows exponentially, so a thin ellipse with many nodes covers far more periods.
+THIN_ELLIPSES = (arb(1.5), arb(4), arb(64))
 
 
 class Trust(IntEnum):
@@ -45,7 +47,10 @@ class Effort:
     bits: int
     work: int
     trust: Trust = Trust.NOWHERE
-    most_trust: Trust = Trust.EVERYWHERE
+    oscillates: bool = False
+
+    def times(self, factor: float) -> "Effort":
+        return replace(self, work=int(self.work * factor))
 
     def trusts(self, cell: Cell) -> bool:
         if cell.is_remote:
@@ -55,7 +60,9 @@ class Effort:
     def escalating(self, attempt: Callable[["Effort"], Outcome], doubt: Callable[[Outcome], arb]) -> Outcome:
         """Try proof first. Trust further only while the relative `doubt` is poor, and if that gains much."""
         best = attempt(self)
-        for trust in list(Trust)[self.trust + 1 : self.most_trust + 1]:
+        # Samples of an oscillating formula say nothing of what lies between them.
+        most = Trust.REMOTE if self.oscillates else Trust.EVERYWHERE
+        for trust in list(Trust)[self.trust + 1 : most + 1]:
             if doubt(best) < POOR:
                 break
             if trust == Trust.REMOTE and doubt(best).is_finite():
@@ -158,7 +165,7 @@ class _Quadrature:
         tolerance = max(self._scale, g(ZERO).abs_lower()) * self._accuracy / 16
         most = max(self._effort.bits // 2, 48)
         nodes, error = self._plan(g, tolerance)
-        if nodes <= most:
+        if nodes <= most * (3 if self._effort.oscillates else 1):
             value = self._apply(g, int(nodes)) + arb(0, error)
             return value if value.is_finite() else None
         if self._effort.trusts(cell) and not cell.is_end:
@@ -169,7 +176,7 @@ class _Quadrature:
     def _plan(self, g: Function, tolerance: arb) -> tuple[float, arb]:
         """Return the fewest nodes that some ellipse proves enough, and their error."""
         best = float("inf"), INFINITY
-        for rho in ELLIPSES:
+        for rho in THIN_ELLIPSES if self._effort.oscillates else ELLIPSES:
             self._work -= BOUND_COST
             try:
                 size = g(Box(acb(arb(0, (rho + 1 / rho) / 2), arb(0, (rho - 1 / rho) / 2)))).abs_upper()

@@ -64,7 +64,7 @@ def smooth_pieces(density: Density) -> tuple[Piece, ...]:
     if density.psi.has(Piecewise):
         raise OutOfReach("The points at which the formula changes from one piece to the next were not found.")
     psi = density.psi.replace(lambda node: isinstance(node, Min | Max), lambda node: node.rewrite(Abs))
-    return (Piece(*density.support, psi.replace(Abs, lambda f: f * Side(f)), analytic=False),)
+    return (Piece(*density.support, _sided(psi), analytic=False),)
 
 
 def atlas(*layers: Sequence[Piece], cuts: Iterable[Expr] = ()) -> list[Chart]:
@@ -95,7 +95,12 @@ def _covering(layer: Sequence[Piece], lower: Expr, upper: Expr) -> Piece | None:
 
 @lru_cache(maxsize=256)
 def _curve(psi: Expr, origin: Expr, direction: int) -> Curve:
-    return Curve(_moved(psi, origin + direction * z))
+    # SymPy turns the root of what has become a plain square into Abs, whose second derivative has no formula.
+    return Curve(_sided(_moved(psi, origin + direction * z)))
+
+
+def _sided(formula: Expr) -> Expr:
+    return formula.replace(Abs, lambda f: f * Side(f))
 
 
 def _moved(node: Expr, variable: Expr) -> Expr:
@@ -114,7 +119,7 @@ def _moved(node: Expr, variable: Expr) -> Expr:
 
 
 def _factored(total: Expr) -> Expr:
-    """Write 1 ± cos, 1 ± tanh and 1 - exp as products, which keep their digits where they vanish."""
+    """Write 1 ± cos, 1 ± tanh, 1 - tanh² and 1 - exp as products, which keep their digits where they vanish."""
     constant, rest = total.as_independent(z, as_Add=True)
     factor, function = rest.as_independent(z, as_Add=False)
     if constant == 0 or constant not in (factor, -factor):
@@ -124,6 +129,8 @@ def _factored(total: Expr) -> Expr:
         return 2 * constant * (sympy.cos if sign == 1 else sympy.sin)(function.args[0] / 2) ** 2
     if isinstance(function, sympy.tanh):
         return 2 * constant / (1 + sympy.exp(-2 * sign * function.args[0]))
+    if function.is_Pow and isinstance(function.base, sympy.tanh) and (function.exp, sign) == (2, -1):
+        return constant / sympy.cosh(function.base.args[0]) ** 2
     if isinstance(function, sympy.exp) and sign == -1 and (x := function.args[0]).subs(z, 0) == 0:
         return 2 * factor * sympy.exp(x / 2) * sympy.sinh(x / 2)
     return total

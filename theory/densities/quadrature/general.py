@@ -5,7 +5,8 @@ A, the moments, I, KL and Hellinger are integrated adaptively. The two with an a
     E|score|    the sum of the rises and falls of q between its turns
     TV          P1 - P2 + P3 - ..., with Pi = P(ri < Z < ri + 2 mu) over the crossings ri of q and q(. + 2 mu)
 
-Any choice of points gives a lower bound, and the slack of the sign search an upper one.
+Any choice of points gives a lower bound, and the slack of the sign search an upper one. For a small mu no
+search is needed: windows about the turns give the lower bound, and TV <= mu E|score| the upper one.
 
 Guarantee: a value that is `proved` contains the truth. Proof is always tried first; only if it yields under
 three digits do samples replace the bounds that are missing.
@@ -24,7 +25,7 @@ from theory.densities.balls import ball, magnitude, power
 from theory.densities.landscape import Landscape
 from theory.densities.pieces import Piece
 from theory.densities.quadrature import contrast
-from theory.densities.quadrature.adaptive import Effort, Integral, Trust, integral
+from theory.densities.quadrature.adaptive import Effort, Integral, integral
 from theory.densities.quadrature.cells import Cell, Function
 from theory.densities.quadrature.charts import Chart, Curve, atlas, smooth_pieces
 from theory.densities.quadrature.germs import Divergent
@@ -36,6 +37,8 @@ from theory.distributions import Density
 
 WORK_PER_BIT = 250
 PLAIN_SIZE = 24
+# A run asks once for each constant, and for dozens of divergences and probabilities.
+CONSTANT_ALLOWANCE, REPEATED_ALLOWANCE = 2, 1 / 3
 
 
 def planned(layers: Iterable[Piece], bits: int) -> tuple[Effort, int]:
@@ -44,9 +47,8 @@ def planned(layers: Iterable[Piece], bits: int) -> tuple[Effort, int]:
     sizes = [abs(n.p.bit_length() - n.q.bit_length()) for f in formulas for n in f.atoms(Rational)]
     longest = max(formula.count_ops() for formula in formulas)
     work = WORK_PER_BIT * bits * PLAIN_SIZE // max(min(longest, 10 * PLAIN_SIZE), PLAIN_SIZE)
-    # Samples of an oscillating formula say nothing of what lies between them.
-    most_trust = Trust.REMOTE if any(f.has(sin, cos) for f in formulas) else Trust.EVERYWHERE
-    return Effort(bits, work, most_trust=most_trust), bits + 64 + 2 * max(sizes, default=0)
+    oscillates = any(formula.has(sin, cos) for formula in formulas)
+    return Effort(bits, work, oscillates=oscillates), bits + 64 + 2 * max(sizes, default=0)
 
 
 class GeneralRoute:
@@ -96,35 +98,31 @@ class GeneralRoute:
 
     def probability(self, lower: Expr, upper: Expr) -> Value:
         with self._precision(*([upper - lower] if (upper - lower).is_finite else [])):
-            return self._normalised(self._window(lower, upper))
+            return self._normalised(self._windows([(lower, upper, 1)]))
 
     def tv(self, mu: Expr) -> Value:
         with self._precision(mu):
             scale = self._mass.level * ball(mu).min(self._mass.length)
-            found = partition([part.question() for part in self._shifted(2 * mu)], scale, self._effort)
-            changes = sign_changes(found.stretches)
-            windows = [self._window(point, point + 2 * mu, scale) for point, _ in changes]
-            total = sum(sign * window.ball for (_, sign), window in zip(changes, windows, strict=True))
-            return self._normalised(Value.of(total + found.slack.ball, found.slack, *windows))
+            return self._normalised(self._tv_from_turns(mu, scale) or self._tv_from_crossings(mu, scale))
 
     def kl(self, h: Expr) -> Value:
         """Return KL(q || q(. + h))."""
         with self._precision(h):
             try:
-                return self._normalised(self._whole((part.chart, part.kl()) for part in self._shifted(h)))
+                return self._whole([(p.chart, p.kl()) for p in self._shifted(h)], self._repeated)
             except Divergent:
                 return Value(INFINITY)
 
     def hellinger2(self, mu: Expr) -> Value:
         with self._precision(mu):
-            return self._normalised(self._whole((p.chart, p.hellinger2()) for p in self._shifted(2 * mu)))
+            return self._whole([(p.chart, p.hellinger2()) for p in self._shifted(2 * mu)], self._repeated)
 
     @cached_property
     def _mass(self) -> Integral:
         try:
             with ctx.workprec(self._base_precision):
                 parts = [(_density(psi), Cell(ZERO, ball(chart.length))) for chart, psi in self._curves()]
-                mass = integral(parts, self._planned)
+                mass = integral(parts, self._planned.times(CONSTANT_ALLOWANCE))
         except Divergent:
             raise Absent("The density has an infinite integral.") from None
         if not mass.has_bits(4):
@@ -140,8 +138,37 @@ class GeneralRoute:
         return replace(effort, bits=min(self._mass.ball.rel_accuracy_bits() + 4, effort.bits))
 
     @cached_property
+    def _repeated(self) -> Effort:
+        """Where A is short of digits all else will be, and would use up any work that it was given."""
+        return self._effort.times(1 if self._mass.converged else REPEATED_ALLOWANCE)
+
+    @cached_property
     def _relief(self) -> Relief:
-        return Relief(self._charts, self._mass, self._effort)
+        with self._precision():
+            return Relief(self._charts, self._mass, self._effort)
+
+    def _tv_from_turns(self, mu: Expr, scale: arb) -> Value | None:
+        """Return A times TV, if mu is so small that the two bounds are as close as those of E|score|."""
+        try:
+            variation = self._relief.variation()
+        except Absent:
+            return None
+        upper = ball(mu) * variation.ball
+        allowance = 4 * upper.rad() + upper * arb(2) ** -self._effort.bits
+        # At a smooth turn the gap is of second order in mu, and at a kink it is larger.
+        if not (upper.is_finite() and upper * power(ball(mu) / self._mass.length, 2) < allowance):
+            return None
+        turns = enumerate(self._relief.turns)
+        lower = self._windows([(turn - mu, turn + mu, (-1) ** i) for i, turn in turns], scale)
+        if not upper.mid() - lower.ball.mid() < allowance + lower.ball.rad():
+            return None
+        return Value.of(lower.ball.union(upper), lower, variation)
+
+    def _tv_from_crossings(self, mu: Expr, scale: arb) -> Value:
+        found = partition([part.question() for part in self._shifted(2 * mu)], scale, self._effort)
+        changes = sign_changes(found.stretches)
+        total = self._windows([(point, point + 2 * mu, sign) for point, sign in changes], scale)
+        return Value.of(total.ball + found.slack.ball, found.slack, total)
 
     def _curves(self) -> list[tuple[Chart, Curve]]:
         return [(chart, chart.curve(piece.psi)) for chart in self._charts if (piece := chart.pieces[0])]
@@ -167,22 +194,27 @@ class GeneralRoute:
                 )
         return parts
 
-    def _whole(self, integrands: Iterable[tuple[Chart, Function]]) -> Value:
-        return integral([(f, Cell(ZERO, ball(chart.length))) for chart, f in integrands], self._effort)
+    def _whole(self, integrands: list[tuple[Chart, Function]], effort: Effort) -> Value:
+        parts = [(f, Cell(ZERO, ball(chart.length))) for chart, f in integrands]
+        return self._normalised(integral(parts, effort))
 
-    def _window(self, lower: Expr, upper: Expr, floor: arb = ZERO) -> Value:
-        clipped = [(psi, ends) for chart, psi in self._curves() if (ends := chart.clip(lower, upper))]
-        return integral(
-            [(_density(psi), Cell(*map(ball, ends))) for psi, ends in clipped], self._effort, floor
-        )
+    def _windows(self, windows: list[tuple[Expr, Expr, int]], floor: arb = ZERO) -> Value:
+        """Sum the masses between each lower and upper end, with its sign, on one allowance of work."""
+        parts = [
+            (_density(psi, sign), Cell(*map(ball, ends)))
+            for chart, psi in self._curves()
+            for lower, upper, sign in windows
+            if (ends := chart.clip(lower, upper))
+        ]
+        effort = self._repeated
+        return integral(parts, replace(effort, work=effort.work + 2 * effort.bits * len(parts)), floor)
 
     def _expect(self, weight_on: Callable[[Chart, Curve], Function]) -> Value:
         def weighted(weight: Function, psi: Curve) -> Function:
             return lambda t: weight(t) * psi.value(t).exp()
 
-        return self._normalised(
-            self._whole((c, weighted(weight_on(c, psi), psi)) for c, psi in self._curves())
-        )
+        integrands = [(chart, weighted(weight_on(chart, psi), psi)) for chart, psi in self._curves()]
+        return self._whole(integrands, self._effort.times(CONSTANT_ALLOWANCE))
 
     def _moment(self, order: int, centre: arb, absence: str) -> Value:
         def weight_on(chart: Chart, _: Curve) -> Function:
@@ -204,5 +236,5 @@ class GeneralRoute:
         return ctx.workprec(self._base_precision * (1 if self._mass.proved else 3) + 64 * -(-lost // 64))
 
 
-def _density(psi: Curve) -> Function:
-    return lambda t: psi.value(t).exp()
+def _density(psi: Curve, sign: int = 1) -> Function:
+    return (lambda t: psi.value(t).exp()) if sign > 0 else (lambda t: -psi.value(t).exp())

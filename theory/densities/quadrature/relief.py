@@ -31,20 +31,20 @@ class Relief:
         }
         found = partition([_slope_question(chart) for chart in charts], mass.level, effort)
         self._slack = found.slack
-        self._turns = [point for point, _ in sign_changes(self._with_jumps(found.stretches))]
+        self.turns = [point for point, _ in sign_changes(self._with_jumps(found.stretches))]
 
     def landscape(self) -> Landscape:
         if not self._slack.ball.is_finite():
             raise OutOfReach("The modes of the density could not be located.")
-        mode = max(self._turns[::2], key=lambda turn: self._height(turn).high)
+        mode = max(self.turns[::2], key=lambda turn: self._height(turn).high)
         peak, centre = self._height(mode).high, ball(mode)
         if peak.is_finite():
-            minima = [ball(turn) - centre for turn in self._turns[1::2]]
+            minima = [ball(turn) - centre for turn in self.turns[1::2]]
             width = fall_width(lambda s: self._inside(centre + s) * arb.const_e() > peak, minima)
         else:
             width = float(self._mass.length)
         complete = self._slack.converged and self._slack.proved and self._mass.proved
-        return Landscape(tuple(map(_fraction, self._turns)), _fraction(mode), width, complete)
+        return Landscape(tuple(map(_fraction, self.turns)), _fraction(mode), width, complete)
 
     def require_continuity(self) -> None:
         """Raise Absent if the density has a jump, where the score is a point mass, or has no bound."""
@@ -57,7 +57,7 @@ class Relief:
     def variation(self) -> Value:
         """Return the integral of |q'|, before normalising."""
         self.require_continuity()
-        heights = sum((-1) ** i * self._height(turn).ball for i, turn in enumerate(self._turns))
+        heights = sum((-1) ** i * self._height(turn).ball for i, turn in enumerate(self.turns))
         return Value.of(2 * (heights + self._slack.ball), self._slack)
 
     def _with_jumps(self, stretches: list[Stretch]) -> list[Stretch]:
