@@ -109,21 +109,7 @@ class Masses:
         cells = self.starts[:count].astype(int).tolist()
         names: Sequence[str] = self.source.labels if isinstance(self.source, Categories) else ()
         labels = tuple(names[cell] if names else str(cell) for cell in cells)
-        return Head(labels, self.blocks[:count], self.tail(len(cells)))
-
-    def tail(self, count: float) -> float:
-        """Return G(count), the mass outside the `count` largest cells."""
-        counts, outside = self.profile
-        at = int(np.searchsorted(counts, float(count), side="right")) - 1
-        if at == len(counts) - 1 and not self.beyond:
-            return 0.0
-        if counts[at] == count:
-            return float(outside[at])
-        at = min(at, len(counts) - 2)
-        (near, far), (more, less) = counts[at : at + 2], outside[at : at + 2]
-        if self.size is not None or less == 0:
-            return float(more + (less - more) * (count - near) / (far - near))
-        return float(more * (less / more) ** (math.log(count / near) / math.log(far / near)))
+        return Head(labels, self.blocks[:count], float(self.profile[1][len(cells)]))
 
     @cached_property
     def profile(self) -> tuple[Floats, Floats]:

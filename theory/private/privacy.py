@@ -21,10 +21,10 @@ from theory.private.exact import sign
 Channel: TypeAlias = Sequence[Sequence[Expr | float]]
 
 
-def response_channel(flip: Expr | float, size: int = 2) -> Channel:
-    """Return randomised response on `size` answers, where `flip` is the chance of each wrong one."""
+def response_channel(flip: Expr | float) -> Channel:
+    """Return randomised response on one bit."""
     wrong = _exact(flip)
-    return [[1 - (size - 1) * wrong if x == y else wrong for y in range(size)] for x in range(size)]
+    return [[1 - wrong, wrong], [wrong, 1 - wrong]]
 
 
 def product(*channels: Channel) -> Channel:

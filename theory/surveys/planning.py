@@ -44,7 +44,7 @@ def plan_survey(problem: PrivateFitProblem) -> Planned:
     plans = {method: found for method, found in outcomes.items() if isinstance(found, Plan)}
     if isinstance(failed := outcomes[candidates[-1]], Missing) and not plans.keys() & {*candidates}:
         raise InputError(
-            f"There is no plan: {failed.reason}.", "Try a larger delta, alpha or level.", key="delta"
+            f"There is no plan. {failed.reason}", "Try a larger delta, alpha or level.", key="delta"
         )
     best = min((plans[method] for method in candidates if method in plans), key=lambda found: found.users)
     return Planned(_protocol(problem, best), {method: found.users for method, found in plans.items()})

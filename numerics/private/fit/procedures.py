@@ -1,7 +1,7 @@
 """The five tests of fit, from the totals of the reports to a p-value.
 
-    laplace               S_B and T_B on Laplace reports, as on the slides
-    interactive-laplace   D_B and T_B, as on the slides; T_B comes from the first round
+    laplace               the slides' S_B and T_B on Laplace reports; every user serves both
+    interactive-laplace   the slides' D_B and T_B; T_B comes from the first round
     unary                 S_B on unary encoding
     interactive-unary     D_B after a first round of unary encoding
     k-ary                 Pearson's statistic on k-ary randomised response

@@ -13,11 +13,10 @@ The functions of frequencies and counts take any number of experiments, with the
 import math
 
 import numpy as np
-from scipy.special import betainc
 
 from numerics.arrays import Bools, Floats, Ints
 from numerics.private.channels import Totals
-from numerics.private.response import RandomisedResponse
+from numerics.private.response import RandomisedResponse, at_least
 
 
 def s_b(reports: Floats, p0: Floats) -> float:
@@ -73,5 +72,4 @@ def d_b(bits: Bools, w: Floats, p0: Floats, tau: float, channel: RandomisedRespo
 
 def d_b_p_value(plus: Ints | int, users: int, w: Floats, p0: Floats, channel: RandomisedResponse) -> Floats:
     """Return the exact p-value of D_B: given the weights, the number of ones is binomial."""
-    at_least = betainc(np.maximum(plus, 1), users - plus + 1, plus_probability(w, p0, channel))
-    return np.where(plus > 0, at_least, 1.0)
+    return at_least(plus, users, plus_probability(w, p0, channel))

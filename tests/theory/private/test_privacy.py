@@ -25,7 +25,7 @@ def test_two_ideal_bits_spend_exactly_their_sum(alpha):
 
 
 def test_k_ary_response():
-    assert largest_ratio(response_channel(Rational(1, 10), size=4)) == 7
+    assert largest_ratio([[Rational(7 if x == y else 1, 10) for y in range(4)] for x in range(4)]) == 7
 
 
 def test_a_channel_that_rules_an_input_out_is_not_private():

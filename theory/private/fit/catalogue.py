@@ -3,7 +3,7 @@
 from functools import partial
 
 from theory.claims import Catalogue
-from theory.private.fit import corrections, level, power, privacy, rates, results
+from theory.private.fit import corrections, definitions, level, power, privacy, rates, results
 from theory.private.fit.comparisons import comparisons
 from theory.private.fit.study import Study
 from theory.private.fit.summary import read_as, summary
@@ -33,5 +33,10 @@ CATALOGUE: Catalogue[Study] = Catalogue(
     comparisons=comparisons,
     read_as=read_as,
     summary=summary,
-    exhibits=(results.exhibit, lambda study: tables.exhibit(study.problem), corrections.exhibit),
+    exhibits=(
+        results.exhibit,
+        definitions.exhibit,
+        lambda study: tables.exhibit(study.problem),
+        corrections.exhibit,
+    ),
 )

@@ -14,11 +14,12 @@ from numerics.private.fit.simulation import Experiment
 from numerics.private.response import RandomisedResponse
 from reports.record import Block, Paragraph, Section, Table
 from theory.claims import Exhibit
-from theory.private.fit.evidence import people, shown
+from theory.private.fit.evidence import shown
 from theory.private.fit.privacy import laplace_ratio
 from theory.private.fit.study import Study
 from theory.private.privacy import largest_ratio, level, response_channel
-from theory.rows import cell
+from theory.private.wording import SCANNED
+from theory.rows import cell, count
 from theory.typeset import tex
 
 _SIZES = (16, 128, 1024)
@@ -26,13 +27,8 @@ _TRIALS = 1000
 
 
 def exhibit(study: Study) -> Exhibit:
-    caution = Paragraph(
-        text="We read a scanned copy of the slides, so a slip below may be the scan's and not the author's. "
-        "The tests in this report are the corrected ones, and nothing here affects a verdict or the exit "
-        "status."
-    )
     blocks = (
-        caution,
+        SCANNED,
         _third_group(study),
         _outside_b(study),
         _unit_variance(study),
@@ -63,8 +59,8 @@ def _outside_b(study: Study) -> Paragraph:
     return Paragraph(
         text="**The second round says nothing of a user outside B.** The slides define the report only for "
         "$j$ in $B$, and let the sum in $D_B$ run to $d$. If the other users stay silent, silence gives them "
-        f"away: the privacy level of that channel is {cell(silent)}. With a fair coin from them, and the sum "
-        f"over $B$, it is {cell(coin)}."
+        f"away: the privacy level of that channel is {cell(silent) if silent.is_finite else 'infinite'}. "
+        f"With a fair coin from them, and the sum over $B$, it is {cell(coin)}."
     )
 
 
@@ -101,4 +97,4 @@ def _both_tests(size: int, seed: int) -> tuple[str, ...]:
     dense = plan.cells.alternatives[0]
     experiment = Experiment.prepare(plan.procedure, users, GOAL.level, 2 * _TRIALS, seed, f"no coins {size}")
     coins = public_coins.rejections(dense.p, plan.cells.p0, GOAL, users, _TRIALS, seed)
-    return str(size), people(users), shown(experiment.rejections(dense.p, _TRIALS, dense.name)), cell(coins)
+    return str(size), count(users), shown(experiment.rejections(dense.p, _TRIALS, dense.name)), cell(coins)

@@ -1,19 +1,22 @@
 """What the simulated claims share: the rule that judges a rate, and how numbers and methods are written."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from numerics.intervals import Estimate
 from numerics.private.fit.planning import Plan
 from numerics.private.fit.procedures import METHODS
 from numerics.private.fit.simulation import Rejections
+from reports.record import Paragraph
 from theory.claims import FALSE_ALARM
 from theory.enclosure import Missing
 from theory.private.fit.study import Study
-from theory.rows import count, row
+from theory.private.wording import sampled
 
 RESOLUTION = 0.15
-"""A simulation whose 99% intervals reach further than this from their rates confirms nothing."""
+"""A simulation whose 99% intervals reach further than this past their target confirms nothing."""
+
+Side: TypeAlias = Literal["at most", "at least"]
 
 
 def strict(tests: int) -> float:
@@ -21,9 +24,12 @@ def strict(tests: int) -> float:
     return 1 - FALSE_ALARM / max(tests, 1)
 
 
-def judge(
-    rates: Sequence[Rejections | Missing], side: Literal["at most", "at least"], target: float, tests: int
-) -> bool | None:
+def resolution(side: Side, target: float) -> float:
+    """Return how sharp the intervals must be. A few trials with no rejection say nothing of a tiny level."""
+    return min(RESOLUTION, 10 * target) if side == "at most" else RESOLUTION
+
+
+def judge(rates: Sequence[Rejections | Missing], side: Side, target: float, tests: int) -> bool | None:
     """Whether every rate is on that side of the target: None if one is missing or too coarse to tell."""
     found = [rate for rate in rates if isinstance(rate, Rejections)]
 
@@ -34,39 +40,37 @@ def judge(
         return target - estimate.upper, target - estimate.lower
 
     def resolved(estimate: Estimate) -> bool:
-        return estimate.error <= RESOLUTION or beyond(estimate)[1] <= RESOLUTION
+        return min(estimate.error, beyond(estimate)[1]) <= resolution(side, target)
 
     if any(beyond(rate.interval(strict(tests)))[0] > 0 for rate in found):
         return False
     return (len(found) == len(rates) > 0 and all(resolved(rate.interval()) for rate in found)) or None
 
 
+def rule(side: Side, target: float) -> Paragraph:
+    """Say how `judge` decides."""
+    return Paragraph(
+        text="**The rule.** The claim is contradicted if the interval of a simulated rate lies wholly "
+        f"{'above' if side == 'at most' else 'below'} {target:g}, at a confidence that makes this happen to "
+        "a true claim in under 1 run in 1,000. It is undecided if a 99% interval reaches more than "
+        f"{resolution(side, target):g} past both that target and its own rate, and otherwise confirmed. The "
+        "intervals also allow for the error of a simulated threshold."
+    )
+
+
 def why_undecided(study: Study) -> str:
     """Say what kept the simulations from a verdict."""
     for method, run in (study.runs or study.outcomes).items():
         if isinstance(run, Missing):
-            cause = run.reason.replace("`", "")
             if not study.plans:
-                return f"There is no plan to simulate: {cause}."
-            return f"Not simulated{f' for {method}' if study.problem.trials else ''}: {cause}."
+                return f"There is no plan to simulate. {run.reason}"
+            return f"Not simulated{f' for {method}' if study.problem.trials else ''}. {run.reason}"
     return "There are too few trials to tell. More would decide it."
 
 
 def shown(rate: Rejections | Missing) -> str:
     """Write a simulated rate with its 99% interval."""
-    if isinstance(rate, Missing):
-        return "—"
-    written = row("rate", rate.interval(), basis="simulated")
-    return f"{written.value} [{written.lower}, {written.upper}]"
-
-
-def tex_float(value: float) -> str:
-    mantissa, _, exponent = f"{value:.4g}".partition("e")
-    return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else mantissa
-
-
-def people(users: int) -> str:
-    return f"{users:,}" if users < 10**12 else count(users)
+    return "—" if isinstance(rate, Missing) else sampled(rate.interval())
 
 
 def region(plan: Plan) -> str:

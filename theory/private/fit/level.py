@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from flint import arb
 
-from numerics.intervals import OutOfReach
 from numerics.private.fit import statistics
 from numerics.private.fit.planning import Plan
 from numerics.private.fit.procedures import TwoRounds, rank
@@ -24,17 +23,20 @@ from reports.record import (
     Frame,
     Layer,
     Lesson,
-    Paragraph,
     Step,
     Table,
 )
 from theory.binomial import binomial_sf
 from theory.claims import Finding, cited, settle
 from theory.enclosure import Missing
-from theory.private.fit.evidence import RESOLUTION, colour, judge, people, shown, why_undecided
+from theory.private.fit.evidence import colour, judge, rule, shown, why_undecided
 from theory.private.fit.study import NO_SIMULATION, Run, Study, miniature
+from theory.private.proofs import failure
+from theory.rows import count
 
 FEW_USERS = 30
+FEW_USERS_LEVEL = 0.05
+"""The few trials that make every report could not see a fault at a smaller level."""
 
 
 def check(study: Study) -> Finding | None:
@@ -55,19 +57,18 @@ def check(study: Study) -> Finding | None:
         _simulated(
             f"With {FEW_USERS} users, report by report",
             "The null draws come from the same totals, so an error in their law would go unseen above. Here "
-            "each user's value passes through the channel itself, on a dozen merged cells at most.",
-            judge(list(few.values()), "at most", level, tests),
+            "each user's value passes through the channel itself, on a dozen merged cells at most. A valid "
+            f"p-value is valid at every level, and these are judged at {FEW_USERS_LEVEL}.",
+            judge(list(few.values()), "at most", FEW_USERS_LEVEL, tests),
         ),
     )
     verdict = settle(step.check for step in steps)
     sizes = {method: rate for method, rate in planned.items() if isinstance(rate, Rejections)}
     if verdict == "confirmed":
         largest = max(sizes.values(), key=lambda rate: rate.rate)
-        reason = f"The most rejections of p₀, at level {level:g}, are {shown(largest)}."
+        reason = f"Each test keeps the level {level:g}. The highest rate of rejecting p₀ is {shown(largest)}."
     elif verdict == "contradicted":
-        reason = (
-            f"A p-value is not valid: see {'; '.join(s.title for s in steps if s.check.passed is False)}."
-        )
+        reason = f"A p-value is not valid. {failure(steps)}"
     else:
         reason = why_undecided(study)
     figures = (_figure(sizes, level),) if sizes else ()
@@ -93,10 +94,7 @@ def _with_few_users(study: Study, plan: Plan) -> Rejections | Missing:
     if not study.problem.trials:
         return NO_SIMULATION
     test, name = miniature(plan), f"{plan.method} few"
-    try:
-        experiment = Experiment.prepare(test, FEW_USERS, study.goal.level, 20_000, study.problem.seed, name)
-    except OutOfReach as cause:
-        return Missing(str(cause))
+    experiment = Experiment.prepare(test, FEW_USERS, FEW_USERS_LEVEL, 20_000, study.problem.seed, name)
     return experiment.rejections(test.p0, min(study.problem.trials, 2000), "p0", user_by_user=True)
 
 
@@ -124,10 +122,10 @@ def _ranks(level: float) -> Step:
     share = float(np.mean(p_values <= level))
     return Step(
         title="Rank the statistic among null draws",
-        text="Draw the statistic $T$ another $M$ times under $p_0$. If $p_0$ is true, the observed one is as "
-        "likely to hold any place among the $M + 1$ as any other, and ties only raise its p-value. Each draw "
-        "needs just the totals of the reports: with Laplace noise, each $Z^2$ in $S_B$ is replaced by "
-        r"$Z + \sigma^2$ to make that so. This keeps its mean, and for flipped bits it changes nothing.",
+        text=r"Draw the test's statistic $T$ another $M$ times under $p_0$. If $p_0$ is true, the observed "
+        "one is as likely to hold any place among the $M + 1$ as any other, and ties only raise its p-value. "
+        r"So the p-value is at most $\gamma$ with probability at most $\gamma$, whatever the level $\gamma$. "
+        "Each draw needs just the totals of the reports, whose law is known exactly.",
         general=r"p = \frac{1 + \#\{m : T_m \ge T\}}{M + 1}, \qquad P(p \le \gamma) \le \gamma",
         check=Check(
             kind="inequality",
@@ -145,9 +143,9 @@ def _binomial(test: TwoRounds) -> Step:
     computed, exact = float(test.second_p_value(w, plus, users)), binomial_sf(plus - 1, users, arb(q0), 12)
     return Step(
         title="The second round is a coin toss",
-        text="Once the weights $w$ are published, the new users send independent bits with one and the same "
-        "probability $q_0$ of a 1. So the p-value of $D_B$ is a binomial tail, whatever the first round did. "
-        r"Here $\kappa = \tanh(\alpha/2)$, and $K$ of the $n_2$ bits are 1.",
+        text="Once the first round's weights $w$ are published, the new users send independent bits with one "
+        "and the same probability $q_0$ of a 1. So the p-value of $D_B$ is a binomial tail, whatever the "
+        r"first round did. Here $\kappa = \tanh(\alpha/2)$, and $K$ of the $n_2$ bits are 1.",
         general=r"q_0 = \tfrac12\Big(1 + \kappa \sum_j p_0(j) w_j\Big), \qquad p = P(\mathrm{Bin}(n_2, q_0) "
         r"\ge K)",
         specific=rf"w_j = \cos j: \quad P(\mathrm{{Bin}}({users}, {q0:.4f}) \ge {plus}) = {computed:.6f}",
@@ -171,18 +169,14 @@ def _simulated(title: str, text: str, passed: bool | None) -> Step:
 def _evidence(
     study: Study, planned: Mapping[str, Rejections | Missing], few: Mapping[str, Rejections | Missing]
 ) -> Iterator[Block]:
-    yield Paragraph(
-        text="**The rule.** The claim is contradicted if a rate's interval lies wholly above the level, at a "
-        "confidence that makes this happen to valid tests in under 1 run in 1,000. Otherwise it is "
-        f"confirmed, provided that the 99% intervals resolve {RESOLUTION}. They allow for the error of the "
-        "threshold too."
-    )
+    yield rule("at most", study.goal.level)
     if study.plans and study.problem.trials:
         yield Table(
-            caption="How often each test rejected a true $p_0$, with 99% intervals.",
+            caption=f"How often each test rejected a true $p_0$, with 99% intervals: at level "
+            f"{study.goal.level:g} with the planned users, and at {FEW_USERS_LEVEL} with {FEW_USERS}.",
             header=("Method", "Planned users", "Rejected", f"Rejected, with {FEW_USERS} users"),
             rows=tuple(
-                (f"`{plan.method}`", people(plan.users), shown(planned[plan.method]), shown(few[plan.method]))
+                (f"`{plan.method}`", count(plan.users), shown(planned[plan.method]), shown(few[plan.method]))
                 for plan in study.plans
             ),
         )

@@ -32,7 +32,7 @@ def plan(problem: PrivateFitProblem, method: str, *, tail: bool = False) -> Plan
     try:
         return planning.plan(layout(problem, tail=tail), method, goal(problem))
     except OutOfReach as error:
-        return Missing(str(error))
+        return Missing.because(error)
 
 
 def goal(problem: PrivateFitProblem) -> Goal:

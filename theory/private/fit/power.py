@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from sympy import Rational, Symbol, exp, simplify, sinh, tanh
+from sympy import Rational, Symbol, exp, sinh, tanh
 
 from numerics.private.channels import KAry, Laplace
 from numerics.private.fit import statistics
@@ -23,14 +23,16 @@ from reports.record import (
     Frame,
     Layer,
     Lesson,
-    Paragraph,
     Step,
     Table,
 )
 from theory.claims import Finding, settle
 from theory.enclosure import Missing
-from theory.private.fit.evidence import RESOLUTION, colour, judge, people, shown, tex_float, why_undecided
+from theory.private.fit.evidence import colour, judge, rule, shown, why_undecided
 from theory.private.fit.study import Run, Study
+from theory.private.proofs import failure, identity
+from theory.private.wording import as_tex
+from theory.rows import count
 from theory.typeset import tex
 
 CAUTION = "Only named alternatives were tried, and others at the same distance may be harder."
@@ -45,12 +47,13 @@ def check(study: Study) -> Finding | None:
     verdict = settle(step.check for step in steps)
     if verdict == "undecided":
         reason = why_undecided(study)
-    elif failed := [step.title for step in steps[:-1] if step.check.passed is False]:
-        reason = f"A step of the argument fails: {'; '.join(failed)}."
+    elif failed := failure(steps[:-1]):
+        reason = failed
     else:
         weakest = min(runs, key=lambda run: run.power.rate)
+        outcome = "Each plan reaches" if verdict == "confirmed" else "A plan falls short of"
         reason = (
-            f"The least power, for a target of {target:g}, is {shown(weakest.power)}: {weakest.plan.method} "
+            f"{outcome} the power {target:g}. The least is {shown(weakest.power)}, for {weakest.plan.method} "
             f"against '{weakest.hardest}'. Unnamed alternatives may be harder."
         )
     figures = (_curves(study),) if best else ()
@@ -92,11 +95,11 @@ def _visible(study: Study, plan: Plan) -> Step:
         title="What the cells can see",
         text="The users report on $k$ cells: the categories in $B$, and one for all the rest, if there is "
         r"any. The blind spot $\beta$ is the farthest that $p$ can get by moving mass within that last cell; "
-        "in $L_1$ it is at most $2p_0(B^c)$. What remains must show in the cells, and it shows least when "
-        "spread evenly.",
+        "in $L_1$ it is at most $2p_0(B^c)$. What remains must show in the cells. In $L_1$ it shows least "
+        "when spread evenly, by Cauchy–Schwarz.",
         general=general,
-        specific=rf"k = {len(cells.p0)}, \quad \beta = {tex_float(cells.blind_spot)}, \quad "
-        rf"\|\Delta_{{\mathrm{{cells}}}}\|_2 \ge {tex_float(least)}",
+        specific=rf"k = {len(cells.p0)}, \quad \beta = {as_tex(cells.blind_spot)}, \quad "
+        rf"\|\Delta_{{\mathrm{{cells}}}}\|_2 \ge {as_tex(least)}",
         check=Check(
             kind="inequality",
             passed=delta <= bound * (1 + 1e-6),
@@ -124,8 +127,8 @@ def _visible_in_bins(bins: Bins, plan: Plan) -> Step:
         "records. For $s = 1$ in $L_1$ the plan uses the sharp form of this bound, in which $g$ is linear in "
         "each bin.",
         general=left + r"\|\Delta_B\|_2^2/h + RV\Big)",
-        specific=rf"R = {tex_float(float(length))}, \quad h = {tex_float(float(length) / cells.size)}, \quad "
-        rf"L = {tex_float(bins.lipschitz)}, \quad \beta = {tex_float(cells.blind_spot)}",
+        specific=rf"R = {as_tex(float(length))}, \quad h = {as_tex(float(length) / cells.size)}, \quad "
+        rf"L = {as_tex(bins.lipschitz)}, \quad \beta = {as_tex(cells.blind_spot)}",
         check=Check(
             kind="inequality",
             passed=all(least <= seen * (1 + 1e-4) for _, least, seen in sides),
@@ -156,16 +159,15 @@ def _squared_length(privacy: float) -> Step:
         text=r"$S_B$ averages $(Z_i - p_0) \cdot (Z_k - p_0)$ over pairs of different users, whose noises "
         "are independent and so cancel in the mean. Under $p_0$, each of the $d$ cells of $B$ adds the "
         r"square of the noise variance $\sigma^2$ to its variance. Flipped bits have at most half the "
-        r"$\sigma^2$ of Laplace noise, and so need about half the users.",
+        r"$\sigma^2$ of Laplace noise, and so need about half the users. The test detects a change once the "
+        r"mean is a few standard deviations, at $\|\Delta_B\|_2^2 \approx \sqrt{d}\,\sigma^2/n$.",
         general=r"E S_B = \|\Delta_B\|_2^2, \qquad \operatorname{Var}_0 S_B \approx \frac{2d\sigma^4}{n^2}",
         specific=rf"\begin{{aligned}} \sigma^2_{{\mathrm{{Laplace}}}} &= 8/\alpha^2 = "
-        rf"{tex_float(Laplace.at_level(privacy).noise)} \\ \sigma^2_{{\mathrm{{bits}}}} &= {tex(claimed)} = "
-        rf"{tex_float(float(claimed.subs(alpha, Rational(privacy))))} \end{{aligned}}",
+        rf"{as_tex(Laplace.at_level(privacy).noise)} \\ \sigma^2_{{\mathrm{{bits}}}} &= {tex(claimed)} = "
+        rf"{as_tex(float(claimed.subs(alpha, Rational(privacy))))} \end{{aligned}}",
         uses=("privacy",),
-        check=Check(
-            kind="identity",
-            passed=simplify(difference) == 0,
-            detail="SymPy reduced the variance $r(1 - r)/(1 - 2r)^2$ of a debiased bit to that form.",
+        check=identity(
+            [difference], "SymPy reduced the variance $r(1 - r)/(1 - 2r)^2$ of a debiased bit to that form."
         ),
     )
 
@@ -183,7 +185,7 @@ def _pearson(plan: Plan) -> Step:
         "that Pearson's statistic compares with $q_0$. The change shrinks by a factor that falls like $1/k$, "
         r"so this method wins with few cells or a large $\alpha$, and loses badly otherwise.",
         general=r"q - q_0 = \frac{e^\alpha - 1}{e^\alpha + k - 1}\, \Delta",
-        specific=rf"k = {len(p0)}: \quad q - q_0 = {tex_float(claimed)}\, \Delta",
+        specific=rf"k = {len(p0)}: \quad q - q_0 = {as_tex(claimed)}\, \Delta",
         uses=("privacy",),
         check=Check(
             kind="computation",
@@ -206,10 +208,12 @@ def _one_direction(plan: Plan) -> Step:
         text=r"The first $n_1$ users give an estimate of $\Delta$, clipped to $u_j \in [-\tau, \tau]$. Each "
         r"of the other $n_2$ sends $\pm c_\alpha\tau$ with mean $u_X$, where $c_\alpha = (e^\alpha + "
         r"1)/(e^\alpha - 1)$, and $D_B$ is their average less its null value. Since $u$ leans the way of "
-        r"$\Delta$, the mean of $D_B$ is positive, and its variance does not depend on the number of cells.",
+        r"$\Delta$, the mean of $D_B$ is of the order of $\sum_j \min(\Delta_j^2, \tau|\Delta_j|)$, which is "
+        r"at least $\min(\|\Delta_B\|_2^2, \tau\|\Delta_B\|_2)$. Its standard deviation is of the order of "
+        r"$\tau^2$ however many cells there are, so a length of a few times $\tau$ is detected.",
         general=r"E[D_B \mid u] = \Delta \cdot u, \qquad \operatorname{Var}[D_B \mid u] \le "
         r"c_\alpha^2\tau^2/n_2",
-        specific=rf"\tau = (n_1\alpha^2)^{{-1/2}} = {tex_float(tau)}",
+        specific=rf"\tau = (n_1\alpha^2)^{{-1/2}} = {as_tex(tau)}",
         uses=("privacy",),
         check=Check(
             kind="computation",
@@ -242,11 +246,7 @@ def _simulated(study: Study) -> Step:
 
 
 def _evidence(study: Study, runs: list[Run]) -> Iterator[Block]:
-    yield Paragraph(
-        text="**The rule.** The claim is contradicted if a power's interval lies wholly below the target, at "
-        "a confidence that makes this happen to a true claim in under 1 run in 1,000. Otherwise it is "
-        f"confirmed, provided that the 99% intervals resolve {RESOLUTION}. {CAUTION}"
-    )
+    yield rule("at least", study.goal.power)
     if runs:
         yield Table(
             caption="Simulated power, with 99% intervals. The least for each method is in bold.",
@@ -254,9 +254,9 @@ def _evidence(study: Study, runs: list[Run]) -> Iterator[Block]:
             rows=tuple(
                 (
                     f"`{run.plan.method}`",
-                    people(run.users),
+                    count(run.users),
                     f"`{name}`",
-                    people(rate.trials),
+                    count(rate.trials),
                     f"**{shown(rate)}**" if name == run.hardest else shown(rate),
                 )
                 for run in runs

@@ -26,12 +26,12 @@ from reports.record import (
     Paragraph,
     Step,
     Table,
-    Verdict,
 )
 from theory.claims import Finding
-from theory.private.fit.evidence import tex_float
 from theory.private.fit.study import Study
 from theory.private.privacy import at_most, largest_ratio, level, product, response_channel
+from theory.private.proofs import failure, prove
+from theory.private.wording import as_tex
 from theory.rows import cell
 from theory.typeset import plain, tex
 
@@ -61,21 +61,16 @@ def check(study: Study) -> Finding | None:
     steps = tuple(_step(report, alpha) for report in kinds.values())
     levels = {method: cell(max((level(r.ratio) for r in rs), key=float), 6) for method, rs in sent.items()}
     ideal = any(method.endswith("laplace") for method in sent)
-    leaks = [step.title for step in steps if step.check.passed is False]
-    verdict: Verdict = "refuted" if leaks else "proved" if all(s.check.passed for s in steps) else "undecided"
-    reason = {
-        "proved": f"All that one user sends is {plain(alpha)}-private"
-        + ("; for Laplace noise, in exact arithmetic only." if ideal else "."),
-        "refuted": f"The privacy level exceeds {plain(alpha)} for: {'; '.join(leaks)}.",
-        "undecided": "A privacy level could not be told apart from alpha.",
-    }[verdict]
+    caveat = " For Laplace noise that holds in exact arithmetic only." * ideal
+    reason = failure(steps) or f"All that one user sends is {plain(alpha)}-private.{caveat}"
     table = Table(
         caption="The privacy level of each method, from its channel's own parameters. These are rounded "
         "towards privacy. In a two-round method nobody answers twice, so the level is the larger of the two "
         "rounds'.",
         header=("Method", "What one user sends", "Level"),
         rows=tuple(
-            (f"`{m}`", ", or ".join(r.title.lower() for r in rs), levels[m]) for m, rs in sent.items()
+            (f"`{m}`", ", or ".join(r.title[0].lower() + r.title[1:] for r in rs), levels[m])
+            for m, rs in sent.items()
         ),
     )
     figure = _figure(study.goal.alpha)
@@ -94,7 +89,9 @@ def check(study: Study) -> Finding | None:
         "cell 2 to send a first coordinate above 1 and a second below 0. This holds for every $p_0$ with two "
         "cells or more: privacy is a property of the channel, not of the population.",
     )
-    return Finding(Claim(id="privacy", verdict=verdict, reason=reason, witness=levels), lesson, (figure,))
+    return Finding(
+        Claim(id="privacy", verdict=prove(steps), reason=reason, witness=levels), lesson, (figure,)
+    )
 
 
 def laplace_ratio(channel: Laplace, changed: int = 2) -> Expr:
@@ -131,7 +128,7 @@ def _laplace(channel: Laplace) -> _Message:
         r"$e^{1/b}$, and two coordinates move. So $b = 2/\alpha$ is enough.",
         r"\frac{q(z \mid x)}{q(z \mid x')} = \prod_{j \in \{x, x'\}} e^{\pm(|z_j| - |z_j - 1|)/b} \le "
         "e^{2/b}",
-        f"b = {tex_float(channel.scale)}",
+        f"b = {as_tex(channel.scale)}",
         laplace_ratio(channel),
     )
 
@@ -143,7 +140,7 @@ def _unary(channel: Unary) -> _Message:
         "Each indicator is flipped with probability $r$, independently. Only two bits have laws that depend "
         r"on which of two values was sent, and $r = 1/(1 + e^{\alpha/2})$ gives each of them half the level.",
         r"\frac{Q(z \mid x)}{Q(z \mid x')} \le \left(\frac{1 - r}{r}\right)^2",
-        f"r = {tex_float(channel.bit.flip)}",
+        f"r = {as_tex(channel.bit.flip)}",
         largest_ratio(product([flip, keep], [keep, flip])),
     )
 
@@ -156,7 +153,7 @@ def _k_ary(channel: KAry) -> _Message:
         "With probability $t$ the user names one of the $k$ cells uniformly at random, and otherwise their "
         r"own. The choice $t = k/(e^\alpha + k - 1)$ makes the ratio $e^\alpha$.",
         r"\frac{Q(z \mid x)}{Q(z \mid x')} \le \frac{1 - t + t/k}{t/k}",
-        rf"k = {channel.cells}, \quad t = {tex_float(channel.blur)}",
+        rf"k = {channel.cells}, \quad t = {as_tex(channel.blur)}",
         largest_ratio([[right, wrong, elsewhere], [wrong, right, elsewhere]]),
     )
 
@@ -168,7 +165,7 @@ def _second_round(channel: RandomisedResponse) -> _Message:
         "that is 1 with probability $(1 + w_j)/2$, and flips it with probability $r$. The result is 1 with a "
         "probability between $r$ and $1 - r$, whatever the first round showed.",
         r"\frac{Q(z \mid x, w)}{Q(z \mid x', w)} \le \frac{1 - r}{r}",
-        f"r = {tex_float(channel.flip)}",
+        f"r = {as_tex(channel.flip)}",
         largest_ratio(response_channel(channel.flip)),
     )
 
@@ -203,8 +200,8 @@ def _figure(alpha: float) -> Figure:
     return Figure(
         id="one-coordinate",
         title="One coordinate of a Laplace report",
-        caption=r"The two densities are within a factor $e^{\alpha/2}$ of each other everywhere. One report "
-        "says next to nothing, but the mean of many finds the cell's probability.",
+        caption=r"The two densities are within a factor $e^{\alpha/2}$ of each other everywhere. For a small "
+        r"$\alpha$ one report says next to nothing, but the mean of many finds the cell's probability.",
         x=Axis(label="reported number"),
         y=Axis(label="density"),
         frames=tuple(map(frame, alphas)),

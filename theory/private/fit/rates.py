@@ -31,15 +31,18 @@ from reports.record import (
 )
 from theory.claims import Finding, settle
 from theory.enclosure import Missing
-from theory.private.fit.evidence import colour, people, region, shown, strict
+from theory.private.fit.evidence import colour, region, shown, strict
 from theory.private.fit.study import LADDER_METHODS, Study
+from theory.private.proofs import failure
 from theory.private.rates.derivation import NU, Cost, Rate, cell_power, cost, derive
 from theory.private.rates.lesson import LADDER, derivation_steps
 from theory.private.rates.quantities import NAMES, rate_tex, scale
 from theory.private.rates.supports import effective_support
+from theory.rows import count
 from theory.typeset import plain, tex
 
 TOLERANCE_IN_N = 0.03
+"""Or a fifth of the exponent, if that is less."""
 TOLERANCE_IN_D = 0.07
 NOT_OPTIMALITY = (
     "This is the rate of one procedure. That no other test does better, which is minimax optimality, is not "
@@ -56,8 +59,8 @@ _IDEAS = {
 }
 _FAILURES = {
     "noninteractive": r"For $p_0(j)$ proportional to $1/(j \log^2 j)$, the mass outside $R$ cells falls like "
-    r"$1/\log R$. No power of $R$ balances that, and the separation falls more slowly than every power of "
-    "$n$.",
+    r"$1/\log R$. No affordable number of cells leaves out less than about $1/\log n$, so the separation "
+    "falls more slowly than every power of $n$.",
     "interactive": r"The rate needs $\alpha \le 1$. As $\alpha$ grows, $(n\alpha^2)^{-1/2}$ tends to 0, but "
     "a fair coin cannot be told from one with a bias much below $n^{-1/2}$ even with no privacy at all.",
 }
@@ -89,8 +92,9 @@ def check(study: Study, setting: str) -> Finding:
     else:
         formula = plain(rate.formula.xreplace({NU: nu}))
         shown_rate = plain(rate.formula.xreplace({NU: Dummy("(nα²)")})).replace("((nα²))", "(nα²)")
-        reason = _reason(shown_rate, verdict, steps, witness)
+        reason = _reason(shown_rate, rate.caveat, verdict, steps, witness)
         bound = rf"a constant times ${rate_tex(rate, tex(nu))}$, where ${tex(nu)} = n\alpha^2$"
+        bound += " and $d$ is the number of cells" * bool(rate.size_power)
         witness = {"rate": formula, "exponent": plain(rate.exponent), **witness}
     lesson = Lesson(
         claim=f"rate-{setting}",
@@ -107,16 +111,19 @@ def check(study: Study, setting: str) -> Finding:
     return Finding(claim, lesson, tuple(figure for part in measured for figure in part.figures))
 
 
-def _reason(rate: str, verdict: Verdict, steps: Sequence[Step], witness: dict[str, str]) -> str:
+def _reason(rate: str, caveat: str, verdict: Verdict, steps: Sequence[Step], witness: dict[str, str]) -> str:
     if verdict == "contradicted":
-        return f"{rate} fails: {'; '.join(step.title for step in steps if step.check.passed is False)}."
+        return f"The numbers contradict {rate}. {failure(steps)}"
     if verdict == "undecided":
-        open_steps = "; ".join(step.title for step in steps if step.check.passed is None)
-        return f"{rate} is derived, but the numbers within reach do not settle on it: {open_steps}."
-    found = (
-        f"the simulated exponent is {witness['exponent in n']}" if witness else "derived, and not simulated"
-    )
-    return f"{rate}: {found}. It is the procedure's rate; optimality is not checked."
+        return f"{rate} is derived, but the numbers within reach do not settle on it. {failure(steps)}"
+    found = "It is derived, and not simulated."
+    if witness:
+        found = (
+            f"Simulation gives n^-{witness['exponent in n']}, and for uniform distributions "
+            f"d^{witness['power of d']} in L1."
+        )
+    caution = "It is the procedure's rate; optimality is not checked."
+    return " ".join(filter(None, (f"The separation is {rate}.", caveat, found, caution)))
 
 
 def _in_n(study: Study, setting: str, rate: Rate | Missing) -> _Measured:
@@ -131,7 +138,7 @@ def _in_n(study: Study, setting: str, rate: Rate | Missing) -> _Measured:
         spacing = float(rate.exponent) if isinstance(rate, Rate) and rate.exponent else 1 / 4
         rungs = ladders.in_distance(study.layout, LADDER_METHODS[setting], spacing, study.problem.seed)
     except OutOfReach as cause:
-        check = Check(kind="simulation", passed=None, detail=f"Not run: {cause}.")
+        check = Check(kind="simulation", passed=None, detail=f"Not run. {Missing.because(cause).reason}")
         return _Measured(Step(title=title, text=text, check=check), {})
     users, distances = [rung.users for rung in rungs], [rung.plan.goal.delta for rung in rungs]
     exponent = -slope(users, distances)
@@ -152,20 +159,21 @@ def _compare(
 ) -> tuple[bool | None, str]:
     """Compare with the formula or, before p0 reaches its tail, with the balance that it stands for."""
     near, far = (_formula_exponent(rate, ladder) for ladder in (users, LADDER))
+    tolerance = min(TOLERANCE_IN_N, abs(near) / 5)
     detail = f"Over the same users the formula, logarithms included, has {near:.3f}"
-    if abs(measured - near) <= TOLERANCE_IN_N:
-        return True, f"{detail}. They must agree within {TOLERANCE_IN_N}."
+    if abs(measured - near) <= tolerance:
+        return True, f"{detail}. They must agree within {tolerance:.2g}."
     here, limit = (_balance_exponent(study, setting, ladder) for ladder in (users, LADDER))
     if here is None or limit is None:
         return None, f"{detail}. The ladder may end before $p_0$ reaches its tail."
     detail += f", and the effective support, computed from the masses of $p_0$, gives {here:.3f}"
-    if abs(measured - here) > TOLERANCE_IN_N:
-        return None, f"{detail}. Neither is within {TOLERANCE_IN_N}: the ladder is too short to tell."
+    if abs(measured - here) > tolerance:
+        return None, f"{detail}. Neither is within {tolerance:.2g}: the ladder is too short to tell."
     detail += f". Near $n = 10^{{110}}$ that becomes {limit:.3f}, and the formula's {far:.3f}."
-    if abs(limit - far) <= TOLERANCE_IN_N:
+    if abs(limit - far) <= tolerance:
         return True, detail
     # The rate is an upper bound, so only a slower decay that has settled speaks against it.
-    return (False if limit < far and abs(limit - here) <= TOLERANCE_IN_N else None), detail
+    return (False if limit < far and abs(limit - here) <= tolerance else None), detail
 
 
 def _formula_exponent(rate: Rate, users: Sequence[float]) -> float:
@@ -231,10 +239,10 @@ def _table(rungs: Sequence[Rung], caption: str) -> Table:
             (
                 f"{rung.plan.goal.delta:.3g}",
                 region(rung.plan),
-                people(rung.plan.users),
+                count(rung.plan.users),
                 shown(rung.fewer),
                 shown(rung.more),
-                people(round(float(f"{rung.users:.2g}"))),
+                count(round(float(f"{rung.users:.2g}"))),
             )
             for rung in rungs
         ),

@@ -10,9 +10,9 @@ from reports.prose import literal
 from reports.record import Axis, Block, Figure, FigureRef, Frame, Layer, Paragraph, Quantity, Section, Table
 from theory.claims import Exhibit
 from theory.enclosure import Missing
-from theory.private.fit.evidence import people, region, shown
+from theory.private.fit.evidence import region, shown
 from theory.private.fit.study import Run, Sample, Study
-from theory.rows import row
+from theory.rows import count, row
 
 SENDS = {
     "laplace": "a noisy number for each cell",
@@ -28,7 +28,7 @@ _MOST_POINTS = 200
 def users_rows(study: Study) -> Iterator[Quantity]:
     for method, plan in study.outcomes.items():
         if isinstance(plan, Missing):
-            yield row("users", Missing(f"There is no plan: {plan.reason}."), {"method": method})
+            yield row("users", Missing(f"There is no plan. {plan.reason}"), {"method": method})
             continue
         note = f"B is {region(plan)}, and the blind spot is {plan.cells.blind_spot:.3g}."
         route = "pilot simulation" if plan.piloted else "power formula"
@@ -60,7 +60,7 @@ def _users(study: Study) -> Iterator[Block]:
         if isinstance(plan, Missing):
             return f"`{method}`", SENDS[method], "—", literal(plan.reason), "—", "—"
         run = study.runs[method]
-        users = f"**{people(plan.users)}**" if plan is study.best() else people(plan.users)
+        users = f"**{count(plan.users)}**" if plan is study.best() else count(plan.users)
         power = f"{shown(run.power)} at `{run.hardest}`" if isinstance(run, Run) else "—"
         return f"`{method}`", SENDS[method], users, region(plan), f"{plan.cells.blind_spot:.3g}", power
 
@@ -73,8 +73,7 @@ def _users(study: Study) -> Iterator[Block]:
     yield Paragraph(
         text="Users report on the cells of a set $B$, and on one more cell for everything else. The **blind "
         "spot** is the largest distance from $p_0$ that a change within that last cell can reach: no number "
-        "of users reveals it. The two Laplace methods are those of the source, Berrett's slides on testing "
-        "under local differential privacy (2022). They are private only in exact arithmetic."
+        "of users reveals it. The two Laplace methods are private only in exact arithmetic."
     )
 
 
@@ -83,8 +82,8 @@ def _samples(study: Study, best: Plan) -> Iterator[Block]:
         power = shown(sample.run.power) if isinstance(sample.run, Run) else "—"
         size = shown(sample.run.size) if isinstance(sample.run, Run) else "—"
         if isinstance(sample.finest, Missing):
-            return people(sample.users), size, power, "none", "—"
-        return people(sample.users), size, power, f"{sample.finest.goal.delta:.2g}", region(sample.finest)
+            return count(sample.users), size, power, "none", "—"
+        return count(sample.users), size, power, f"{sample.finest.goal.delta:.2g}", region(sample.finest)
 
     given = len(set(study.problem.n))
     some = f" These are {len(study.samples)} of your {given} values." if given > len(study.samples) else ""

@@ -17,7 +17,7 @@ from theory.enclosure import Missing
 from theory.private.fit.plans import goal, layout
 from theory.problems.kinds import PrivateFitProblem
 
-NO_SIMULATION = Missing("`trials` is 0, which turns simulation off")
+NO_SIMULATION = Missing("The file sets trials to 0.")
 FULL_TRIALS_UP_TO = 150
 """With more cells than this, the trials shrink in proportion, to a twentieth at the least."""
 LADDER_METHODS = {"noninteractive": "laplace", "interactive": "interactive-laplace"}
@@ -60,9 +60,11 @@ class Study:
         self._size_ladders: dict[str, tuple[ladders.Rung, ...]] = {}
         self.layout: Ranked | Bins | Missing
         try:
-            self.layout = Missing("p0 has a symbolic parameter") if self.symbolic else layout(problem)
+            self.layout = (
+                Missing("A plan needs a number for each parameter.") if self.symbolic else layout(problem)
+            )
         except OutOfReach as cause:
-            self.layout = Missing(str(cause))
+            self.layout = Missing.because(cause)
 
     @cached_property
     def outcomes(self) -> Mapping[str, Plan | Missing]:
@@ -107,7 +109,7 @@ class Study:
         try:
             return planning.plan(self.layout, method, self.goal)
         except OutOfReach as cause:
-            return Missing(str(cause))
+            return Missing.because(cause)
 
     def _sample(self, plan: Plan, users: int, among: int) -> Sample:
         assert not isinstance(self.layout, Missing)
@@ -115,7 +117,7 @@ class Study:
         try:
             finest = planning.separation(self.layout, plan.method, self.goal, users)
         except OutOfReach as cause:
-            finest = Missing(str(cause))
+            finest = Missing.because(cause)
         return Sample(users, self._run(plan, users, among), finest)
 
     def _run(self, plan: Plan, users: int, among: int) -> Run | Missing:
@@ -132,7 +134,7 @@ class Study:
                 plan.procedure, users, self.goal.level, draws, self.problem.seed, name
             )
         except OutOfReach as cause:
-            return Missing(str(cause))
+            return Missing.because(cause)
         expected = plan.powers(users)
         easy = 1 - (1 - min(expected)) / 2
         shares = [8 if power > easy and len(cells.p0) > 20 else 1 for power in expected]

@@ -7,12 +7,13 @@ from numerics.private.fit.planning import Plan
 from reports.record import Claim, KeyNumber, Summary
 from theory.distributions import Density
 from theory.enclosure import Missing
-from theory.private.descriptions import describe
-from theory.private.fit.evidence import people, region, shown
+from theory.private.fit.evidence import region, shown
 from theory.private.fit.plans import default_lipschitz
 from theory.private.fit.study import Run, Sample, Study
 from theory.private.rates.derivation import Rate, derive
 from theory.private.rates.quantities import NAMES
+from theory.private.wording import describe, distrust, having
+from theory.rows import count
 from theory.typeset import plain, tex
 
 
@@ -37,15 +38,15 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
         f"{tex(problem.delta)}",
         sentence=_sentence(study, claims),
         numbers=(*(_plan_numbers(study, best) if best else ()), *_exponents(study))[:4],
-        answers=tuple(_answers(study, best)) if best else (),
+        answers=tuple(_answers(study, best)) if best else _caveats(study),
         figure="power-curves" if best else None,
     )
 
 
 def _sentence(study: Study, claims: Sequence[Claim]) -> str:
-    if any(claim.id == "self-check" and claim.verdict == "contradicted" for claim in claims):
-        return "The program's own routes disagree: trust no number in this report."
-    return f"{_finding(study)} {_standing(claims)}"
+    # A plan does not rest on the rates.
+    warning = distrust([claim for claim in claims if not claim.id.startswith("rate")])
+    return warning or f"{_finding(study)} {_standing(claims)}"
 
 
 def _finding(study: Study) -> str:
@@ -56,25 +57,23 @@ def _finding(study: Study) -> str:
         )
     if best := study.best():
         return (
-            f"{people(best.users)} users detect a distance of {study.goal.delta:g} with power "
-            f"{study.goal.power:g}, by {best.method}."
+            f"Plan for {count(best.users)} users, by {best.method}, to detect a distance of "
+            f"{study.goal.delta:g} with power {study.goal.power:g}."
         )
     missing = next(plan for plan in study.outcomes.values() if isinstance(plan, Missing))
-    return f"There is no plan: {missing.reason}."
+    return f"There is no plan. {missing.reason}"
 
 
 def _standing(claims: Sequence[Claim]) -> str:
-    parts = []
-    for verdict in ("refuted", "contradicted", "undecided"):
-        if ids := [claim.id for claim in claims if claim.verdict == verdict]:
-            parts.append(f"{verdict.capitalize()}: {', '.join(ids)}.")
-    return " ".join(parts) or "Every claim that applies is proved or confirmed."
+    named = ((verdict, having(claims, verdict)) for verdict in ("contradicted", "undecided"))
+    open_claims = " ".join(f"{verdict.capitalize()}: {ids}." for verdict, ids in named if ids)
+    return open_claims or "Every claim that applies is proved or confirmed."
 
 
 def _plan_numbers(study: Study, best: Plan) -> Iterator[KeyNumber]:
-    yield KeyNumber(label="Users", value=people(best.users), note=best.method)
+    yield KeyNumber(label="Users", value=count(best.users), note=best.method)
     if (single := study.best(rounds=1)) and single is not best:
-        yield KeyNumber(label="Users in one round", value=people(single.users), note=single.method)
+        yield KeyNumber(label="Users in one round", value=count(single.users), note=single.method)
     if isinstance(run := study.runs[best.method], Run):
         yield KeyNumber(
             label="Least power", value=shown(run.power).split()[0], note=f"simulated, at '{run.hardest}'"
@@ -91,15 +90,21 @@ def _exponents(study: Study) -> Iterator[KeyNumber]:
             )
 
 
+def _caveats(study: Study) -> tuple[str, ...]:
+    rate = derive(study.problem.p0, study.problem.smoothness).rate("noninteractive", study.problem.norm)
+    return (rate.caveat,) if isinstance(rate, Rate) and rate.caveat else ()
+
+
 def _answers(study: Study, best: Plan) -> Iterator[str]:
     if len(study.plans) > 1:
         ranked = sorted(study.plans, key=lambda plan: plan.users)
-        yield f"Users: {'; '.join(f'{plan.method} {people(plan.users)}' for plan in ranked)}."
+        yield f"Users: {'; '.join(f'{plan.method} {count(plan.users)}' for plan in ranked)}."
         single = study.best(rounds=1)
         other = (
             f", or {single.method} if there can be only one round" if single and single is not best else ""
         )
-        yield f"Pick {best.method}{other}."
+        unsafe = " Laplace noise is not safe for real answers." * (ranked[0] is not best)
+        yield f"Pick {best.method}{other}.{unsafe}"
     yield from map(_with_sample, study.samples[:3])
     if best.cells.blind_spot:
         yield f"No n can see a change of up to {best.cells.blind_spot:.3g} outside {region(best)}."
@@ -111,8 +116,8 @@ def _answers(study: Study, best: Plan) -> Iterator[str]:
 def _with_sample(sample: Sample) -> str:
     power = f"the least power is {shown(sample.run.power)}, and " if isinstance(sample.run, Run) else ""
     if isinstance(sample.finest, Missing):
-        return f"With n = {people(sample.users)}, {power}no distance is detected with the target power."
+        return f"With n = {count(sample.users)}, {power}no distance is detected with the target power."
     return (
-        f"With n = {people(sample.users)}, {power}a distance of about {sample.finest.goal.delta:.2g} is "
+        f"With n = {count(sample.users)}, {power}a distance of about {sample.finest.goal.delta:.2g} is "
         f"detected, on {region(sample.finest)}."
     )

@@ -12,6 +12,7 @@ from reports.record import Block, Paragraph, Section, Table
 from theory.private.rates.derivation import Cost, Derivation, Rate, balance, cell_power, cost
 from theory.private.rates.quantities import rate_tex
 from theory.private.rates.tails import Tail
+from theory.private.wording import SCANNED
 from theory.typeset import tex
 
 _FOLDING_LADDER = (1e6, 1e8, 1e10)
@@ -19,11 +20,7 @@ _FOLDING_LADDER = (1e6, 1e8, 1e10)
 
 @cache
 def corrections() -> Section:
-    caution = Paragraph(
-        text="We read a scanned copy of the slides, so a slip below may be the scan's and not the author's. "
-        "None of them affects a verdict or the exit status."
-    )
-    blocks = (caution, _label(), *_folding(), _pareto(), _truncated_norm(), _sorting(), _beta())
+    blocks = (SCANNED, _label(), *_folding(), _pareto(), _truncated_norm(), _sorting(), _beta())
     return Section(
         id="rate-corrections", title="Corrections to the sources: rates", place="notes", blocks=blocks
     )
@@ -62,8 +59,8 @@ def _label() -> Paragraph:
     )
     return Paragraph(
         text="**The interactive theorem is labelled non-interactive.** Its $L_1$ bound is printed for "
-        rf"$\mathcal{{E}}^{{\mathrm{{NI}}}}$. For the uniform the variances give ${two}$ with interaction "
-        rf"and ${one}$ without, which the slides also call optimal, so the label must be $\mathrm{{I}}$."
+        rf"non-interactive mechanisms. For the uniform distribution it reads ${two}$, but the slides call "
+        f"${one}$ optimal for those. The variances give the first with interaction, and the second without."
     )
 
 
@@ -79,7 +76,7 @@ def _folding() -> list[Block]:
         "$S_B$ on the $2j$ cells. Merging masses only raises their $L_2$ norm, so what hides in the tail is "
         r"at most twice the norm of the folded $p_0$, about $j^{-\beta-1/2}$. The balance is then "
         f"${rate_tex(folded)}$, an exponent larger by ${tex(factor(folded.exponent - printed.exponent))}$. "
-        "The line may repeat the one above it."
+        "Our copy may have repeated the upper bound that stands above it."
     )
     rows = []
     for name, separation, rate in (

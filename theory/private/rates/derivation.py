@@ -144,13 +144,15 @@ def balance(price: Cost, tail: Tail, discrete: bool) -> Rate:
     if tail.refinement in (None, 0, oo):
         caveat = "The power of the logarithm holds up to a factor below every power of log ν."
     elif tail.refinement is not None and not tail.refinement.is_positive and tail.refinement.free_symbols:
-        caveat = f"This needs {plain(tail.refinement)} > 0, without which the mass is infinite."
+        caveat = f"The rate needs {plain(tail.refinement)} > 0, without which the mass is infinite."
     return Rate(price.Q, factor(growth / tail.index), support=log(NU) ** (1 / tail.index), caveat=caveat)
 
 
 def _power_rate(price: Cost, tail: Tail) -> Rate:
     k, m, mass_log = tail.index, tail.refinement or S.Zero, tail.mass_log
-    caveat = "" if k.is_nonnegative else f"This needs {plain(k)} > 0, without which the mass is infinite. "
+    caveat = (
+        "" if k.is_nonnegative else f"The rate needs {plain(k)} > 0, without which the mass is infinite. "
+    )
     if tail.refinement is None:
         caveat += "The rate holds up to a factor below every power of ν."
     if price.w is None:

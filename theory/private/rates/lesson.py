@@ -6,6 +6,7 @@ from sympy import Dummy, Expr, Rational, S, cancel, expand_log, log, oo, sqrt
 
 from reports.prose import literal
 from reports.record import Check, Step
+from theory.claims import cited
 from theory.enclosure import Missing
 from theory.private.rates.derivation import CELLS, NU, Cost, Rate, cell_power, cost, derive, null_variance
 from theory.private.rates.quantities import rate_tex, scale, support_tex
@@ -71,7 +72,8 @@ def _bins(a: Expr, s: Expr, price: Cost, nu: Dummy) -> Step:
     return Step(
         title="From a density to bins",
         text="Cut a set of length $R$ into bins of width $h$. If $f - f_0$ is Hölder with exponent $s$, at "
-        "most about $Rh^s$ of its $L_1$ norm cancels inside the bins. Finer bins hide less and cost more, "
+        "most about $Rh^s$ of its $L_1$ norm cancels inside the bins. There are $d = R/h$ of them, and $a$ "
+        "is the power of $d$ in the last step. Finer bins hide less and cost more, "
         "and the best $h$ makes the two equal.",
         general=rf"(R/h)^a {tex(nu)}^{{-1/2}} = R h^s = R^P {tex(nu)}^{{-Q}}",
         specific=rf"a = {tex(a)}, \quad s = {tex(s)}: \qquad P = {tex(price.P)}, \quad Q = {tex(price.Q)}",
@@ -88,10 +90,10 @@ def _tail(tail: Tail | Missing) -> Step:
     if isinstance(tail, Missing):
         check = Check(kind="computation", passed=None, detail=literal(tail.reason))
     elif tail.agreement is None:
-        check = Check(kind="identity", passed=True, detail=f"SymPy found {literal(tail.text)}.")
+        check = cited(f"$p_0$ has {literal(tail.text)}, so there is no finite limit to check.")
     else:
         predicted, measured = tail.agreement
-        what = "$h$ is" if tail.kind == "power" else r"$\log h$ has, against $\log x$, the slope"
+        what = r"$\eta$ is" if tail.kind == "power" else r"$\log \eta$ has, against $\log x$, the slope"
         detail = (
             f"SymPy found {literal(tail.text)}. Near $x = {tex(S(FAR[1]))}$, {what} {measured:.4g}, where "
             f"the limit predicts {predicted:.4g}; a gap above 5% would have left the tail undecided."
@@ -103,10 +105,10 @@ def _tail(tail: Tail | Missing) -> Step:
         title="The mass that is left out",
         text="Let $G(R)$ be the mass of $p_0$ outside its likeliest $R$ cells, or its likeliest set of "
         "length $R$. The test sees how much mass lies there but not where, so a distance of about $G(R)$ can "
-        "hide. The limit of the local exponent $h$ of the formula $f$ gives the order of $G$ without summing "
-        "anything.",
-        general=r"\begin{aligned} h = -xf'/f \to k + 1 &\;\Rightarrow\; G(R) \approx R^{-k} \\ "
-        r"h \sim cbx^b &\;\Rightarrow\; G(R) \approx e^{-cR^b} \end{aligned}",
+        r"hide. If $p_0$ is given by a formula $f(x)$, the limit of its local exponent $\eta$ as $x$ grows "
+        "gives the order of $G$ without summing anything.",
+        general=r"\begin{aligned} \eta = -xf'/f \to k + 1 &\;\Rightarrow\; G(R) \approx R^{-k} \\ "
+        r"\eta \sim cbx^b &\;\Rightarrow\; G(R) \approx e^{-cR^b} \end{aligned}",
         specific=specific,
         check=check,
     )
@@ -126,7 +128,8 @@ def _mass_outside(tail: Tail) -> str:
 def _balance(price: Cost, tail: Tail, rate: Rate, nu: Dummy) -> Step:
     lines = [rf"\delta &\lesssim {rate_tex(rate, tex(nu))}"]
     if rate.support is not None:
-        lines.insert(0, rf"R &\asymp {support_tex(rate.support, tex(nu))}")
+        relation = "= d =" if rate.support.is_number and rate.size_power != 0 else r"\asymp"
+        lines.insert(0, f"R &{relation} {support_tex(rate.support, tex(nu))}")
     # Where the support has no formula it is below every power, and only the power of nu is claimed.
     size = CELLS if rate.size_power != 0 else rate.support or S.One
     spent, outside = size**price.P * NU**-price.Q, size**-tail.index * log(NU) ** tail.mass_log
@@ -136,7 +139,8 @@ def _balance(price: Cost, tail: Tail, rate: Rate, nu: Dummy) -> Step:
         sides = [outside] if tail.index == 0 else [spent, outside]
     return Step(
         title="Balance the two",
-        text=f"A region of size $R$ costs $R^P {tex(nu)}^{{-Q}}$, with $P = {tex(price.P)}$ and $Q = "
+        text=f"Within a region of size $R$, the test detects a distance of $R^P {tex(nu)}^{{-Q}}$: its "
+        f"cost. Here $P = {tex(price.P)}$ and $Q = "
         f"{tex(price.Q)}$. A larger one costs more and leaves out less. The effective support is the size at "
         f"which the two meet, and the rate is their common value. {literal(rate.caveat)}".strip(),
         general=rf"\delta \lesssim \min_R \max\{{R^P {tex(nu)}^{{-Q}},\, G(R)\}}",

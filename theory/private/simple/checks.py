@@ -1,22 +1,18 @@
-"""The checks that the three lessons share, and the verdict that they give."""
+"""What the three lessons share: a check along the ladder of n, the verdict, and how numbers are written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from flint import arb
-from sympy import Expr, simplify
 
 from reports.record import Check, Prose, Step, Verdict
 from theory.claims import settle
 from theory.enclosure import Enclosure
+from theory.private.proofs import prove
 from theory.private.simple.separation import Number
 from theory.private.simple.study import Study
+from theory.private.wording import as_tex
 from theory.rows import cell, count
-
-
-def identity(differences: Iterable[Expr], detail: Prose) -> Check:
-    """Check that each difference, in the product's own symbols, vanishes."""
-    return Check(kind="identity", passed=all(simplify(part) == 0 for part in differences), detail=detail)
 
 
 def at_every_n(sides: Sequence[tuple[int, Enclosure, Enclosure]], what: Prose) -> Check:
@@ -38,18 +34,7 @@ def verdict(study: Study, steps: Sequence[Step], in_range: bool) -> Verdict:
     outcome = settle(step.check for step in steps)
     if outcome == "confirmed" and not in_range:
         return "not-applicable"
-    if not study.separation.is_proved or outcome == "undecided":
-        return outcome
-    return "proved" if outcome == "confirmed" else "refuted"
-
-
-def failure(steps: Sequence[Step]) -> str | None:
-    """Name the first step that failed or could not be decided."""
-    for outcome, words in ((False, "fails"), (None, "could not be decided")):
-        for step in steps:
-            if step.check.kind != "cited" and step.check.passed is outcome:
-                return f"The step “{step.title}” {words}. {step.check.detail}"
-    return None
+    return prove(steps) if study.separation.is_proved else outcome
 
 
 def short(study: Study, number: Number | arb, digits: int = 4) -> str:
@@ -67,10 +52,3 @@ def rounded(study: Study, number: Number | arb, side: Literal["down", "up"]) -> 
 def shown(study: Study, number: Number | arb, digits: int = 4) -> str:
     """Write it in LaTeX."""
     return as_tex(short(study, number, digits))
-
-
-def as_tex(text: str) -> str:
-    if text[0] in "<[":
-        return r"0 \text{ (nearly)}"
-    mantissa, _, exponent = text.partition("e")
-    return rf"{mantissa} \cdot 10^{{{exponent}}}" if exponent else text

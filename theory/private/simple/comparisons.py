@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import betainc
 
 from numerics.chunks import stream
-from numerics.intervals import Tally
+from numerics.intervals import Estimate, Tally
+from numerics.private.response import at_least
 from reports.record import Check, Step
-from theory.claims import FALSE_ALARM
 from theory.enclosure import Enclosure, Missing
+from theory.l0.rule import agreement
 from theory.private.simple import bounds
 from theory.private.simple.separation import as_ball
 from theory.private.simple.study import REGIMES, Study
 from theory.private.simple.users import Users
-from theory.rows import cell, count
+from theory.rows import cell
 
 DRAWS = 400_000
 _SLACK = 1e-6
@@ -56,27 +56,18 @@ def _distances(study: Study) -> Step:
 
 def _draws(study: Study) -> Step:
     assert not isinstance(study.sources, Missing)
-    tallies = [
-        Tally(
-            int(np.count_nonzero(source(stream(study.problem.seed, f"bits p{i}"), (DRAWS,)))), DRAWS, _SLACK
-        )
-        for i, source in enumerate(study.sources)
-    ]
-    intervals = [tally.interval(1 - FALSE_ALARM / 4) for tally in tallies]
-    sides = [f"{cell(tally)} against {a:.5g}" for tally, a in zip(tallies, study.shares, strict=True)]
+    bits = (
+        source(stream(study.problem.seed, f"bits p{i}"), (DRAWS,)) for i, source in enumerate(study.sources)
+    )
+    tallies = [Tally(int(np.count_nonzero(drawn)), DRAWS) for drawn in bits]
     with study.test.precise():
         first, second = (as_ball(miss) for miss in study.separation.misses)
-        pairs = zip(intervals, (first, 1 - second), strict=True)
-        agree = not any(share < seen.lower or share > seen.upper for seen, share in pairs)
+        shares = [_widened(Enclosure.of(share)) for share in (first, 1 - second)]
     return Step(
         title="The Scheffé set against draws",
-        text=f"Of {count(DRAWS)} values drawn from each hypothesis, the share outside $A$ must match its "
+        text=f"Of {DRAWS:,} values drawn from each hypothesis, the share outside $A$ must match its "
         "probability.",
-        check=Check(
-            kind="simulation",
-            passed=agree,
-            detail=f"{'; '.join(sides)}.",
-        ),
+        check=agreement(zip(tallies, shares, strict=True)),
     )
 
 
@@ -84,10 +75,10 @@ def _tails(study: Study) -> Step:
     test, agreed = study.test, []
     for n in (n for n in study.sizes if n <= 10**9):
         cutoff = test.midpoint(n)[1]
-        for k, wrong, tail in zip(
-            (cutoff, n - cutoff - 1), test.wrong, test.errors(n, cutoff, 8), strict=True
+        for ones, wrong, tail in zip(
+            (cutoff + 1, n - cutoff), test.wrong, test.errors(n, cutoff, 8), strict=True
         ):
-            scipy = float(betainc(k + 1, n - k, min(max(float(wrong), 0), 1))) if 0 <= k < n else float(k < 0)
+            scipy = float(at_least(ones, n, min(max(float(wrong), 0), 1)))
             agreed.append(tail.lower * (1 - 1e-5) - 1e-200 <= scipy <= tail.upper * (1 + 1e-5) + 1e-200)
     return Step(
         title="Binomial tails against SciPy",
@@ -102,29 +93,23 @@ def _tails(study: Study) -> Step:
 
 
 def _simulations(study: Study) -> Iterator[Step]:
-    confidence = 1 - FALSE_ALARM / 2 / max(2 * len(study.simulations), 1)
     for route, text in _ROUTES.items():
-        runs, missed = [run for run in study.simulations if run.route == route], []
-        for run in runs:
-            for kind, tally, exact in zip(
-                ("I", "II"), run.errors, study.test.errors(run.n, run.cutoff, 8), strict=True
-            ):
-                seen = tally.interval(confidence)
-                if exact.upper < seen.lower - _SLACK or seen.upper + _SLACK < exact.lower:
-                    missed.append(
-                        f"at n = {count(run.n)} the error of type {kind} is {cell(tally)}, not {cell(exact)}"
-                    )
-        if runs:
-            detail = (
-                "; ".join([f"{2 * len(runs) - len(missed)} of {2 * len(runs)} errors agree", *missed[:2]])
-                + "."
-            )
+        pairs = [
+            (tally, _widened(exact))
+            for run in study.simulations
+            if run.route == route
+            for tally, exact in zip(run.errors, study.test.errors(run.n, run.cutoff, 8), strict=True)
+        ]
+        if pairs:
             yield Step(
                 title=f"Exact errors against the simulation ({route})",
-                text=f"{text} Each type of error must lie in its interval; together these miss in under 1 "
-                "run in 1,000.",
-                check=Check(kind="simulation", passed=not missed, detail=detail),
+                text=f"{text} The exact errors of both types must lie in its intervals.",
+                check=agreement(pairs),
             )
+
+
+def _widened(exact: Enclosure) -> Estimate:
+    return Estimate.probability(float(exact), float(exact.upper - exact.lower) / 2 + _SLACK)
 
 
 def _sizes(study: Study) -> Step:
@@ -143,6 +128,6 @@ def _sizes(study: Study) -> Step:
         check=Check(
             kind="inequality",
             passed=all(ordered) if ordered else None,
-            detail=f"It does in {sum(ordered)} of {len(ordered)} regimes.",
+            detail=f"It does in {sum(ordered)} of {len(ordered)} regimes." if ordered else "No n is enough.",
         ),
     )

@@ -13,18 +13,14 @@ from theory.private.simple.pairs import separate
 from theory.private.simple.scheffe import Scheffe
 from theory.private.simple.separation import Separation
 from theory.private.simple.study import Study
+from theory.private.wording import SCANNED
 from theory.rows import cell
 
 LOW, HIGH = Rational(1, 10), Rational(3, 10)
 
 
 def exhibit(study: Study) -> Exhibit:
-    caution = (
-        "We read a scanned copy of the slides, so a slip below may be the scan's and not the author's. The "
-        "report checks the corrected statements; none of this affects a verdict or the exit status."
-    )
-    texts = (caution, *_examples())
-    blocks = tuple(Paragraph(text=text) for text in texts)
+    blocks = (SCANNED, *(Paragraph(text=text) for text in _examples()))
     return Exhibit(
         (Section(id="corrections", title="Corrections to the sources", place="notes", blocks=blocks),)
     )
@@ -76,7 +72,7 @@ def _upper() -> str:
     return (
         r"**The upper bound needs a bounded $\alpha$.** With one $C$ for all $\alpha$ it tends to 0 as "
         r"$\alpha$ grows, even at $n = 1$, where no test beats $1 - \mathrm{TV}$. For Bernoulli(0.4) against "
-        r"Bernoulli(0.6) at $\alpha = 20$, the $C$ of $\alpha \le 1$ promises "
+        r"Bernoulli(0.6) at $\alpha = 20$ and $n = 1$, the $C$ of $\alpha \le 1$ promises "
         f"{cell(Enclosure.of(claimed), 3)}, and the best risk is {cell(test.best_risk(1), 3)}."
     )
 

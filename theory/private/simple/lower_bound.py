@@ -6,8 +6,9 @@ from sympy import Dummy
 from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims import Finding, cited
 from theory.enclosure import Missing
+from theory.private.proofs import failure, identity
 from theory.private.simple import bounds, figures
-from theory.private.simple.checks import at_every_n, failure, identity, rounded, short, shown, verdict
+from theory.private.simple.checks import at_every_n, rounded, short, shown, verdict
 from theory.private.simple.study import Study
 from theory.rows import count
 
@@ -16,10 +17,12 @@ LESSON = Lesson(
     title="No private test does much better",
     statement=r"Let $\alpha \le 7.4$. Every test on every $\alpha$-private mechanism, even one in which each "
     "user sees the earlier reports, has for some outliers a risk of at least "
-    r"$\frac12\exp(-16n\alpha^2\{\mathrm{TV} - \varepsilon/(1 - \varepsilon)\}_+^2)$.",
-    idea="A test can do no better than the laws of the reports differ. A private channel gives every value "
-    "nearly the same law of reports, so a difference $g$ between the inputs leaves a squared Hellinger "
-    r"distance of only about $\alpha^2 g^2$, and $n$ users can add up no more than $n$ of those.",
+    r"$\frac12\exp(-16n\alpha^2 t^2)$, where $t = \max\{\mathrm{TV} - \varepsilon/(1 - \varepsilon), 0\}$.",
+    idea="A test can tell the hypotheses apart only as far as the laws of the reports differ. Measure that "
+    r"by their affinity $\int\!\sqrt{m_0 m_1}$, which is 1 minus the squared Hellinger distance and "
+    "multiplies over users. A private channel gives every value nearly the same law of reports, so inputs "
+    r"that are $g$ apart leave an affinity of about $1 - \alpha^2 g^2/8$ for each user. It takes of the "
+    r"order of $1/(\alpha g)^2$ users to bring that down.",
     steps=(),
     failure=r"The last step fails for a rare event and a large $\alpha$, such as $p_0 = (1, 0)$ and "
     r"$p_1 = (0.9999, 0.0001)$ at $\alpha = 12$. The corrections below compute a risk under the bound there.",
@@ -31,17 +34,24 @@ def check(study: Study) -> Finding:
         return Finding(Claim(id="lower-bound", verdict="undecided", reason=study.pair.reason), LESSON)
     in_range = bool(study.problem.alpha <= bounds.LOWER_RANGE)
     constant = _constant(study)
-    steps = (_outliers(study), _contraction(study), _product(), _le_cam(study), _printed(study, constant))
+    steps = (
+        _outliers(study),
+        _channel(),
+        _contraction(study),
+        _product(),
+        _le_cam(study),
+        _printed(study, constant),
+    )
     # Outside the range the last step is allowed to fail: it is what the range is for.
     judged = steps if in_range else steps[:-1]
     if not in_range:
         reason = f"The constant 16 is claimed only for α ≤ 7.4. {_outside(study, steps[-1])}"
     elif study.test.possible is False:
-        reason = "The hypotheses can be made identical, so every test has risk 1 at every n."
+        reason = "Every test has risk 1, at every n. The hypotheses can be made identical."
     else:
         reason = (
-            "Every private test has risk at least ½ exp(−16 n α² (TV − ε/(1−ε))²). "
-            f"Here {rounded(study, constant, 'up')} can replace 16."
+            "Any test has risk ≥ ½ exp(−16 n α² t²). Here t = TV − ε/(1−ε), and for this pair "
+            f"{rounded(study, constant, 'up')} can replace 16."
         )
     witness = {"constant": "16", "largest alpha": "7.4", "h": short(study, bounds.distance(study.test), 10)}
     if study.test.possible and constant.is_finite():
@@ -74,11 +84,26 @@ def _outliers(study: Study) -> Step:
     return Step(
         title="Outliers that bring the pair closer",
         text=r"Write $P_0 - P_1 = \mathrm{TV}\,(U - V)$, where $U$ and $V$ are the excess of each over the "
-        "other, scaled to distributions. Contaminate $P_0$ with $V$ and $P_1$ with $U$. If that would "
-        "overshoot, fewer such outliers make the two identical.",
+        "other, scaled to distributions. Draw the outliers from $V$ under $P_0$ and from $U$ under $P_1$, "
+        "and call the contaminated laws $R_0$ and $R_1$. If $g$ would be negative, fewer such outliers make "
+        "the two identical, and $g$ counts as 0.",
         general=r"R_0 - R_1 = g\,(U - V), \qquad g = (1 - \varepsilon)\mathrm{TV} - \varepsilon",
-        specific=rf"g_+ = {shown(study, study.test.gap)}",
+        specific=rf"g = {shown(study, study.test.gap)}",
         check=identity([first - second - ((1 - epsilon) * t - epsilon) * (u - v)], "SymPy verified it."),
+    )
+
+
+def _channel() -> Step:
+    return Step(
+        title="What any private channel leaves",
+        text="Let $m_0$, $m_1$, $u$ and $v$ be the densities of one report when the value is drawn from "
+        "$R_0$, $R_1$, $U$ and $V$. A channel is linear, so $m_0 - m_1 = g(u - v)$. Each of the four is an "
+        r"average of the channel's rows, and by privacy no row exceeds $e^\alpha$ times another. That gives "
+        r"the first bound. It also gives $|u - v| \le \kappa(u + v)$ with $\kappa = \tanh(\alpha/2)$, which "
+        "integrates to the second.",
+        general=r"\begin{aligned} |u - v| &\le (e^\alpha - 1)\min(m_0, m_1) \\ \int |u - v| &\le 2\kappa "
+        r"\end{aligned}",
+        check=cited(r"The definition of $\alpha$-local privacy, for every channel that meets it."),
     )
 
 
@@ -89,12 +114,13 @@ def _contraction(study: Study) -> Step:
         gaps = (_root(e0) - _root(1 - e1), _root(1 - e0) - _root(e1))
         reached = sum(gap * gap for gap in gaps) / 2
     return Step(
-        title="A private channel contracts",
-        text="The laws of the reports differ by $m_0 - m_1 = g(u - v)$, where $u$ and $v$ are outputs of the "
-        r"same channel. Privacy gives $|u - v| \le (e^\alpha - 1)\min(m_0, m_1)$ and $\int |u - v| \le "
-        r"2\kappa$. Three more bounds help when $\alpha$ is large, and $h$ is the least of the four: $\kappa "
-        r"g$, $1 - 1/\cosh(\alpha/2)$, and $g^2H^2/((1 - \varepsilon)\mathrm{TV}^2)$ from the pair's own "
-        "squared Hellinger distance $H^2$.",
+        title="One report hardly tells the two apart",
+        text=r"The left side below is $\frac12\int (m_0 - m_1)^2/(\sqrt{m_0} + \sqrt{m_1})^2$. Put in "
+        "$g^2(u - v)^2$, and use one bound of the last step on each factor $|u - v|$. Three more bounds "
+        r"help when $\alpha$ is large. The left side is at most the total variation $\kappa g$. It is at "
+        r"most $1 - 1/\cosh(\alpha/2)$, as $m_0/m_1$ lies within $e^{\pm\alpha}$. And no channel raises the "
+        r"squared Hellinger distance of $R_0$ and $R_1$, which is at most $g^2H^2/((1 - "
+        r"\varepsilon)\mathrm{TV}^2)$ if $H^2$ is that of $P_0$ and $P_1$. Call the least of the four $h$.",
         general=r"\begin{aligned} 1 - \int\!\sqrt{m_0 m_1} &\le \int \frac{(m_0 - m_1)^2}{8\min(m_0, m_1)} "
         r"\\ &\le \frac{(e^\alpha - 1)\kappa g^2}{4} \end{aligned}",
         specific=rf"h = {shown(study, h)}",
@@ -112,7 +138,8 @@ def _product() -> Step:
     return Step(
         title="Users multiply",
         text="Whatever the earlier reports were, the next user's channel is private, so the last step "
-        "applies to it. Integrate the reports out from the last to the first.",
+        "applies to it. Let $M_0$ and $M_1$ be the joint densities of all $n$ reports, and integrate the "
+        "reports out from the last to the first: each gives a factor of at least $1 - h$.",
         general=r"\int\!\sqrt{M_0 M_1} \ge (1 - h)^n",
         check=cited("The chain rule for the Hellinger affinity."),
     )
@@ -122,8 +149,9 @@ def _le_cam(study: Study) -> Step:
     sides = [(n, bounds.lower(study.test, n), study.best_risk(n)) for n in study.ladder]
     return Step(
         title="Close laws cannot be told apart",
-        text="The least risk of any test is the overlap of the two laws of all the reports. By "
-        "Cauchy–Schwarz a large affinity forces a large overlap.",
+        text=r"By the Neyman–Pearson lemma the least risk of any test is $r = \int\min(M_0, M_1)$. Write "
+        r"$M_0 M_1$ as the minimum times the maximum, which integrates to $2 - r$. By Cauchy–Schwarz the "
+        "squared affinity is then at most $r(2 - r)$. Solve that for $r$.",
         general=r"\text{risk} \ge 1 - \sqrt{1 - (1 - h)^{2n}} \ge \tfrac12 (1 - h)^{2n}",
         specific=rf"\text{{risk}} \ge \tfrac12 (1 - {shown(study, bounds.distance(study.test))})^{{2n}}",
         check=at_every_n(sides, "The bound does not exceed the enclosed risk of the best threshold"),

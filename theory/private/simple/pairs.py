@@ -15,8 +15,9 @@ from theory.enclosure import Enclosure, Missing
 from theory.errors import InputError
 from theory.private.exact import sign
 from theory.private.masses import Weight
-from theory.private.simple.separation import Cells, Intervals, Separation, listed
+from theory.private.simple.separation import Cells, Intervals, Separation
 from theory.private.simple.series import separate_series
+from theory.private.wording import listed
 
 _MOST_EXACT = 500
 """A formula with rational values on at most this many cells is summed exactly."""

@@ -2,31 +2,29 @@
 
 from sympy import Dummy, E, exp, tanh
 
-from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step, Verdict
-from theory.claims import Finding, settle
+from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
+from theory.claims import Finding
 from theory.enclosure import Missing
 from theory.private.privacy import at_most, largest_ratio, level, response_channel
+from theory.private.proofs import failure, identity, prove
 from theory.private.simple import figures
-from theory.private.simple.checks import failure, identity, short, shown
+from theory.private.simple.checks import short, shown
 from theory.private.simple.separation import as_ball
 from theory.private.simple.study import Study
 from theory.rows import cell
-
-_VERDICTS: dict[Verdict, Verdict] = {"confirmed": "proved", "contradicted": "refuted"}
 
 
 def check(study: Study) -> Finding:
     ratio = largest_ratio(response_channel(study.channel.flip))
     spent, alpha = cell(level(ratio), 17), short(study, study.problem.alpha, 10)
     steps = (_ideal(study), _in_use(study, at_most(ratio, study.problem.alpha), spent, alpha), _price(study))
-    outcome = settle(step.check for step in steps)
     reason = (
-        f"Each user sends one bit, flipped with probability {study.channel.flip:.4g}: its level is at most α "
-        f"= {alpha}."
+        f"Each report is α-private, with α = {alpha}. It is one bit, flipped with probability "
+        f"{study.channel.flip:.4g}."
     )
     claim = Claim(
         id="privacy",
-        verdict=_VERDICTS.get(outcome, outcome),
+        verdict=prove(steps),
         reason=failure(steps) or reason,
         witness={"alpha": alpha, "flip": repr(study.channel.flip), "level": spent},
     )
@@ -51,7 +49,8 @@ def check(study: Study) -> Finding:
             FigureRef(figure=figure.id),
         ),
         failure="The bound holds for every distribution, but not for every channel. Answering by a fair coin "
-        rf"with probability $\rho$, in place of flipping, spends {cell(careless, 3)} at $\alpha = 1$.",
+        rf"with probability $\rho$, in place of flipping, has the level {cell(careless, 3)} "
+        r"when $\alpha = 1$.",
     )
     return Finding(claim, lesson, (figure,))
 
@@ -98,7 +97,7 @@ def _price(study: Study) -> Step:
     return Step(
         title="What it costs",
         text="If the bit is 1 with probability $a$, the report is 1 with probability $q$. Differences shrink "
-        r"by $\kappa \approx \alpha/2$, so the users needed grow by about $4/\alpha^2$.",
+        r"by $\kappa$, about $\alpha/2$ for small $\alpha$, so the users needed grow like $1/\alpha^2$.",
         general=r"q = \rho + \kappa a, \qquad \kappa = \tanh(\alpha/2)",
         specific=specific,
         check=identity(

@@ -5,7 +5,6 @@ their value lies outside A, so only two numbers matter: the chance that the bit 
 hypothesis.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -22,10 +21,9 @@ from theory.densities.floats import to_noise
 from theory.densities.integrals import integrate
 from theory.distributions import Density
 from theory.enclosure import Enclosure, Missing
+from theory.private.wording import listed
 
 Number: TypeAlias = Expr | Enclosure
-
-MOST_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +97,3 @@ def stretch(variable: str, low: float, high: float, form: str) -> str:
     if high == np.inf:
         return f"{variable} is anything" if low == -np.inf else f"{variable} ≥ {first}"
     return f"{variable} ≤ {last}" if low == -np.inf else f"{first} ≤ {variable} ≤ {last}"
-
-
-def listed(names: Sequence[str], word: str) -> str:
-    if len(names) > MOST_NAMED:
-        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
-    return f" {word} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

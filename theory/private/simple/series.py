@@ -21,7 +21,8 @@ from theory.distributions import Categories, MassFunction, j, z
 from theory.enclosure import Enclosure
 from theory.errors import InputError
 from theory.private.masses import Weight
-from theory.private.simple.separation import Cells, Separation, listed, stretch
+from theory.private.simple.separation import Cells, Separation, stretch
+from theory.private.wording import listed
 from theory.timelimit import TimeUp, limited
 
 MOST_CELLS = 2**14

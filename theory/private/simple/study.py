@@ -19,10 +19,10 @@ from theory.private.simple.users import Users, least_users
 from theory.problems.kinds import PrivateTestProblem
 
 REGIMES = {
-    "classical": "neither",
-    "huber": "contamination only",
+    "classical": "no constraint",
+    "huber": "outliers only",
     "private": "privacy only",
-    "both": "privacy and contamination",
+    "both": "privacy and outliers",
 }
 USERS_PER_TRIAL = 200
 """The direct simulation draws at most this many users for each of the file's trials, in each row."""

@@ -8,9 +8,10 @@ from theory.claims import Exhibit
 from theory.enclosure import Missing
 from theory.private.simple import bounds, figures
 from theory.private.simple.checks import short
-from theory.private.simple.study import REGIMES, Simulation, Study
+from theory.private.simple.study import REGIMES, Study
 from theory.private.simple.users import Users
-from theory.rows import cell, count, row
+from theory.private.wording import SOURCE, sampled
+from theory.rows import cell, count
 
 
 def users_text(users: Users | Missing) -> str:
@@ -48,9 +49,11 @@ def _users(study: Study) -> Section:
         rows=rows,
     )
     source = Paragraph(
-        text="The test and its bounds are from Tom Berrett's talk “Hypothesis testing under local "
-        "differential privacy” (2022), called the slides below. The risk of a test is its type I plus its "
-        "type II error."
+        text=r"Each of $n$ users holds a value drawn from $p_0$, or each from $p_1$, but is with probability "
+        r"$\varepsilon$ an outlier whose value may have any distribution. Only an $\alpha$-private report of "
+        "each value is seen. The **risk** of a test is its type I plus its type II error, at the worst "
+        r"outliers. The **Scheffé test** counts the users whose value has $p_1 \ge p_0$, and rejects $p_0$ "
+        f"if there are too many. It and its bounds are from {SOURCE}."
     )
     remarks = (Paragraph(text=text) for text in _remarks(study))
     return Section(id="sample-sizes", title="How many users", blocks=(source, table, *remarks))
@@ -67,8 +70,8 @@ def _remarks(study: Study) -> Iterator[str]:
         )
         if likelihood < clean.least:
             yield (
-                f"{text}, {clean.least / likelihood:.3g} times fewer than the Scheffé test needs. It weighs "
-                "values that are rare and telling, which one bit cannot, and which an outlier can forge."
+                f"{text}, {clean.least / likelihood:.3g} times fewer than the Scheffé test needs. It gives "
+                "more weight to values that are rare and telling, which an outlier can forge."
             )
         else:
             yield (
@@ -79,9 +82,12 @@ def _remarks(study: Study) -> Iterator[str]:
 
 def _risks(study: Study) -> Section:
     test = study.test
+    outliers = "the worst outliers"
+    if test.possible is False and study.problem.epsilon:
+        outliers = "outliers that make the two hypotheses identical"
     exact = Table(
-        caption="Type I plus type II error against the worst outliers. The test rejects $p_0$ when more "
-        "reports than the cutoff are 1.",
+        caption=f"Type I plus type II error against {outliers}. The test rejects $p_0$ when more reports "
+        "than the cutoff are 1. The lower bound holds for any test, and the upper one at the midpoint.",
         header=(
             "$n$",
             "Lower bound",
@@ -109,7 +115,13 @@ def _risks(study: Study) -> Section:
         "and `counts` only how many fall in each case.",
         header=("$n$", "Simulator", "Trials", "Risk", "Exact"),
         rows=tuple(
-            (count(run.n), run.route, count(run.errors[0].trials), _interval(run), cell(study.risk(run.n), 4))
+            (
+                count(run.n),
+                run.route,
+                count(run.errors[0].trials),
+                sampled(run.risk),
+                cell(study.risk(run.n), 4),
+            )
             for run in study.simulations
         ),
     )
@@ -117,8 +129,3 @@ def _risks(study: Study) -> Section:
     if study.problem.trials and isinstance(study.sources, Missing):
         blocks.append(Paragraph(text=literal(study.sources.reason)))
     return Section(id="risks", title="The risk at each n", blocks=tuple(blocks))
-
-
-def _interval(run: Simulation) -> str:
-    risk = row("risk", run.risk, basis="simulated")
-    return f"{risk.value} [{risk.lower}, {risk.upper}]"

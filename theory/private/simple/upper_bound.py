@@ -1,23 +1,28 @@
 """The Scheffé test on randomised responses has a risk that falls exponentially in n alpha^2 TV^2."""
 
-from sympy import Dummy, Expr, exp, tanh
+from flint import arb
+from sympy import Dummy, Expr
 
 from reports.prose import literal
 from reports.record import Check, Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims import Finding
+from theory.densities.balls import ball
 from theory.enclosure import Missing
+from theory.private.proofs import failure, identity
 from theory.private.simple import bounds, figures
-from theory.private.simple.checks import as_tex, at_every_n, failure, identity, rounded, short, shown, verdict
+from theory.private.simple.checks import at_every_n, rounded, short, shown, verdict
 from theory.private.simple.separation import as_ball
 from theory.private.simple.study import Study
+from theory.private.wording import as_tex
 from theory.rows import count
 
 LESSON = Lesson(
     claim="upper-bound",
     title="The private Scheffé test works",
-    statement=r"Let a share $\varepsilon$ of the $n$ users be outliers with any distribution, and let "
-    r"$\alpha \le 1$. One private bit a user gives a test whose risk, type I plus type II error, is at most "
-    r"$2\exp(-Cn\alpha^2\{\mathrm{TV} - \varepsilon/(1 - \varepsilon)\}_+^2)$, where "
+    statement=r"Let $\alpha \le 1$, and let each of $n$ users be, with probability $\varepsilon$, an outlier "
+    "with any distribution. One private bit from each gives a test whose risk, type I plus type II error, is "
+    r"at most $2\exp(-Cn\alpha^2 t^2)$. Here $t = \max\{\mathrm{TV} - \varepsilon/(1 - \varepsilon), 0\}$, "
+    r"$\mathrm{TV}$ is the total variation distance between $p_0$ and $p_1$, and "
     r"$C = (1 - \varepsilon)^2 \tanh^2(1/2)/2$.",
     idea="The likelihood ratio can be huge for one user, so it is neither private nor robust. Keep only "
     "whether it exceeds 1. That bit has different means under the two hypotheses, outliers and flips each "
@@ -43,13 +48,11 @@ def check(study: Study) -> Finding:
         _constant(study, top, constant),
     )
     if not in_range:
-        reason = f"One constant serves only α ≤ 1. At this α the bound holds with C = {constant}."
+        reason = f"The constant is stated for α ≤ 1 only. At this α the bound holds with C = {constant}."
     elif test.possible is False:
-        reason = "No gap is left between the hypotheses, so the bound is 2 and says nothing."
+        reason = "The bound is 2, and says nothing. No gap is left between the hypotheses."
     else:
-        reason = (
-            f"The risk is at most 2 exp(−C n α² (TV − ε/(1−ε))²) with C = {constant}, for every n and α ≤ 1."
-        )
+        reason = f"Risk ≤ 2 exp(−{constant} n α² t²) for every n. Here t = TV − ε/(1−ε)."
     witness = {
         "C": constant,
         "largest alpha": "1",
@@ -96,11 +99,11 @@ def _outliers(study: Study) -> Step:
     return Step(
         title="The worst outliers",
         text="More ones make rejection likelier. So the worst outliers all hold 1 under $p_0$ and all hold 0 "
-        "under $p_1$, which leaves the means $b_0$ and $b_1$. The gap closes at the breakdown point "
-        r"$\varepsilon = \mathrm{TV}/(1 + \mathrm{TV})$.",
+        "under $p_1$, which leaves the means $b_0$ and $b_1$. Their gap $g$ closes at the breakdown point "
+        r"$\varepsilon = \mathrm{TV}/(1 + \mathrm{TV})$, and counts as 0 beyond it.",
         general=r"\begin{aligned} b_0 &= (1 - \varepsilon)a_0 + \varepsilon, \quad b_1 = (1 - "
         r"\varepsilon)a_1 \\ g &= b_1 - b_0 = (1 - \varepsilon)\mathrm{TV} - \varepsilon \end{aligned}",
-        specific=rf"\varepsilon = {shown(study, study.problem.epsilon)}, \qquad g_+ = "
+        specific=rf"\varepsilon = {shown(study, study.problem.epsilon)}, \qquad g = "
         f"{shown(study, study.test.gap)}",
         check=identity(
             [b1 - b0 - (1 - epsilon) * (t - epsilon / (1 - epsilon)), (b1 - b0).subs(epsilon, t / (1 + t))],
@@ -120,7 +123,9 @@ def _threshold(study: Study) -> Step:
     detail = f"Both margins were enclosed at {len(study.ladder)} values of n."
     return Step(
         title="A threshold half way",
-        text="After the flips, the number $K$ of ones is binomial with mean $nq_0$ or $nq_1$. Reject $p_0$ "
+        text=r"Each bit is flipped with probability $\rho = 1/(1 + e^\alpha)$, which shrinks the gap by "
+        r"$\kappa = 1 - 2\rho = \tanh(\alpha/2)$. The number $K$ of ones is then binomial with mean $nq_0$ "
+        "or $nq_1$. Reject $p_0$ "
         r"when $K$ passes the midpoint. An error then needs $K/n$ to stray from its mean by $\kappa g/2$.",
         general=r"q_i = \rho + \kappa b_i, \qquad \text{reject if } K > n\,\frac{q_0 + q_1}{2}",
         specific=rf"q_0 = {shown(study, q0)}, \quad q_1 = {shown(study, q1)}, \quad \kappa g/2 = "
@@ -148,15 +153,21 @@ def _hoeffding(study: Study) -> Step:
 
 
 def _constant(study: Study, top: Expr, constant: str) -> Step:
-    u = Dummy(positive=True)
-    # tanh is concave, as tanh'' = -2 tanh (1 - tanh^2) is negative, so tanh(u)/u falls.
-    concave = (tanh(u).diff(u, 2) + 2 * tanh(u) * (1 - tanh(u) ** 2)).rewrite(exp)
+    test = study.test
+    with test.precise():
+        stated, derived = arb(constant) * ball(test.alpha / (1 - test.epsilon)) ** 2, test.kappa**2 / 2
     return Step(
         title="One constant for small α",
-        text=r"Since $\tanh$ is concave, $\kappa/\alpha$ falls as $\alpha$ grows, so the constant at the top "
-        r"of a range of $\alpha$ serves all of it. It tends to 0, so no constant serves every $\alpha$.",
+        text=r"Put $g = (1 - \varepsilon)t$. Since $\tanh$ is concave, $\kappa/\alpha$ falls as $\alpha$ "
+        r"grows, so the constant at the top of a range of $\alpha$ serves all of it. That constant tends to "
+        r"0 as the range grows, so none serves every $\alpha$.",
         general=r"C = \frac{(1 - \varepsilon)^2 \tanh^2(\alpha_{\max}/2)}{2\alpha_{\max}^2}",
         specific=rf"\alpha_{{\max}} = {shown(study, top)}, \qquad C = "
         f"{as_tex(constant)}",
-        check=identity([concave], r"SymPy verified $\tanh'' = -2\tanh\,(1 - \tanh^2)$, which is negative."),
+        check=Check(
+            kind="enclosure",
+            passed=not stated > derived,
+            detail=r"The stated exponent must not exceed Hoeffding's. Divided by $ng^2$, they are "
+            f"{short(study, stated, 6)} and {short(study, derived, 6)}.",
+        ),
     )

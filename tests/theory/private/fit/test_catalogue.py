@@ -2,14 +2,17 @@ import math
 from pathlib import Path
 
 import pytest
+from sympy import Rational
 
 from numerics.private import channels
 from numerics.private.fit import planning, procedures, statistics
 from numerics.private.response import RandomisedResponse
 from reports.formats import render
 from theory.errors import InputError
-from theory.private.fit import study
+from theory.private.fit import rates, study
 from theory.private.fit.plans import plan
+from theory.private.fit.summary import summary
+from theory.private.rates.derivation import Rate
 from theory.problems.reading import load
 from theory.run import verify
 
@@ -40,7 +43,7 @@ def test_a_whole_run_has_every_claim_and_quantity(whole):
     assert verdicts(whole) == {"privacy": "proved"} | dict.fromkeys(others, "confirmed")
     assert {row.id for row in whole.quantities} == {"users", "rate_exponent", "effective_support"}
     users = {method: int(whole.quantity("users", method=method).value) for method in procedures.METHODS}
-    assert f"{min(users.values()):,} users" in whole.summary.sentence
+    assert f"{min(users.values())} users" in whole.summary.sentence
     assert users["unary"] < users["laplace"] and users["interactive-unary"] < users["interactive-laplace"]
 
 
@@ -113,6 +116,9 @@ def test_a_tail_too_heavy_to_plan_for_is_undecided():
     report = run("privacy,power,users", p0={"pmf": "j^(-1.1)"})
     assert report.claim("privacy").verdict == "proved" and report.claim("power").verdict == "undecided"
     assert all(row.value is None and "larger delta" in row.reason for row in report.quantities)
+    assert report.claim("power").reason.endswith(
+        ". A change of size 0.1 can hide from 16,384 cells; try a larger delta."
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,9 +169,41 @@ def test_a_second_round_that_ignores_its_null_mean_breaks_the_level(monkeypatch)
 
 def test_too_few_planned_users_contradict_the_power(monkeypatch):
     monkeypatch.setattr(planning, "MARGIN", 0.75)
-    assert run("power", method="unary").claim("power").verdict == "contradicted"
+    report = run("power", method="unary")
+    assert report.claim("power").verdict == "contradicted"
+    first_screen = summary(study.Study(load(BASE | {"method": "unary", "trials": 0})), report.claims)
+    assert first_screen.sentence == "Trust no plan in this report: it fails power."
 
 
 def test_a_one_round_test_does_not_pass_for_interactive(monkeypatch):
     monkeypatch.setitem(study.LADDER_METHODS, "interactive", "laplace")
     assert run("rate-interactive").claim("rate-interactive").verdict == "contradicted"
+
+
+def test_the_statistics_are_defined_before_the_lessons_use_them(whole):
+    assert all(name in text_of(whole, "tests") for name in ("S_B =", "D_B =", "T_B", "Berrett"))
+
+
+def test_a_symbolic_rate_states_the_condition_that_it_needs():
+    report = run(p0={"pmf": "j^(-b)", "parameters": {"b": "positive"}}, trials=0)
+    assert "needs b - 1 > 0" in report.claim("rate-interactive").reason
+    assert "needs b - 1 > 0" in report.summary.answers[0]
+
+
+@pytest.mark.parametrize(("level", "verdict"), [("1e-3", "confirmed"), ("1e-7", "undecided")])
+def test_a_level_is_confirmed_only_by_trials_that_can_see_it(level, verdict):
+    assert run("level", method="interactive-unary", level=level).claim("level").verdict == verdict
+
+
+def test_a_fault_in_the_simulator_is_caught_at_a_small_level_too(monkeypatch):
+    draw = channels.Laplace.draw_totals
+    monkeypatch.setattr(
+        channels.Laplace, "draw_totals", lambda self, *rest: draw(type(self)(self.scale * 0.9), *rest)
+    )
+    assert run("level", method="laplace", level="1e-3").claim("level").verdict == "contradicted"
+
+
+def test_a_small_exponent_is_not_confirmed_by_half_of_it():
+    heavy = study.Study(load(BASE))
+    passed, _ = rates._compare(heavy, "interactive", Rate(Rational(1, 20)), [1e6, 1e8, 1e10], 0.025)
+    assert not passed

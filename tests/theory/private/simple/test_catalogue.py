@@ -5,6 +5,7 @@ import pytest
 from sympy import Rational
 
 from numerics.private.response import RandomisedResponse
+from theory.private.simple import bounds
 from theory.private.simple.corrections import cutoff_at
 from theory.private.simple.scheffe import Scheffe
 from theory.private.simple.study import REGIMES
@@ -27,6 +28,12 @@ def test_the_survey_example():
     assert verdicts(report) == ["proved", "proved", "proved", "confirmed"]
     assert by_regime(report, "sample_size") == ["40", "91", "291", "600"]
     assert by_regime(report, "sample_size_lower") == ["25", "49", "105", "214"]
+    assert [(n.label, n.value) for n in report.summary.numbers] == [
+        ("Least n, no constraint", "40"),
+        ("Least n, outliers only", "91"),
+        ("Least n, privacy only", "291"),
+        ("Least n, privacy and outliers", "600"),
+    ]
     assert report.quantity("likelihood_sample_size").value == "69"
     assert report.quantity("breakdown").formula == "1/6"
     for route in ("counts", "direct"):
@@ -130,3 +137,9 @@ def test_half_the_noise_refutes_privacy_and_contradicts_the_exact_risk(monkeypat
 def test_a_mechanism_that_forgets_to_flip_is_caught(monkeypatch):
     monkeypatch.setattr(RandomisedResponse, "respond", lambda channel, rng, bits: bits)
     assert verify(SURVEY, only="risk").claim("self-check").verdict == "contradicted"
+
+
+def test_too_large_a_constant_refutes_the_upper_bound(monkeypatch):
+    honest = bounds.upper_constant
+    monkeypatch.setattr(bounds, "upper_constant", lambda test, alpha: honest(test, alpha) * 1.01)
+    assert verify(SURVEY, only="upper-bound").claim("upper-bound").verdict == "refuted"

@@ -1,0 +1,66 @@
+"""The phrases and ways of writing numbers that both kinds of private report share."""
+
+from collections.abc import Sequence
+
+from sympy import oo
+
+from numerics.intervals import Estimate
+from reports.record import Claim, Paragraph, Tex
+from theory.distributions import Categories, Density, Distribution
+from theory.rows import row
+from theory.typeset import plain
+
+MOST_LABELS = 6
+SOURCE = (
+    "Tom Berrett's talk “Hypothesis testing under local differential privacy” (2022), called the slides here"
+)
+SCANNED = Paragraph(
+    text="We read a scanned copy of the slides, so a slip below may be the scan's and not the author's. This "
+    "report uses the corrected statements, and nothing here affects a verdict or the exit status."
+)
+
+
+def describe(distribution: Distribution) -> str:
+    """Return a distribution in one line of plain text, so that a summary can echo how it was read."""
+    if isinstance(distribution, Categories):
+        size = len(distribution.labels)
+        pairs = zip(distribution.labels[:MOST_LABELS], distribution.probabilities, strict=False)
+        more = f", … ({size:,} categories)" if size > MOST_LABELS else ""
+        return f"{{{', '.join(f'{label}: {float(mass):.7g}' for label, mass in pairs)}{more}}}"
+    lower, upper = distribution.support
+    support = "" if (lower, upper) == (-oo, oo) else f" on [{plain(lower)}, {plain(upper)}]"
+    if isinstance(distribution, Density):
+        return f"density with psi(z) = {plain(distribution.psi)}{support}"
+    return f"pmf proportional to {plain(distribution.weight)}{support}"
+
+
+def listed(names: Sequence[str], word: str) -> str:
+    if len(names) > MOST_LABELS:
+        names = [*names[: MOST_LABELS - 1], f"{len(names) - MOST_LABELS + 1} more"]
+    return f" {word} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def having(claims: Sequence[Claim], *verdicts: str) -> str:
+    """Name the claims with any of these verdicts."""
+    return listed([claim.id for claim in claims if claim.verdict in verdicts], "and")
+
+
+def distrust(claims: Sequence[Claim]) -> str | None:
+    """Return the sentence that takes the place of a plan, if one of these claims failed."""
+    failed = having(claims, "refuted", "contradicted")
+    return f"Trust no plan in this report: it fails {failed}." if failed else None
+
+
+def sampled(estimate: Estimate) -> str:
+    """Write a simulated number with its interval."""
+    written = row("", estimate, basis="simulated")
+    return f"{written.value} [{written.lower}, {written.upper}]"
+
+
+def as_tex(number: str | float) -> Tex:
+    """Typeset a number as a table's cell has it, or a float to four digits."""
+    text = number if isinstance(number, str) else f"{number:.4g}"
+    if text[0] in "<[":
+        return r"0 \text{ (nearly)}"
+    mantissa, _, exponent = text.partition("e")
+    return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if exponent else text
