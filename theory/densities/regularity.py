@@ -7,6 +7,7 @@ scan, and a formula whose integrability is not proved gets neither. No formula m
 from functools import lru_cache
 
 from theory.densities.decide.cases import decide_family
+from theory.densities.decide.cells import positive_cells
 from theory.densities.decide.general import decide_general
 from theory.densities.decide.polynomial import decide_polynomial, is_plain
 from theory.densities.decide.rulings import Regularity
@@ -35,8 +36,14 @@ def examine(density: Density) -> Regularity:
 
 def decide(density: Density) -> Regularity:
     """The decision itself, without a time limit."""
-    return decide_family(density, _decide_member) if density.parameters else _decide_member(density)
+    if density.parameters:
+        return decide_family(density, _decide_member)
+    return decide_polynomial(density.psi) if density.is_polynomial else decide_general(density)
 
 
 def _decide_member(density: Density) -> Regularity:
-    return decide_polynomial(density.psi) if density.is_polynomial else decide_general(density)
+    if not density.is_polynomial:
+        return decide_general(density)
+    # A coefficient such as sqrt(b) or 1/b is real and finite for only some of the family.
+    positive_cells(density)
+    return decide_polynomial(density.psi, in_family=True)

@@ -95,7 +95,8 @@ def _enclosed_integrals(study: Study) -> Check:
         return cited("The fundamental theorem of calculus, once the two steps above hold.")
     slope = study.density.psi.diff(z)
     # Adding 1 spares the enclosure from chasing significant digits of an exact 0.
-    one, curvature, square = (study.integrals.expectation(f) for f in (1 + slope, -slope.diff(z), slope**2))
+    one, curvature = (study.integrals.expectation(f) for f in (1 + slope, -slope.diff(z)))
+    square = study.integrals.fisher
     if not (
         isinstance(one, Enclosure) and isinstance(curvature, Enclosure) and isinstance(square, Enclosure)
     ):

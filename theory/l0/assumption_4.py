@@ -1,7 +1,7 @@
 """Assumption 4: the largest of d scores grows no faster than a power of log d.
 
 Setting: Z_1, ..., Z_d are independent with the density q, and the score is -psi'.
-Method:  at each end compare the score with T, where exp(-T) is the mass beyond. No draw passes T = log d.
+Method:  at each end compare the score with T, where exp(-T) is the mass beyond. d draws reach T ~ log d.
 Claim:   P(max |psi'(Z_i)| > C4 (log d)^gamma) tends to 0, for some gamma > 0 and C4 > 0.
 Check:   exact, with the best gamma unless the leading term oscillates.
 """
@@ -56,7 +56,9 @@ def check(study: Study) -> Finding:
             title="Any larger constant will do",
             text=(
                 r"If $C_4 > C$, the score passes the level only where $T > (1 + \delta) \log d$ for some "
-                r"$\delta > 0$. The expected number of draws there is at most a multiple of $d^{-\delta}$."
+                r"$\delta > 0$. The expected number of draws there is at most a multiple of $d^{-\delta}$. "
+                r"At $C_4 = C$ lower terms decide: it works for $\psi = -z^4 - z^2$, and not for "
+                r"$-z^4 + 2z^2$, whose tails are a little heavier."
             ),
             general=r"\max_i |s(Z_i)| \le C_4 (\log d)^{\gamma}",
             specific=level and rf"{level} \cdot (\log d)^{{{tex(gamma)}}}",

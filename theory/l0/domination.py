@@ -4,12 +4,12 @@ They differ only in the derivative of psi, and in the power to which it is raise
 """
 
 from flint import ctx
-from sympy import Abs, Expr, Integer
+from sympy import Abs, Integer
 
 from reports.record import Check, Lesson, Step
 from theory.claims import Finding
 from theory.densities.balls import ball
-from theory.densities.decide.polynomial import Exponent
+from theory.densities.decide.polynomial import Exponent, multiplied_out
 from theory.densities.decide.rulings import WINDOWS, Ruling
 from theory.densities.integrals import integrate
 from theory.distributions import Density, z
@@ -31,7 +31,7 @@ def check_window(study: Study, id: str, *, title: str, statement: str, idea: str
     order, power = WINDOWS[id]
     name = r"\psi" + "'" * order
     size = rf"|{name}(t)|{'^2' * (power - 1)}"
-    expectation = polynomial and _expectation(study, polynomial, polynomial.dominating(order, power, Abs(z)))
+    expectation = polynomial and _expectation(study, polynomial, order, power)
     steps = (
         Step(
             title="Bounded near every point",
@@ -76,6 +76,9 @@ def check_window(study: Study, id: str, *, title: str, statement: str, idea: str
 
 def _dominate(ruling: Ruling, size: str, spot_check: Check | None) -> Step:
     values = ruling.conclusion.values
+    window = (
+        r"z \le t \le z + \zeta" if values.get("mirrored window") == "undecided" else r"|t - z| \le \zeta"
+    )
     if "degree" in values:
         text = (
             r"Write the derivative as $\sum_j c_j (t - z_0)^j$ about a convenient $z_0$. Within $\zeta = 1$ "
@@ -85,12 +88,13 @@ def _dominate(ruling: Ruling, size: str, spot_check: Check | None) -> Step:
         text = (
             "In each tail the derivative is at most a constant $K$ times the leading term of its expansion, "
             "with every sine and cosine replaced by its largest value. That envelope is monotone, so over a "
-            r"window of length $\zeta = 1$ it is greatest at one end."
+            r"window of length $\zeta = 1$ it is greatest at one end. This $G$ serves for large $|z|$, and "
+            "the first step covers the rest."
         )
     return Step(
         title="One function dominates every window",
         text=text,
-        general=rf"\sup_{{|t - z| \le \zeta}} {size} \le G(z)",
+        general=rf"\sup_{{{window}}} {size} \le G(z)",
         specific=equation("G(z)", values.get("dominating")),
         check=spot_check or established(ruling, "tails"),
     )
@@ -110,6 +114,7 @@ def _spot_check(polynomial: Exponent, order: int, power: int) -> Check:
     )
 
 
-def _expectation(study: Study, polynomial: Exponent, bound: Expr) -> Enclosure | Missing:
+def _expectation(study: Study, polynomial: Exponent, order: int, power: int) -> Enclosure | Missing:
+    bound = multiplied_out(polynomial.dominating(order, power, z)).xreplace({z: Abs(z)})
     density = Density(polynomial.centred) if polynomial.centre else study.density
     return integrate(density, study.problem.digits).expectation(bound)

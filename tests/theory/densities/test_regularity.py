@@ -5,7 +5,9 @@ import sympy
 from sympy import Rational, sqrt
 
 from theory.densities import regularity
+from theory.densities.decide.polynomial import read_exponent
 from theory.densities.regularity import decide, examine
+from theory.distributions import z
 from theory.errors import NotADensity
 from theory.problems.formulas import read_density
 from theory.problems.reading import load
@@ -58,6 +60,36 @@ def test_the_best_constants(formula, verdicts, gamma, least):
     assert witness(found, 4)["C4"] > least
 
 
+@pytest.mark.parametrize(
+    ("formula", "attained"),
+    [
+        ("-z^2/2 + 3*z", "yes"),
+        ("-z^4 - z^2", "yes"),
+        ("-(z - sqrt(2))^4", "yes"),
+        ("-(z - 1/3)^6 - (z - 1/3)^2", "yes"),
+        ("-z^4 + 2*z^2", "no"),
+        ("-z^4 - z", "no"),
+        ("-z^4 - z^3", "no"),
+        ("-z^6 - z^3 - z^2", "no"),
+    ],
+)
+def test_whether_the_infimum_of_c4_itself_works(formula, attained):
+    density = read(formula)
+    values = witness(decide(density), 4)
+    assert values["infimum attained"] == attained
+    # Far out, log(d P) = (|s|/C)^(1/gamma) + psi - log|s| + O(1) at the d whose level is the score s.
+    score = abs(density.psi.diff(z))
+    count = (score / values["C4 infimum"]) ** (1 / values["gamma"]) + density.psi - sympy.log(score)
+    worst = max(count.xreplace({z: sympy.Integer(side * 10**30)}).evalf(maxn=4000) for side in (1, -1))
+    assert (worst < 0) == (attained == "yes")
+
+
+def test_irrational_constants_that_share_a_bracket_are_multiplied_out_as_one():
+    exponent = read_exponent(read("-(z - sqrt(2) - pi - e - 1)^100").psi)
+    assert (exponent.centre, exponent.degree) == (8, 100)
+    assert not any(c.is_Add for c in exponent.coefficients[:-2])
+
+
 def test_constants_from_an_envelope_are_not_called_best():
     values = witness(decide(read("-z^2/2 + sin(z^3)")), 4)
     assert (values["gamma"], values["C4 above"]) == (1, 6)
@@ -95,6 +127,7 @@ def test_bounded_scores(formula):
         "-z^2 + z^7*sin(1/z)*exp(-z^2)",
         "-z^2*(2 + sin(z))",
         "-exp(exp(z)) - z^2",
+        "q = tanh(z + 1) - tanh(z - 1)",
     ],
 )
 def test_what_only_looks_like_a_flaw(formula):
@@ -111,6 +144,9 @@ def test_what_only_looks_like_a_flaw(formula):
         ("-z^2 - abs(exp(z) - 2)", "RNNP", "log(2)", "1"),
         ("-z^2 - abs(sin(z))", "RNNP", "0", "1"),
         ("-max(z^2, cos(z))", "RNNP", "-0.8241323123", "1"),
+        ("q = 1/max(1, z^2)", "RNNP", "-1", "1"),
+        ("q = max(exp(-z^2/2), exp(-z^2/18 - 4))", "RNNP", "-3", "1"),
+        ("-z^2 + max(log(max(0, z)), 0)", "RNNP", "1", "1"),
         ("-sqrt(abs(z))", "RRRR", "0", "1"),
         ("-z^2 + z^6*sin(1/z)*exp(-z^2)", "RPPP", "0", "3"),
         ("q = z^2*exp(-z^2)", "RRRR", "0", "0"),
@@ -165,6 +201,10 @@ def test_oscillation_that_cancels_refutes_nothing():
         ("q = z*exp(-z^2)", "negative for z < 0"),
         ("q = sin(z)*exp(-z^2)", "negative at z"),
         ("q = exp(-z^2)*(1 - 2*exp(-10^6*(z - 1000.123)^2))", "negative"),
+        ("q = 1/(1 + z^2) + exp(-z^2) - 10^(-90)/(1 + abs(z))^1.5", "negative as z → −∞"),
+        ("q = exp(-z^2)*(0.99999 + cos(z))", "negative at z = pi"),
+        ("-z^2*(0.99 + sin(z))", "no finite integral"),
+        ("q = exp(-z^2/2)*(1 + (z^3 - 3*z)/10)", "negative for z < about -2.61289"),
         ("-z^(4/3)", "not a real number"),
         ("q = piecewise(1, z^2 + z < -1, 0)", "zero everywhere"),
     ],
@@ -232,6 +272,10 @@ def test_a_whole_polynomial_family():
             "a > 1/2 or (a = 1/2 and -1 < b < 1) or (a < 1/2 and b = 0)",
         ),
         ("a*log(1 + z^2) + b*z^2", {"a": "negative", "b": "nonpositive"}, "(a < -1/2 and b = 0) or b < 0"),
+        ("-z^4 + sqrt(b)*z^2", {"b": "real"}, "b >= 0"),
+        ("log(a) - z^2", {"a": "real"}, "a > 0"),
+        ("-a*sqrt(1 + z^2) + b*z", {"a": "positive", "b": "real"}, "b > -a and a > b"),
+        ("log(p*exp(-(z - m)^2) + (1 - p)*exp(-(z + m)^2))", {"p": "positive", "m": "positive"}, "p <= 1"),
         ("(a - b)*z^2", {"a": "positive", "b": "positive"}, "a < b"),
     ],
 )
@@ -252,6 +296,8 @@ def test_the_condition_for_being_a_density(psi, parameters, condition):
             {"psi": "sin(z^2) - a*log(1 + z^2)", "parameters": {"a": "positive"}},
             ["a > 3/2", "a > 2", "a > 5/2"],
         ),
+        ({"density": "(1 - p)*exp(-z^2) + p/(1 + z^2)", "parameters": {"p": "positive"}}, ["p <= 1"]),
+        ({"psi": "-z^2*(1 + a*sin(z))", "parameters": {"a": "positive"}}, ["a < 1"]),
     ],
 )
 def test_a_family_whose_members_differ_gets_conditions_and_no_pass(problem, conditions):
@@ -266,6 +312,18 @@ def test_a_family_whose_members_differ_gets_conditions_and_no_pass(problem, cond
 )
 def test_named_families_with_any_location_and_scale(name, verdicts):
     assert initials(family(family=name, parameters={"loc": "real", "scale": "positive"})) == verdicts
+
+
+def test_a_normalising_constant_with_gamma_in_it_is_seen_to_be_positive():
+    student = "gamma((n + 1)/2)/(sqrt(n*pi)*gamma(n/2))*(1 + z^2/n)^(-(n + 1)/2)"
+    found = family(density=student, parameters={"n": "positive"})
+    assert (initials(found), found.condition) == ("PPPP", None)
+    assert initials(family(density="gamma(n - 1/2)*exp(-z^2)", parameters={"n": "positive"})) == "UUUU"
+
+
+def test_a_cosine_that_outweighs_its_constant_is_no_density():
+    ruling = family(density="exp(-z^2)*(1 + a*cos(z))", parameters={"a": "real"}).rulings["assumption-1"]
+    assert ruling.witness == {"condition": "-1 < a < 1", "fails if": "a = -1 or a = 1"}
 
 
 def test_no_condition_is_given_where_none_is_proved():

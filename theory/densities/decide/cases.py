@@ -19,7 +19,7 @@ from sympy.logic.boolalg import Boolean
 from reports.record import Verdict
 from theory.densities.decide.conditions import in_words
 from theory.densities.decide.rulings import ASSUMPTIONS, Fact, Regularity, Ruling
-from theory.densities.decide.signs import Depends, Unknown, factored
+from theory.densities.decide.signs import Depends, Unknown, factored, sign
 from theory.densities.decide.zeros import zeros
 from theory.distributions import Density, z
 from theory.errors import NotADensity
@@ -57,14 +57,22 @@ class _Case:
         branches = {-1: below, 0: (root, None), 1: (root + t, meaning - edge)}
         if root == 0 and symbol.is_nonnegative:
             del branches[-1]
-        threshold = self.restore(self.values[owner].xreplace({symbol: root}))
+        threshold, slope = _solved(owner, self.restore(self.values[owner].xreplace({symbol: root})))
         for side, (value, new_meaning) in branches.items():
             free = {other: entry for other, entry in self.free.items() if other != symbol}
             if side:
                 free[t] = _Free(owner, side * direction, new_meaning)
             values = {name: old.xreplace({symbol: value}) for name, old in self.values.items()}
-            relation = {-1: sympy.Lt, 0: sympy.Eq, 1: sympy.Gt}[side * direction]
+            relation = {-1: sympy.Lt, 0: sympy.Eq, 1: sympy.Gt}[side * direction * slope]
             yield relation(owner, threshold, evaluate=False), _Case(values, free)
+
+
+def _solved(owner: Symbol, threshold: Expr) -> tuple[Expr, int]:
+    """Turn a > (a + b)/2 into a > b. The second value is -1 where that reverses the inequality."""
+    slope = sympy.expand(owner - threshold).diff(owner)
+    if not slope.is_Rational or slope in (0, 1):
+        return threshold, 1
+    return factored(sympy.expand(owner - (owner - threshold) / slope)), sign(slope)
 
 
 def decide_family(density: Density, decide: Callable[[Density], Regularity]) -> Regularity:
@@ -186,9 +194,7 @@ def _by_cases(cases: tuple[tuple[str, Fact], ...]) -> Fact:
         same = len(listed) == len(cases) and len({text for text, _ in listed}) == 1
         values[key] = listed[0][0] if same else "; ".join(f"{text} if {where}" for text, where in listed)
     verdict = cases[0][1].verdict
-    wording = (
-        f"{verdict.capitalize()} throughout the family, with a witness for each of {len(cases)} cases."
-    )
+    wording = f"{verdict.capitalize()} throughout the family, with a witness for each of {len(cases)} cases."
     return Fact("whole", verdict, wording, values)
 
 

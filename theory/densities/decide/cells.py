@@ -10,6 +10,7 @@ an `Abs`, whose zeros could not be listed. Values at the cuts are ignored, as th
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ from sympy import Abs, Expr, Piecewise, Rational, oo
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanFunction
 
-from theory.densities.decide.signs import Unknown, compare, sign
+from theory.densities.decide.ends import End
+from theory.densities.decide.signs import Unknown, compare, factored, possible_signs, sign
 from theory.densities.decide.spans import between, span
 from theory.densities.decide.zeros import inner_point, zeros
 from theory.distributions import Density, z
@@ -53,8 +55,13 @@ def positive_cells(density: Density) -> list[Cell]:
 def describe(lower: Expr, upper: Expr) -> str:
     """Name an open interval in words."""
     if lower == -oo:
-        return "for any z" if upper == oo else f"for z < {plain(upper)}"
-    return f"for z > {plain(lower)}" if upper == oo else f"for {plain(lower)} < z < {plain(upper)}"
+        return "for any z" if upper == oo else f"for z < {_named(upper)}"
+    return f"for z > {_named(lower)}" if upper == oo else f"for {_named(lower)} < z < {_named(upper)}"
+
+
+def _named(point: Expr) -> str:
+    """A root with no closed form is easier to find from its digits."""
+    return f"about {point.evalf(6)}" if point.is_number and point.has(sympy.CRootOf) else plain(point)
 
 
 def probes(lower: Expr, upper: Expr) -> Iterator[Expr]:
@@ -95,7 +102,10 @@ def _apply(function: type, parts: tuple[Expr, ...], lower: Expr, upper: Expr) ->
     if function is Abs:
         return _absolute(parts[0], lower, upper)
     if function in (sympy.Max, sympy.Min):
-        return _extreme(function, parts, lower, upper)
+        finite = tuple(part for part in parts if part != -oo)
+        if not finite or (function is sympy.Min and -oo in parts):
+            return [Cell(lower, upper, -oo)]
+        return _extreme(function, finite, lower, upper)
     if issubclass(function, Relational):
         return [Cell(a, b, function(side, 0)) for a, b, side in _signed(parts[0] - parts[1], lower, upper)]
     if function is sympy.log:
@@ -162,17 +172,38 @@ def _power_of_zero(exponent: Expr) -> Expr:
 
 def _not_negative(formula: Expr, lower: Expr, upper: Expr, use: str) -> list[tuple[Expr, Expr, int]]:
     """Return `_signed`, or refuse a formula that is proved negative somewhere."""
-    try:
-        signed = _signed(formula, lower, upper)
-        place = next((describe(a, b) for a, b, side in signed if side < 0), None)
-    except Unknown:
-        point = next((p for p in probes(lower, upper) if span(formula, {z: between(p, p)}).upper < 0), None)
-        if point is None:
-            raise
-        place = f"at z = {point}"
+    place = _negative_tail(formula, lower, upper)
+    if place is None:
+        try:
+            signed = _signed(formula, lower, upper)
+            place = next((describe(a, b) for a, b, side in signed if side < 0), None)
+        except Unknown:
+            if (place := _negative_point(formula, lower, upper)) is None:
+                raise
     if place is not None:
         raise NotADensity(
             f"{plain(formula)} is negative {place}, so {use} is not a real number and this is not a density.",
             "Use abs(), or a piecewise density that is 0 there.",
         )
     return signed
+
+
+def _negative_tail(formula: Expr, lower: Expr, upper: Expr) -> str | None:
+    """A mixture with a negative weight shows it in a tail, however far out or unsolvable its zeros are."""
+    if formula.is_Add and not formula.is_polynomial(z) and -1 in possible_signs(formula, {}):
+        for end, side, name in ((lower, 1, "−∞"), (upper, -1, "+∞")):
+            with suppress(Unknown):
+                if end.is_infinite and End(formula, end, side).eventual_sign(formula) == -1:
+                    return f"as z → {name}"
+    return None
+
+
+def _negative_point(formula: Expr, lower: Expr, upper: Expr) -> str | None:
+    def is_negative(point: Expr) -> bool:
+        if formula.free_symbols == {z}:
+            return bool(span(formula, {z: between(point, point)}).upper < 0)
+        return possible_signs(factored(formula.xreplace({z: point})), {}) == {-1}
+
+    turns = [k * sympy.pi / 2 for k in (1, -1, 2, -2) if formula.has(sympy.sin, sympy.cos)]
+    points = [*probes(lower, upper), *(p for p in turns if compare(lower, p) < 0 < compare(upper, p))]
+    return next((f"at z = {plain(point)}" for point in points if is_negative(point)), None)

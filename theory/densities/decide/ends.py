@@ -19,7 +19,7 @@ from sympy import Expr, Integer, Rational, oo
 
 from theory.densities.decide.monomials import LOG_X, ONE, Monomial, X, integrable, largest, order
 from theory.densities.decide.series import Expander, Imprecise, Series, Term, constant
-from theory.densities.decide.signs import Unknown, compare, factored, sign
+from theory.densities.decide.signs import Unknown, compare, factored, possible_signs, sign
 from theory.densities.decide.waves import THETA, extent, oscillates, periodic, steady_sign
 from theory.distributions import z
 
@@ -27,6 +27,7 @@ Answer = TypeVar("Answer")
 
 LENGTHS = (1, 3, 8, 18)
 SLACK = Rational(1, 1000)
+ANGLES = (*map(Integer, range(4)), *(k * sympy.pi / 2 for k in (1, 2, 3)))
 
 
 class Growth(NamedTuple):
@@ -97,6 +98,10 @@ class End:
         """Return the least monomial of which |formula| is known to be at most a multiple."""
         return self._ask(formula, Series.leading)[0]
 
+    def eventual_sign(self, formula: Expr) -> int | None:
+        """Return the sign that the formula keeps near this end, or None if it may keep none."""
+        return steady_sign(self._ask(formula, Series.leading)[1])
+
     def has_expectation(self, formula: Expr, power: int = 1) -> bool:
         """Whether this end's share of E|formula|^power is finite."""
         least, most = self.mass
@@ -116,7 +121,7 @@ class End:
             return integrable(most)
         # A leading term that is positive on a share of each period keeps q above 1 there.
         coefficient = self._ask(self.derivative(0), Series.leading)[1]
-        if self.is_tail and any(sign(value) > 0 for value in self._values(coefficient)):
+        if self.is_tail and any(possible_signs(factored(v), {}) == {1} for v in self._values(coefficient)):
             return False
         raise Unknown("its oscillation keeps exp(ψ) between an integrable bound and one that is not")
 
@@ -189,7 +194,7 @@ class End:
             return []
         if self.limit(single.phase) not in (oo, -oo):
             return []
-        values = (single.profile.xreplace({THETA: Integer(angle)}) for angle in range(4))
+        values = (single.profile.xreplace({THETA: angle}) for angle in ANGLES)
         return [value for value in values if not value.has(sympy.zoo, sympy.nan, sympy.AccumBounds)]
 
     def _require_persistence(self, coefficient: Expr) -> None:

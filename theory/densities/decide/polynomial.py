@@ -6,6 +6,8 @@ sum |c_j| (|z - z0| + 1)^j. The score is (m a + o(1)) |z|^(m-1) where -log of th
 (a + o(1)) |z|^m, so gamma = 1 - 1/m, and every C4 above m a^(1/m) works and none below.
 """
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,6 +24,9 @@ from theory.errors import NotADensity
 from theory.typeset import plain
 
 LONGEST_COEFFICIENT = 24
+HIGHEST_EXPANDED = 12
+MOST_TERMS = 250
+"""Several irrational constants can multiply out to thousands of terms, which are not worth moving."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Exponent:
 
     coefficients: tuple[Expr, ...]
     centre: Expr
+    psi: Expr
 
     @property
     def degree(self) -> int:
@@ -42,8 +48,8 @@ class Exponent:
 
     @property
     def centred(self) -> Expr:
-        """psi(z + centre), multiplied out."""
-        return Add(*(coefficient * z**j for j, coefficient in enumerate(self.coefficients)))
+        """psi(z + centre), multiplied out unless it is psi itself."""
+        return _polynomial(self.coefficients) if self.centre else self.psi
 
     def dominating(self, order: int, power: int, distance: Expr) -> Expr:
         """Bound |psi^(order)|^power within 1 of any point that is `distance` from the centre."""
@@ -77,11 +83,18 @@ def read_exponent(psi: Expr) -> Exponent:
     _require_decay(len(coefficients) - 1, coefficients[-1])
     centre = _centre(coefficients)
     centred = _coefficients(psi.xreplace({z: z + centre}))[: len(coefficients)] if centre else coefficients
-    return Exponent(tuple(centred), centre)
+    return Exponent(tuple(centred), centre, psi)
 
 
-def decide_polynomial(psi: Expr) -> Regularity:
+def multiplied_out(polynomial: Expr) -> Expr:
+    """Return the polynomial in powers of z, at a fraction of the cost of SymPy's `expand`."""
+    return _polynomial(_coefficients(polynomial))
+
+
+def decide_polynomial(psi: Expr, *, in_family: bool = False) -> Regularity:
+    """In a family the infimum of C4 is not examined, as that would split cases which agree in all else."""
     exponent = read_exponent(psi)
+    attained = None if in_family else _infimum_works(exponent)
     m, a, zero = Integer(exponent.degree), exponent.leading, Integer(0)
     smooth = Fact("points", "proved", "ψ is a polynomial, so it is finite and smooth on the whole line.")
     wording = "ψ has the even degree {degree} and the negative leading coefficient {leading}."
@@ -90,7 +103,7 @@ def decide_polynomial(psi: Expr) -> Regularity:
     conclusions = {
         "assumption-1": Fact("whole", "proved", wording, {"integral of q′": zero, "integral of q″": zero}),
         **{id: _windows(exponent, *WINDOWS[id]) for id in WINDOWS},
-        "assumption-4": power_law(1 - 1 / m, m * a ** (1 / m)),
+        "assumption-4": power_law(1 - 1 / m, m * a ** (1 / m), attained=attained),
     }
     rulings = {id: Ruling.weigh((smooth, decay), conclusion) for id, conclusion in conclusions.items()}
     return Regularity(rulings, True, {1: True, 2: True}, True)
@@ -112,21 +125,51 @@ def _windows(exponent: Exponent, order: int, power: int) -> Fact:
     return Fact("whole", "proved", wording, values)
 
 
+def _infimum_works(exponent: Exponent) -> bool | None:
+    """Whether C4 = m a^(1/m) itself works, or None if the sign that decides it is not plain.
+
+    Move z so that the term of degree m - 1 vanishes, and let b z^j be the next term of -psi with j > 0. The
+    expected number of scores above the level is then of the order exp(-(1 - j/(m - 1)) b z^j)/|z|^(m - 1).
+    That tends to 0 in both tails exactly if there is no such term, or j is even and b > 0.
+    """
+    m, c = exponent.degree, exponent.coefficients
+    shift = _middle(c)
+    for j in range(m - 2, 0, -1):
+        b = -Add(*(math.comb(i, j) * c[i] * shift ** (i - j) for i in range(j, m + 1)))
+        with ctx.workprec(128):
+            signs = possible_signs(b, {})
+            if len(signs) > 1 and m <= HIGHEST_EXPANDED:
+                signs = possible_signs(sympy.expand(b), {})
+        if signs != {0}:
+            return None if len(signs) > 1 else j % 2 == 0 and signs == {1}
+    return True
+
+
+def _polynomial(coefficients: Sequence[Expr]) -> Expr:
+    return Add(*(coefficient * z**j for j, coefficient in enumerate(coefficients)))
+
+
 def _coefficients(psi: Expr) -> list[Expr]:
     """Multiply out, constant term first. For speed, irrational constants are extra variables."""
-    constants = list(dict.fromkeys(_irrational_parts(psi)))
-    ring = sympy.QQ[(z, *(sympy.Dummy() for _ in constants))].ring
-    expanded = ring(psi.xreplace(dict(zip(constants, ring.symbols[1:], strict=True))))
+    names: dict[Expr, Expr] = {}
+    masked = _masked(psi, names)
+    expanded = sympy.QQ[(z, *names.values())].ring(masked)
     terms: list[list[Expr]] = [[] for _ in range(max(expanded.degree(), 0) + 1)]
     for (degree, *powers), factor in expanded.terms():
-        terms[degree].append(sympy.Mul(sympy.QQ.to_sympy(factor), *map(pow, constants, powers)))
+        terms[degree].append(sympy.Mul(sympy.QQ.to_sympy(factor), *map(pow, names, powers)))
     return [Add(*parts) for parts in terms]
 
 
-def _irrational_parts(formula: Expr) -> list[Expr]:
-    if formula.has(z):
-        return [constant for part in formula.args for constant in _irrational_parts(part)]
-    return [] if formula.is_Rational else [formula]
+def _masked(formula: Expr, names: dict[Expr, Expr]) -> Expr:
+    """Name each irrational constant. A sum's constants share one name, as each multiplies the terms."""
+    if not formula.has(z):
+        factor, constant = formula.as_coeff_Mul()
+        return formula if formula.is_Rational else factor * names.setdefault(constant, sympy.Dummy())
+    parts = formula.args
+    if formula.is_Add:
+        offset, varying = formula.as_independent(z, as_Add=True)
+        parts = (offset, *Add.make_args(varying))
+    return formula.func(*(_masked(part, names) for part in parts)) if parts else formula
 
 
 def _require_decay(degree: int, leading: Expr) -> None:
@@ -145,10 +188,16 @@ def _require_decay(degree: int, leading: Expr) -> None:
     raise NotADensity(cause, remedy)
 
 
+def _middle(coefficients: Sequence[Expr]) -> Expr:
+    """Return the mean of the roots."""
+    return -coefficients[-2] / ((len(coefficients) - 1) * coefficients[-1])
+
+
 def _centre(coefficients: list[Expr]) -> Expr:
     """Return the whole number nearest the roots' mean, so that a far shift does not inflate the bounds."""
-    middle = -coefficients[-2] / ((len(coefficients) - 1) * coefficients[-1])
-    if any(coefficient.free_symbols for coefficient in coefficients):
+    middle = _middle(coefficients)
+    terms = [term for coefficient in coefficients for term in Add.make_args(coefficient)]
+    if len(terms) > MOST_TERMS or any(term.free_symbols for term in terms):
         return Integer(0)
     with ctx.workprec(64):
         bits = max(magnitude(ball(middle)), 0)

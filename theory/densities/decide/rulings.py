@@ -104,12 +104,16 @@ class Regularity:
         return {id: ruling.verdict for id, ruling in self.rulings.items()}
 
 
-def power_law(gamma: Expr, least: Expr, sharp: bool = True) -> Fact:
+def power_law(gamma: Expr, least: Expr, sharp: bool = True, attained: bool | None = None) -> Fact:
     """Conclude Assumption 4 from an exponent, and a constant above which every C4 works."""
-    values = {"gamma": gamma, "C4": 2 * least, "C4 infimum" if sharp else "C4 above": least}
+    bound = "C4 infimum" if sharp else "C4 above"
+    values: dict[str, Basic | str] = {"gamma": gamma, "C4": 2 * least, bound: least}
     wording = "The largest of d scores stays below C4 (log d)^γ with γ = {gamma} and C4 = {C4}. " + (
         "No smaller γ works; any C4 above {C4 infimum} does."
         if sharp
         else "These come from an envelope, so smaller constants may work too."
     )
+    if attained is not None:
+        values["infimum attained"] = "yes" if attained else "no"
+        wording += " So does that value itself." if attained else " That value itself does not."
     return Fact("whole", "proved", wording, values)

@@ -16,6 +16,7 @@ from theory.typeset import plain
 
 PRECISIONS = (64, 512, 16384)
 HIGHEST_DEGREE = 100
+HYPERBOLIC = (sympy.sinh, sympy.cosh, sympy.tanh)
 
 
 class Unknown(Exception):
@@ -66,6 +67,11 @@ def factored(formula: Expr) -> Expr:
     return sympy.factor(formula.xreplace(steep)).xreplace({mask: part for part, mask in steep.items()})
 
 
+def exponential_numerator(formula: Expr) -> Expr:
+    """Return a formula with the same zeros, multiplied out and free of hyperbolic functions."""
+    return sympy.expand(formula.rewrite(HYPERBOLIC, sympy.exp).as_numer_denom()[0])
+
+
 def possible_signs(formula: Expr, box: Box) -> frozenset[int]:
     """Return signs that include all that the formula takes, where it is real, inside the open box."""
     lower, upper = span(formula, box)
@@ -114,8 +120,7 @@ def _vanishes(number: Expr) -> bool:
         numerator = number.xreplace({root: t}).as_numer_denom()[0].as_poly(t)
         if numerator is not None and numerator.rem(sympy.Poly(root.poly.all_coeffs(), t)).is_zero:
             return True
-    exponentials = number.rewrite((sympy.sinh, sympy.cosh, sympy.tanh), sympy.exp)
-    if sympy.expand(exponentials.as_numer_denom()[0]) == 0:
+    if exponential_numerator(number) == 0:
         return True
     if _steep_parts(number):
         return False

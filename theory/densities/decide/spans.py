@@ -15,6 +15,8 @@ from sympy import Expr, Symbol
 from theory.densities.balls import ball
 
 INFINITY = arb.pos_inf()
+_LEAST_GAMMA = arb(0.875)
+"""Below the least value of gamma on the positive numbers, 0.8856..."""
 
 
 class Span(NamedTuple):
@@ -45,6 +47,8 @@ def span(formula: Expr, box: Box) -> Span:
         return Span(
             zero if formula.is_nonnegative else -INFINITY, zero if formula.is_nonpositive else INFINITY
         )
+    if isinstance(formula, sympy.gamma) and formula.free_symbols:
+        return Span(_LEAST_GAMMA, INFINITY) if span(formula.args[0], box).lower >= 0 else LINE
     if formula.func not in _RULES:
         return _leaf(formula)
     return _RULES[formula.func](*(span(part, box) for part in formula.args))

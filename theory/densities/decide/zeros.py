@@ -14,7 +14,15 @@ import sympy
 from flint import ctx
 from sympy import Add, Expr, Integer, exp, log, oo, pi, sqrt
 
-from theory.densities.decide.signs import Unknown, compare, factored, possible_signs, sign
+from theory.densities.decide.signs import (
+    HYPERBOLIC,
+    Unknown,
+    compare,
+    exponential_numerator,
+    factored,
+    possible_signs,
+    sign,
+)
 from theory.densities.decide.spans import between, span
 from theory.densities.decide.waves import periodic, steady_sign
 from theory.distributions import z
@@ -54,6 +62,8 @@ def _roots(formula: Expr, lower: Expr, upper: Expr) -> Iterable[Expr]:
     """Return real points that include all the zeros in the interval and, in it, nothing else."""
     if z not in formula.free_symbols or 0 not in possible_signs(formula, {z: between(lower, upper)}):
         return []
+    if _terms_agree(formula, lower, upper):
+        return []
     parts = _equivalents(formula, lower, upper)
     if parts is None and formula.is_polynomial(z) and (roots := _polynomial_roots(formula)) is not None:
         return roots
@@ -64,9 +74,26 @@ def _roots(formula: Expr, lower: Expr, upper: Expr) -> Iterable[Expr]:
     if parts is None and (squared := _rationalised(formula)) is not None:
         candidates = (root for root in _roots(squared, lower, upper) if _inside(root, lower, upper))
         return [root for root in candidates if not sign(formula.xreplace({z: root}))]
-    if parts is None:
+    if parts is not None:
+        return [root for part in parts for root in _roots(part, lower, upper)]
+    try:
         return _certified_roots(formula, lower, upper)
-    return [root for part in parts for root in _roots(part, lower, upper)]
+    except Unknown:
+        if not formula.has(*HYPERBOLIC):
+            raise
+        # In tanh(z + 1) - tanh(z - 1) the limits cancel, which no interval shows and algebra does.
+        return _roots(exponential_numerator(formula), lower, upper)
+
+
+def _terms_agree(formula: Expr, lower: Expr, upper: Expr) -> bool:
+    """Whether this is a mixture whose terms have one sign. A weight such as 1 - p splits its family."""
+    if not formula.is_Add or formula.free_symbols == {z} or formula.is_polynomial(z):
+        return False
+    terms = [term.as_independent(z, as_Add=False) for term in formula.args]
+    shapes = [_plain_sign(shape, lower, upper) or 0 for _, shape in terms]
+    if not all(shapes) or any(z not in shape.free_symbols for _, shape in terms):
+        return False
+    return {sign(weight) * side for (weight, _), side in zip(terms, shapes, strict=True)} in ({1}, {-1})
 
 
 def _equivalents(formula: Expr, lower: Expr, upper: Expr) -> list[Expr] | None:
