@@ -2,11 +2,13 @@ import pickle
 
 import mpmath
 import pytest
-from sympy import Rational, S, exp, log, oo, pi
+from sympy import Rational, S, exp, log, oo, pi, sin
 
 from tests.theory.densities.families import FAMILIES, FIXED, SHIFTED, assert_holds, density, expected
 from theory.densities.definitions import from_definitions
+from theory.densities.definitions.evaluation import compiled
 from theory.densities.definitions.tanh_sinh import integrals
+from theory.distributions import z
 from theory.enclosure import Missing
 
 MUS = [Rational(1, 10), Rational(1, 10**20)]
@@ -38,6 +40,18 @@ def test_kl_is_infinite_only_where_a_support_is_left():
     assert found["kl_reverse", 1].lower == mpmath.inf
     assert_holds(found["kl", 1], 2, 28, basis="computed")
     assert_holds(found["tv", 1], 1 - exp(-2), 28, basis="computed")
+
+
+def test_no_finite_kl_is_claimed_across_a_pole_of_psi():
+    # KL is infinite, but the pole is weighed by exp(-250000).
+    mu = Rational(1, 1000)
+    found = from_definitions(density("-z**2 - 1/z**2"), ["log_normalizer", "kl"], [mu], 10)
+    assert isinstance(found["kl", mu], Missing)
+    assert_holds(found["log_normalizer", None], log(pi) / 2 - 2, 8, basis="computed")
+
+
+def test_a_wave_whose_phase_is_lost_is_still_a_number():
+    assert abs(compiled(sin(exp(z)))(mpmath.mpf(10) ** 9)) <= 1
 
 
 def test_a_top_so_flat_that_no_crossing_shows():

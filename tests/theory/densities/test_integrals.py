@@ -3,7 +3,7 @@ from fractions import Fraction
 import mpmath
 import pytest
 from flint import ctx
-from sympy import Abs, Rational, S, atan, besselk, erf, erfc, exp, gamma, log, oo, pi, sqrt
+from sympy import Abs, Rational, S, atan, besselk, cos, erf, erfc, exp, gamma, log, oo, pi, sqrt
 
 from tests.theory.densities.families import FAMILIES, assert_holds, density, expected
 from theory.densities.integrals import integrate
@@ -122,6 +122,32 @@ def test_a_narrow_mode_far_away_is_found():
     assert_holds(integrals.log_normalizer, log(2 * sqrt(pi)))
     assert_holds(integrals.mean, 500_000)
     assert integrals.landscape.complete and abs(integrals.landscape.mode - 10**6) < 1e-20
+
+
+def test_a_spike_too_light_to_weigh_still_carries_the_information():
+    # Its weight is 1e-40 and its own information 1e60, and its exponent reaches 1e110.
+    integrals = of("log(exp(-z**2/2) + exp(-10**60*(z - 10**25)**2/2)/10**10)")
+    assert_holds(integrals.fisher, (1 + S(10) ** 20) / (1 + S(10) ** -40))
+
+
+def test_squares_in_disguise():
+    assert_holds(of("log(1 - tanh(z/2)**2)").fisher, Rational(1, 3))
+    assert_holds(of("-sqrt(z**2 - 2*z + 1)").tv(S.Half), 1 - exp(-S.Half))
+
+
+@pytest.mark.parametrize("decades", [14, 17, 19, 22, 36, 38])
+def test_tv_is_right_where_the_turns_take_over_from_the_crossings(decades):
+    mu = Rational(1, 10**decades)
+    assert_holds(of("-log(1 + z**2)").tv(mu), 2 * atan(mu) / pi)
+    assert_holds(of("-Abs(z - 1/3)").tv(mu), 1 - exp(-mu))
+    # Far apart, two bumps change nothing.
+    assert_holds(of("log(exp(-z**2/2) + 3*exp(-(z - 99)**2/2))").tv(mu), erf(mu / sqrt(2)))
+
+
+def test_a_chirp_under_a_normal_tail_has_all_its_digits():
+    # The integral of exp(-z^2/2 + i b z^2) is sqrt(pi/(1/2 - i b)).
+    wave = sqrt(pi) * (Rational(1, 4) + 9) ** Rational(-1, 4) * cos(atan(6) / 2)
+    assert_holds(of("log(3 + cos(3*z**2)) - z**2/2").log_normalizer, log(3 * sqrt(2 * pi) + wave))
 
 
 @pytest.mark.parametrize(

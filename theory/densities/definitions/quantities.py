@@ -134,9 +134,18 @@ class _Unnormalised:
         rungs = [mpmath.ldexp(self.width, k) for k in range(8, mpmath.mag(mu / self.width), 16)]
         cuts += [self._mode + a * mu + b * rung for rung in rungs for a in (-1, 1) for b in (-1, 1)]
         sums = self._integrals(integrand, [*cuts, *self._crossings(mu, cuts)], mu)
+        for index, step in ((1, -2 * mu), (2, 2 * mu)):
+            if any(self._plunges(kink) and self._is_inside(kink + step) for kink in self._kinks):
+                sums[index] = sums[index][0], mpmath.inf
         return [
             (mpmath.inf, mpf(0)) if index in lone else _settled(value) for index, value in enumerate(sums)
         ]
+
+    def _plunges(self, kink: mpf) -> bool:
+        """Whether psi has a pole here. KL may then be infinite, by a factor too small for nodes to see."""
+        gap = mpmath.ldexp(self.width, -self._bits)
+        sides = [kink + way * gap for way in (-1, 1) if self._is_inside(kink + way * gap)]
+        return any(self._log(x) < -mpmath.ldexp(1, self._bits // 2) for x in sides)
 
     def _log(self, x: mpf) -> mpf:
         return self._on_piece(self._psi, x, -mpmath.inf) - self.peak

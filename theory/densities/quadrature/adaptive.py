@@ -28,6 +28,8 @@ Outcome = TypeVar("Outcome")
 
 # Work is counted in evaluations at a point. A bound over a cell costs about this many.
 BOUND_COST = 15
+# How often the allowance of work is renewed while the bounds are finite but give no digit.
+OVERTIMES = 4
 POOR = arb(2) ** -10
 ELLIPSES = (arb(3), arb(8), arb(64))
 # Off the real axis a sine grows exponentially, so a thin ellipse with many nodes covers far more periods.
@@ -118,6 +120,18 @@ class _Quadrature:
     def run(self, parts: Sequence[tuple[Function, Cell]]) -> Integral:
         for f, cell in parts:
             self._add(f, cell)
+        self._refine()
+        for _ in range(OVERTIMES):
+            total = self._total()
+            if self._converged() or not total.is_finite() or 32 * total.rad() < self._scale.max(abs(total)):
+                break
+            self._work += self._effort.work
+            self._refine()
+        length = (self._heaviest.high - self._heaviest.low).mid()
+        trust = self._effort.trust
+        return Integral(self._total(), self._converged(), trust == Trust.NOWHERE, self._scale, length, trust)
+
+    def _refine(self) -> None:
         while not self._converged() and self._work > 0:
             *_, f, cell, _ = self._open[0]
             if cell.is_last:
@@ -128,10 +142,9 @@ class _Quadrature:
             else:
                 for half in cell.halves():
                     self._add(f, half)
-        value = self._settled + sum(span.ball for *_, span in self._open)
-        length = (self._heaviest.high - self._heaviest.low).mid()
-        trust = self._effort.trust
-        return Integral(value, self._converged(), trust == Trust.NOWHERE, self._scale, length, trust)
+
+    def _total(self) -> arb:
+        return self._settled + sum(span.ball for *_, span in self._open)
 
     def _converged(self) -> bool:
         if not self._open:

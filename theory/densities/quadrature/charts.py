@@ -119,7 +119,7 @@ def _moved(node: Expr, variable: Expr) -> Expr:
 
 
 def _factored(total: Expr) -> Expr:
-    """Write 1 ± cos, 1 ± tanh, 1 - tanh² and 1 - exp as products, which keep their digits where they vanish."""
+    """Write 1 ± cos, 1 ± tanh, 1 - tanh² and 1 - exp as products, which keep their digits near zero."""
     constant, rest = total.as_independent(z, as_Add=True)
     factor, function = rest.as_independent(z, as_Add=False)
     if constant == 0 or constant not in (factor, -factor):

@@ -8,15 +8,20 @@ Guarantee: a result contains f(x) for every x in the span at which f is defined.
 """
 
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import Any, Self
 
-from flint import arb, arb_poly
+from flint import arb, arb_poly, ctx
 
 from theory.densities.quadrature.roots import shifted
 
 ZERO, ONE, INFINITY = arb(0), arb(1), arb.pos_inf()
-# Arb gives up on the exponential of a larger number.
-_LARGEST_EXPONENT = arb(2) ** 100
+
+
+@cache
+def _largest_exponent(precision: int) -> arb:
+    """Return a number whose exponential Arb still evaluates. It gives up at about the square of this."""
+    return arb(2) ** precision
 
 
 class Unbounded(ArithmeticError):
@@ -140,8 +145,9 @@ class Span(Arithmetic):
         return Span(1 / self.high, 1 / self.low)
 
     def exp(self) -> "Span":
-        low = min(self.low, _LARGEST_EXPONENT).exp() if self.low > -_LARGEST_EXPONENT else ZERO
-        return Span(low, max(self.high, -_LARGEST_EXPONENT).exp())
+        largest = _largest_exponent(ctx.prec)
+        low = min(self.low, largest).exp() if self.low > -largest else ZERO
+        return Span(low, max(self.high, -largest).exp())
 
     def log(self) -> "Span":
         return Span(self.low.log(), self.high.log())
@@ -157,7 +163,7 @@ class Span(Arithmetic):
         )
 
     def cosh(self) -> "Span":
-        return Span(min(self.abs_lower(), _LARGEST_EXPONENT).cosh(), self.abs_upper().cosh())
+        return Span(min(self.abs_lower(), _largest_exponent(ctx.prec)).cosh(), self.abs_upper().cosh())
 
     def sgn(self) -> "Span":
         return Span(ONE if self.low > 0 else -ONE, -ONE if self.high < 0 else ONE)
