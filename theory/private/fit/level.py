@@ -66,7 +66,9 @@ def check(study: Study) -> Finding | None:
     sizes = {method: rate for method, rate in planned.items() if isinstance(rate, Rejections)}
     if verdict == "confirmed":
         largest = max(sizes.values(), key=lambda rate: rate.rate)
-        reason = f"Each test keeps the level {level:g}. The highest rate of rejecting p₀ is {shown(largest)}."
+        reason = (
+            f"No test is significantly above {level:g}. The highest rate of rejecting p₀ is {shown(largest)}."
+        )
     elif verdict == "contradicted":
         reason = f"A p-value is not valid. {failure(steps)}"
     else:
@@ -176,7 +178,7 @@ def _evidence(
             f"{study.goal.level:g} with the planned users, and at {FEW_USERS_LEVEL} with {FEW_USERS}.",
             header=("Method", "Planned users", "Rejected", f"Rejected, with {FEW_USERS} users"),
             rows=tuple(
-                (f"`{plan.method}`", count(plan.users), shown(planned[plan.method]), shown(few[plan.method]))
+                (plan.method, count(plan.users), shown(planned[plan.method]), shown(few[plan.method]))
                 for plan in study.plans
             ),
         )

@@ -51,10 +51,10 @@ def check(study: Study) -> Finding | None:
         reason = failed
     else:
         weakest = min(runs, key=lambda run: run.power.rate)
-        outcome = "Each plan reaches" if verdict == "confirmed" else "A plan falls short of"
+        outcome = "No" if verdict == "confirmed" else "A"
         reason = (
-            f"{outcome} the power {target:g}. The least is {shown(weakest.power)}, for {weakest.plan.method} "
-            f"against '{weakest.hardest}'. Unnamed alternatives may be harder."
+            f"{outcome} power is significantly below {target:g}. The least is {shown(weakest.power)}, for "
+            f"{weakest.plan.method} against '{weakest.hardest}'. Unnamed alternatives may be harder."
         )
     figures = (_curves(study),) if best else ()
     lesson = Lesson(
@@ -253,9 +253,9 @@ def _evidence(study: Study, runs: list[Run]) -> Iterator[Block]:
             header=("Method", "Users", "Alternative", "Surveys", "Power"),
             rows=tuple(
                 (
-                    f"`{run.plan.method}`",
+                    run.plan.method,
                     count(run.users),
-                    f"`{name}`",
+                    name,
                     count(rate.trials),
                     f"**{shown(rate)}**" if name == run.hardest else shown(rate),
                 )

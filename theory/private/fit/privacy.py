@@ -61,15 +61,15 @@ def check(study: Study) -> Finding | None:
     steps = tuple(_step(report, alpha) for report in kinds.values())
     levels = {method: cell(max((level(r.ratio) for r in rs), key=float), 6) for method, rs in sent.items()}
     ideal = any(method.endswith("laplace") for method in sent)
-    caveat = " For Laplace noise that holds in exact arithmetic only." * ideal
-    reason = failure(steps) or f"All that one user sends is {plain(alpha)}-private.{caveat}"
+    caveat = "; for Laplace noise, in exact arithmetic only" * ideal
+    reason = failure(steps) or f"All that one user sends is {plain(alpha)}-private{caveat}."
     table = Table(
         caption="The privacy level of each method, from its channel's own parameters. These are rounded "
         "towards privacy. In a two-round method nobody answers twice, so the level is the larger of the two "
         "rounds'.",
         header=("Method", "What one user sends", "Level"),
         rows=tuple(
-            (f"`{m}`", ", or ".join(r.title[0].lower() + r.title[1:] for r in rs), levels[m])
+            (m, ", or ".join(r.title[0].lower() + r.title[1:] for r in rs), levels[m])
             for m, rs in sent.items()
         ),
     )

@@ -92,7 +92,7 @@ def check(study: Study, setting: str) -> Finding:
     else:
         formula = plain(rate.formula.xreplace({NU: nu}))
         shown_rate = plain(rate.formula.xreplace({NU: Dummy("(nα²)")})).replace("((nα²))", "(nα²)")
-        reason = _reason(shown_rate, rate.caveat, verdict, steps, witness)
+        reason = _reason(shown_rate, rate, verdict, steps, witness)
         bound = rf"a constant times ${rate_tex(rate, tex(nu))}$, where ${tex(nu)} = n\alpha^2$"
         bound += " and $d$ is the number of cells" * bool(rate.size_power)
         witness = {"rate": formula, "exponent": plain(rate.exponent), **witness}
@@ -104,26 +104,28 @@ def check(study: Study, setting: str) -> Finding:
         f"{NOT_OPTIMALITY}",
         idea=_IDEAS[setting],
         steps=steps,
-        evidence=tuple(block for part in measured for block in part.blocks),
+        evidence=tuple(block for part in measured for block in part.blocks) or (_DERIVED_RULE,),
         failure=_FAILURES[setting],
     )
     claim = Claim(id=f"rate-{setting}", verdict=verdict, reason=reason, witness=witness)
     return Finding(claim, lesson, tuple(figure for part in measured for figure in part.figures))
 
 
-def _reason(rate: str, caveat: str, verdict: Verdict, steps: Sequence[Step], witness: dict[str, str]) -> str:
+def _reason(
+    written: str, rate: Rate, verdict: Verdict, steps: Sequence[Step], witness: dict[str, str]
+) -> str:
     if verdict == "contradicted":
-        return f"The numbers contradict {rate}. {failure(steps)}"
+        return f"The numbers contradict {written}. {failure(steps)}"
     if verdict == "undecided":
-        return f"{rate} is derived, but the numbers within reach do not settle on it. {failure(steps)}"
+        return f"{written} is derived, but the numbers within reach do not settle on it. {failure(steps)}"
     found = "It is derived, and not simulated."
     if witness:
-        found = (
-            f"Simulation gives n^-{witness['exponent in n']}, and for uniform distributions "
-            f"d^{witness['power of d']} in L1."
-        )
+        in_n, in_d = witness["exponent in n"], witness["power of d"]
+        early = abs(float(in_n) - float(rate.exponent)) > TOLERANCE_IN_N
+        why = " (not yet the limit, but what p₀ predicts at these n)" * early
+        found = f"Simulation gives n^-{in_n}{why}, and for uniform distributions d^{in_d} in L1."
     caution = "It is the procedure's rate; optimality is not checked."
-    return " ".join(filter(None, (f"The separation is {rate}.", caveat, found, caution)))
+    return " ".join(filter(None, (f"The separation is {written}.", rate.caveat, found, caution)))
 
 
 def _in_n(study: Study, setting: str, rate: Rate | Missing) -> _Measured:
@@ -213,6 +215,10 @@ _RULE = Paragraph(
     "for, and the measured users are read off between the two. The claim is contradicted if the target power "
     "lies significantly outside them, if the power of $d$ is off, or if the simulation and the effective "
     "support agree on a smaller exponent than the derived one. It is confirmed if every step passes."
+)
+_DERIVED_RULE = Paragraph(
+    text="**The rule.** No test was simulated, which takes `trials` and a number for each parameter. The "
+    "claim rests on the derivation alone, and is confirmed if each of its steps passes."
 )
 
 

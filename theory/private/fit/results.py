@@ -14,13 +14,6 @@ from theory.private.fit.evidence import region, shown
 from theory.private.fit.study import Run, Sample, Study
 from theory.rows import count, row
 
-SENDS = {
-    "laplace": "a noisy number for each cell",
-    "unary": "a bit for each cell",
-    "k-ary": "one cell",
-    "interactive-laplace": "as laplace, or one bit in round 2",
-    "interactive-unary": "as unary, or one bit in round 2",
-}
 _MOST_LABELS = 12
 _MOST_POINTS = 200
 
@@ -58,22 +51,23 @@ def exhibit(study: Study) -> Exhibit:
 def _users(study: Study) -> Iterator[Block]:
     def cells(method: str, plan: Plan | Missing) -> tuple[str, ...]:
         if isinstance(plan, Missing):
-            return f"`{method}`", SENDS[method], "—", literal(plan.reason), "—", "—"
+            return method, "—", literal(plan.reason), "—", "—"
         run = study.runs[method]
         users = f"**{count(plan.users)}**" if plan is study.best() else count(plan.users)
-        power = f"{shown(run.power)} at `{run.hardest}`" if isinstance(run, Run) else "—"
-        return f"`{method}`", SENDS[method], users, region(plan), f"{plan.cells.blind_spot:.3g}", power
+        power = f"{shown(run.power)} at {run.hardest}" if isinstance(run, Run) else "—"
+        return method, users, region(plan), f"{plan.cells.blind_spot:.3g}", power
 
     yield Table(
         caption=f"The users, over all rounds, for power {study.goal.power:g} at level {study.goal.level:g} "
         "against every named alternative. Others at the same distance may be harder. Intervals are 99%.",
-        header=("Method", "A user sends", "Users", "$B$", "Blind spot", "Least simulated power"),
+        header=("Method", "Users", "$B$", "Blind spot", "Least simulated power"),
         rows=tuple(cells(method, plan) for method, plan in study.outcomes.items()),
     )
     yield Paragraph(
         text="Users report on the cells of a set $B$, and on one more cell for everything else. The **blind "
         "spot** is the largest distance from $p_0$ that a change within that last cell can reach: no number "
-        "of users reveals it. The two Laplace methods are private only in exact arithmetic."
+        "of users reveals it. The methods are defined under “The tests”. The two with Laplace noise are "
+        "private only in exact arithmetic."
     )
 
 
@@ -115,7 +109,7 @@ def _cells(plan: Plan) -> Iterator[Block]:
         caption=rf"The named alternatives that are feasible at distance $\delta$.{bounds}",
         header=("Name", "What changes", "$L_2$ length in the cells"),
         rows=tuple(
-            (f"`{other.name}`", other.description, f"{np.linalg.norm(other.p - cells.p0):.3g}")
+            (other.name, other.description, f"{np.linalg.norm(other.p - cells.p0):.3g}")
             for other in cells.alternatives
         ),
     )

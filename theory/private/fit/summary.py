@@ -107,7 +107,7 @@ def _answers(study: Study, best: Plan) -> Iterator[str]:
         yield f"Pick {best.method}{other}.{unsafe}"
     yield from map(_with_sample, study.samples[:3])
     if best.cells.blind_spot:
-        yield f"No n can see a change of up to {best.cells.blind_spot:.3g} outside {region(best)}."
+        yield f"At any n, a change of up to {best.cells.blind_spot:.3g} can hide outside {region(best)}."
     yield "The power is that at named alternatives; others at the same distance may be harder."
     if best.method.endswith("laplace"):
         yield "Laplace noise is private only in exact arithmetic: use another method for real answers."

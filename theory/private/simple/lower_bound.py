@@ -115,8 +115,9 @@ def _contraction(study: Study) -> Step:
         reached = sum(gap * gap for gap in gaps) / 2
     return Step(
         title="One report hardly tells the two apart",
-        text=r"The left side below is $\frac12\int (m_0 - m_1)^2/(\sqrt{m_0} + \sqrt{m_1})^2$. Put in "
-        "$g^2(u - v)^2$, and use one bound of the last step on each factor $|u - v|$. Three more bounds "
+        text=r"The squared Hellinger distance, on the left below, is half the integral of $(m_0 - "
+        r"m_1)^2/(m_0^{1/2} + m_1^{1/2})^2$. The numerator is $g^2|u - v|\,|u - v|$: use one bound of the "
+        "last step on each factor. Three more bounds "
         r"help when $\alpha$ is large. The left side is at most the total variation $\kappa g$. It is at "
         r"most $1 - 1/\cosh(\alpha/2)$, as $m_0/m_1$ lies within $e^{\pm\alpha}$. And no channel raises the "
         r"squared Hellinger distance of $R_0$ and $R_1$, which is at most $g^2H^2/((1 - "

@@ -10,7 +10,7 @@ from theory.private.simple.quantities import breakdown
 from theory.private.simple.study import REGIMES, Study
 from theory.private.simple.tables import users_text
 from theory.private.wording import describe, distrust, having
-from theory.rows import cell, count
+from theory.rows import count
 
 
 def read_as(study: Study) -> str:
@@ -51,15 +51,16 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
 def _numbers(study: Study) -> Iterator[KeyNumber]:
     for regime, words in REGIMES.items():
         users, needed = study.users(regime), bounds.users_needed(study.regime(regime), study.problem.risk)
-        note = users.reason if isinstance(users, Missing) else f"any test needs at least {cell(needed)}"
+        note = f"any test needs at least {count(needed)}" if isinstance(needed, int) else needed.reason
         yield KeyNumber(label=f"Least n, {words}", value=users_text(users), note=note)
 
 
 def _answers(study: Study) -> Iterator[str]:
     users, clean = study.users("both"), study.users("classical")
     yield (
-        f"The total variation distance TV is {short(study, study.separation.tv, 10)}. No n is enough once ε "
-        f"reaches the breakdown point, {short(study, breakdown(study), 6)}."
+        f"The total variation distance TV is {short(study, study.separation.tv, 10)}, and the bounds are in "
+        f"t = TV − ε/(1−ε). No n is enough from the breakdown point ε = {short(study, breakdown(study), 6)} "
+        f"on."
     )
     if not isinstance(users, Missing):
         yield (

@@ -51,7 +51,7 @@ def test_the_report_says_what_it_does_not_show(whole):
     assert "exact arithmetic only" in whole.claim("privacy").reason
     assert "may be harder" in whole.claim("power").reason
     assert "optimality is not checked" in whole.claim("rate-interactive").reason
-    assert any("No n can see" in answer for answer in whole.summary.answers)
+    assert any("can hide outside" in answer for answer in whole.summary.answers)
     assert b"</script><b>" not in render(whole, ["html"])["report.html"]
 
 
@@ -188,6 +188,7 @@ def test_a_symbolic_rate_states_the_condition_that_it_needs():
     report = run(p0={"pmf": "j^(-b)", "parameters": {"b": "positive"}}, trials=0)
     assert "needs b - 1 > 0" in report.claim("rate-interactive").reason
     assert "needs b - 1 > 0" in report.summary.answers[0]
+    assert "derivation alone" in report.lessons[0].evidence[0].text
 
 
 @pytest.mark.parametrize(("level", "verdict"), [("1e-3", "confirmed"), ("1e-7", "undecided")])
@@ -207,3 +208,9 @@ def test_a_small_exponent_is_not_confirmed_by_half_of_it():
     heavy = study.Study(load(BASE))
     passed, _ = rates._compare(heavy, "interactive", Rate(Rational(1, 20)), [1e6, 1e8, 1e10], 0.025)
     assert not passed
+
+
+def test_a_ladder_that_ends_before_the_limit_says_so(whole):
+    early = run("rate-interactive", p0={"pmf": "j^(-2)", "support": [1, 5000]}).claim("rate-interactive")
+    assert early.verdict == "confirmed" and "not yet the limit" in early.reason
+    assert "not yet the limit" not in whole.claim("rate-interactive").reason
