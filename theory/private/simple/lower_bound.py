@@ -21,8 +21,8 @@ LESSON = Lesson(
     idea="A test can tell the hypotheses apart only as far as the laws of the reports differ. Measure that "
     r"by their affinity $\int\!\sqrt{m_0 m_1}$, which is 1 minus the squared Hellinger distance and "
     "multiplies over users. A private channel gives every value nearly the same law of reports, so inputs "
-    r"that are $g$ apart leave an affinity of about $1 - \alpha^2 g^2/8$ for each user. It takes of the "
-    r"order of $1/(\alpha g)^2$ users to bring that down.",
+    r"that are $g$ apart leave an affinity of at least about $1 - \alpha^2 g^2/8$ for each user. It takes of "
+    r"the order of $1/(\alpha g)^2$ users to bring that down.",
     steps=(),
     failure=r"The last step fails for a rare event and a large $\alpha$, such as $p_0 = (1, 0)$ and "
     r"$p_1 = (0.9999, 0.0001)$ at $\alpha = 12$. The corrections below compute a risk under the bound there.",
