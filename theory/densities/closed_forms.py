@@ -18,6 +18,7 @@ from sympy import (
     Integer,
     Piecewise,
     Poly,
+    Pow,
     Rational,
     besseli,
     besselk,
@@ -30,6 +31,7 @@ from sympy import (
     log,
     oo,
     pi,
+    preorder_traversal,
     sqrt,
 )
 
@@ -40,6 +42,8 @@ MOST_SERIES = 8
 
 LONGEST_SERIES = 500
 """Nor is a series whose terms grow for longer than this."""
+
+MOST_SWELLING = 24
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def closed_forms(density: Density) -> ClosedForms:
     if density.support != (-oo, oo):
         return ClosedForms()
     if density.is_polynomial:
-        return _polynomial(Poly(density.psi, z))
+        return _polynomial(Poly(density.psi, z)) if is_small(density.psi) else ClosedForms()
     return _elementary(density.psi)
 
 
@@ -61,6 +65,13 @@ def centre(psi: Poly) -> Expr:
     """Return the point about which a polynomial of degree n has no term of degree n - 1."""
     n = psi.degree()
     return -psi.nth(n - 1) / (n * psi.nth(n))
+
+
+def is_small(psi: Expr) -> bool:
+    """Whether a polynomial can be multiplied out and moved at once. Irrational or symbolic terms swell."""
+    rational = all(part.has(z) or part.is_Rational for part in preorder_traversal(psi))
+    powers = [power.exp for power in psi.atoms(Pow) if power.base.is_Add and power.has(z)]
+    return rational or (sum(powers) <= MOST_SWELLING and Poly(psi, z).length() <= MOST_SWELLING)
 
 
 def shifted(psi: Poly, by: Expr) -> Poly:

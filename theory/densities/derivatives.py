@@ -27,7 +27,7 @@ from sympy import (
     sign,
 )
 
-from theory.densities.closed_forms import centre, shifted
+from theory.densities.closed_forms import centre, is_small, shifted
 from theory.distributions import Density, z
 
 mu = Dummy("mu", positive=True)
@@ -67,8 +67,10 @@ def _tidied(expression: Expr) -> Expr:
     )
 
 
-def moment_forms(density: Density) -> MomentForms:
-    """Return I and KL for a polynomial exponent."""
+def moment_forms(density: Density) -> MomentForms | None:
+    """Return I and KL for a polynomial exponent, unless they would fill pages."""
+    if not (density.is_polynomial and is_small(density.psi)):
+        return None
     psi = Poly(density.psi, z)
     moved = shifted(psi, centre(psi))
     # The centre is worth its digits only if it makes the polynomial shorter.

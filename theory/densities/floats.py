@@ -88,7 +88,9 @@ class _Stretch:
     def height(self, point: Expr, unit: float) -> arb:
         """Return the limit of psi at a point of this stretch, from inside. It may be infinite."""
         inwards = Rational(unit) * (-1 if point == self.upper else 1)
-        near, nearer = (self._value(point + inwards / 10**n) for n in (50, 100))
+        # A removable singularity cancels as many digits as its order times those of the step.
+        with ctx.workdps(DIGITS + 1000):
+            near, nearer = (self._value(point + inwards / 10**n) for n in (50, 100))
         if abs(nearer - near) < 1e-3:
             return nearer.mid()
         return arb.pos_inf() if nearer > near else arb.neg_inf()

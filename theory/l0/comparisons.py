@@ -132,8 +132,8 @@ def _is_density(psi: Expr) -> bool:
 
 
 def _moment_forms(study: Study, ids: frozenset[str]) -> Iterator[Pair]:
-    forms, integrals = study.moment_forms, study.integrals
-    if not forms or not integrals or not ids & {"fisher_moments", "kl_polynomial"}:
+    integrals = study.integrals
+    if not ids & {"fisher_moments", "kl_polynomial"} or not integrals or not (forms := study.moment_forms):
         return
 
     found = (integrals.moment(order, forms.centre) for order in forms.moments.values())

@@ -32,10 +32,10 @@ def _moment_form(id: str, name: str, study: Study) -> Iterator[Quantity]:
 
 def _integral(id: str, study: Study, d: int | None = None, formula: Expr | None = None) -> Iterator[Quantity]:
     at, mu = ({"d": d}, study.given.mu(d)) if d else (None, None)
-    yield row(
-        id, study.given.divergence(id, d) if d else study.constant(id), at, route="arb", formula=formula
-    )
-    if isinstance(second := study.definitions.value(id, mu), Enclosure):
+    first = study.given.divergence(id, d) if d else study.constant(id)
+    yield row(id, first, at, route="arb", formula=formula)
+    # Quadrature also gives a value for what does not exist, such as the information of a density that jumps.
+    if isinstance(first, Enclosure) and isinstance(second := study.definitions.value(id, mu), Enclosure):
         yield row(id, second, at, route="mpmath")
 
 

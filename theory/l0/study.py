@@ -76,7 +76,7 @@ class Study:
 
     @cached_property
     def moment_forms(self) -> MomentForms | None:
-        return moment_forms(self.density) if self.density.is_polynomial else None
+        return moment_forms(self.density)
 
     @cached_property
     def floats(self) -> tuple[Noise, Sampler] | Missing:

@@ -133,7 +133,9 @@ class Erasure:
         centres = d * self._law.mean + (d * rate - K) * band.upper + own - other
         centres += more_above * (band.upper - mean) + more_below * (band.lower - mean)
         rounding = ROUNDING * (K * (band.upper - band.lower) + 3 * K**0.5 + 10 * (own + other + abs(centres)))
-        return within, centres, d * self._law.mean_doubt + rounding
+        # An exact tie that is missed costs half its chance, and a near one taken for a tie almost nothing.
+        generosity = 30 if band.middle.shares.sum() > band.middle.mass / 1000 else 1
+        return within, centres, generosity * (d * self._law.mean_doubt + rounding)
 
     def _counts_above(self, more_between: Floats, fineness: float) -> _Grid:
         """Return the counts above the band to visit, for each count within it.

@@ -71,6 +71,13 @@ def test_lower_never_exceeds_upper(psi, c, root, share):
     assert lower.upper >= laws.bayes_error(noise, c, d).lower
 
 
+def test_ties_between_counts_do_not_inflate_the_bound():
+    # On a staircase the log-odds are exactly 0 with a chance of 0.002, which rounding must not hide.
+    noise = noise_of("piecewise(log(2), abs(z) < 1, 0, abs(z) < 2, -inf)")
+    lower, _ = bounds.optimal_error_lower(noise, 1.0, 10**4, 20)
+    assert 0.0095 < lower.lower <= laws.truncated_error(noise, 1.0, 10**4, 20).upper
+
+
 @pytest.mark.parametrize(("d", "k", "width"), [(10**4, 20, 0.004), (10**6, 199, 0.0003)])
 def test_the_bracket_for_the_normal_at_half_the_critical_budget(d, k, width):
     noise = noise_of("-z^2/2")
