@@ -24,7 +24,9 @@ from numerics.l0.laws import Classifier, worst_sums
 from numerics.noise import Noise
 
 _CHUNK = 1 << 16
-_ROWS = 65
+_ROWS, _FEW_ROWS = 65, 17
+_DEAR_PANELS = 200
+"""A law with more panels, as an oscillating score has, gets few rows. The bias counts what that costs."""
 _TAIL = 1e-7
 
 
@@ -71,7 +73,8 @@ class _Table:
         if not (span := trimmed.span(_TAIL)):
             return cls(uncut, chance, bias + _TAIL * bool(law.infinite))
 
-        rank, scores = trimmed.rank, np.linspace(*span, 2 * _ROWS - 1)
+        rows = _FEW_ROWS if len(law.finite.panels) > _DEAR_PANELS else _ROWS
+        rank, scores = trimmed.rank, np.linspace(*span, 2 * rows - 1)
         heights, biases = _heights(trimmed.cut(scores))
         weights, chances = np.exp(rank.log_density(scores)), ndtr(heights)
         # The table at twice the spacing shows what interpolation costs.

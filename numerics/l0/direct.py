@@ -99,6 +99,12 @@ def simulate(
     return Run(tallies, {y: sums[y].result() for y in LABELS}, agreed.size, int((~agreed).sum()))
 
 
+def untabulated_share(sampler: Sampler, mu: float) -> float:
+    """Return about what share of the draws needs the formula itself, because no table follows their LLRs."""
+    uniforms = (np.arange(1 << 13) + 0.5) / (1 << 13)
+    return _oriented_llrs(sampler, 2 * mu).interpolate(uniforms)[0].size / uniforms.size
+
+
 class _Case(NamedTuple):
     classifier: Classifier
     k: int

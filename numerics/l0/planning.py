@@ -70,6 +70,9 @@ def largest_budget(noise: Noise, c: float, d: int, target: float, classifier: Cl
         k = min(round(math.expm1(log_k)), ladder[last])
         return _probit(expansion.robust_error(noise, c, d, k, classifier)) - _probit(target)
 
+    def exact_excess(log_k: float) -> float:
+        return error(ladder.index(math.exp(log_k))).upper - target
+
     if error(0).upper > target:
         return None
     last = ladder.index((d - 1) // 2)
@@ -77,6 +80,10 @@ def largest_budget(noise: Noise, c: float, d: int, target: float, classifier: Cl
     if classifier == "clipped" and target < 0.5:
         top = min(top, math.ceil(d * labels_at(noise, c, d).total_variation / 2))
     guess = math.expm1(_crossing(excess, 0.0, math.log1p(top), lambda x: max(math.exp(-x), 3e-7)))
+    if 1e3 < guess < top / 2 and error(ladder.index(guess)).error * min(guess, 1e6) > 10:
+        # So wide an interval moves the answer by many rungs, and a secant is quicker there than the walk.
+        start, end = math.log(guess) - 0.3, math.log(guess) + 0.1
+        guess = math.exp(_crossing(exact_excess, start, end, lambda x: max(math.exp(-x), 1e-6)))
     index = _last(lambda index: error(index).upper <= target, min(ladder.index(guess), last), 0, last)
     return Budget(ladder[index], error(index), ladder[index + 1])
 

@@ -12,6 +12,7 @@ from sympy import Expr, Integer, sqrt
 
 from numerics.intervals import Estimate, OutOfReach, Tally
 from numerics.l0 import bounds, bulk, direct, laws, levels
+from numerics.sampling import Sampler
 from theory.binomial import binomial_cdf
 from theory.densities.balls import ball
 from theory.enclosure import Enclosure, Missing
@@ -28,6 +29,8 @@ CLASSIFIERS: tuple[Classifier, ...] = ("truncated", "clipped")
 FULL_DIRECT_DIMENSION = 10**4
 """Above this d the direct simulator runs fewer trials, so that it draws no more coordinates."""
 FEWEST_DIRECT_TRIALS = 1000
+DRAW_OPERATIONS = 20
+"""What a draw outside the tables costs, counted in operations of psi, beside those of psi itself."""
 LADDER_DIGITS = 30
 """The most digits that go into a number which no table lists. Fewer would cost no less."""
 
@@ -142,7 +145,11 @@ class Setting:
         """Return the run that draws every coordinate at d, unless simulation is off or d is too large."""
         problem, floats = self.study.problem, self.study.floats
         trials = min(problem.trials, problem.trials * FULL_DIRECT_DIMENSION // d)
-        if isinstance(floats, Missing) or trials < max(min(problem.trials, FEWEST_DIRECT_TRIALS), 2):
+        fewest = max(min(problem.trials, FEWEST_DIRECT_TRIALS), 2)
+        if isinstance(floats, Missing) or trials < fewest:
+            return None
+        trials = min(trials, problem.trials * FULL_DIRECT_DIMENSION // (d * self._price_of_a_draw))
+        if trials < fewest:
             return None
         budgets = self._direct_budgets(d)
         run = self._numeric(
@@ -156,6 +163,15 @@ class Setting:
         )
         return None if isinstance(run, Missing) else run
 
+    @cached_property
+    def _price_of_a_draw(self) -> int:
+        """How many times dearer than usual a draw is, as it is when the LLR oscillates too fast to tabulate."""
+        floats = self.study.floats
+        assert not isinstance(floats, Missing)
+        share = self.numeric(_untabulated_share, floats[1])
+        operations = DRAW_OPERATIONS + self.study.density.psi.count_ops()
+        return 1 if isinstance(share, Missing) else max(int(share * operations / 2), 1)
+
     def _derived(self, function: Callable[[arb], arb], source: Number, *, infinite: bool = False) -> Number:
         """Apply a function in ball arithmetic. `infinite` says that it takes infinity to infinity."""
         if isinstance(source, Missing):
@@ -164,6 +180,10 @@ class Setting:
             return source if infinite else Missing("It is infinite for this density.")
         with ctx.workprec(4 * source.digits + 400):
             return Enclosure.of(function(source.ball), self.study.problem.digits, source.basis, source.note)
+
+
+def _untabulated_share(_: Any, c: float, sampler: Sampler) -> float:
+    return direct.untabulated_share(sampler, c / FULL_DIRECT_DIMENSION**0.5)
 
 
 def _levels(noise: Any, c: float, d: int, k: int) -> tuple[float, float] | None:

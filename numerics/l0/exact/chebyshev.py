@@ -13,6 +13,19 @@ _COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(NODES, DEGREE)).astype(float)
 _ANTIDERIVATIVE = chebyshev.chebint(_COEFFICIENTS, lbnd=-1)
 _DERIVATIVE = chebyshev.chebvander(NODES, DEGREE - 1) @ chebyshev.chebder(_COEFFICIENTS)
 WEIGHTS: Floats = _ANTIDERIVATIVE.sum(axis=0)
+# From values to the coefficients of the polynomial and of its first two derivatives.
+_JETS = np.vstack([_COEFFICIENTS @ np.linalg.matrix_power(_DERIVATIVE, order) for order in range(3)])
+
+
+def _basis(x: Floats, degree: int = DEGREE) -> Floats:
+    """Return T_0(x), T_1(x), ... along a new first axis. Each step doubles the degree reached."""
+    basis = np.empty((degree + 1, *np.shape(x)))
+    basis[0], basis[1], known = 1, x, 1
+    while more := min(known, degree - known):
+        block = np.multiply(basis[1 : more + 1], 2 * basis[known], out=basis[known + 1 : known + more + 1])
+        block -= basis[known - more : known][::-1]
+        known += more
+    return basis
 
 
 def points(lower: Floats, upper: Floats) -> Floats:
@@ -22,12 +35,12 @@ def points(lower: Floats, upper: Floats) -> Floats:
 
 def interpolation(x: Floats) -> Floats:
     """Return the weights that give a polynomial's value at each x."""
-    return chebyshev.chebvander(x, DEGREE) @ _COEFFICIENTS
+    return _basis(x).T @ _COEFFICIENTS
 
 
 def integration(x: Floats) -> Floats:
     """Return the weights that give a polynomial's integral from -1 to each x."""
-    return np.asarray(chebyshev.chebvander(x, DEGREE + 1) @ _ANTIDERIVATIVE, dtype=float)
+    return np.asarray(_basis(x, DEGREE + 1).T @ _ANTIDERIVATIVE, dtype=float)
 
 
 def derivative(values: Floats) -> Floats:
@@ -37,8 +50,8 @@ def derivative(values: Floats) -> Floats:
 def evaluate(values: Floats, x: Floats) -> Floats:
     """Return polynomial i at the points x[i, :]. A constant comes back exactly."""
     first = values[..., :1]
-    coefficients = np.moveaxis((values - first) @ _COEFFICIENTS.T, -1, 0)
-    return first + chebyshev.chebval(x, coefficients[..., None], tensor=False)
+    coefficients = (values - first) @ _COEFFICIENTS.T
+    return first + (coefficients[..., None, :] @ _basis(x).transpose(1, 0, 2))[..., 0, :]
 
 
 def remainder(values: Floats) -> Floats:
@@ -51,15 +64,13 @@ def solve(values: Floats, target: Floats, lower: Floats, upper: Floats) -> Float
 
     A step goes to the root of the local parabola, which stays fast at the flat end of a monotone stretch.
     """
-    slopes = derivative(values)
-    jets = np.stack([values - target[:, None], slopes, derivative(slopes)], axis=1) @ _COEFFICIENTS.T
-    noise = 1e-15 * np.ptp(values, axis=1)
+    misses = np.ascontiguousarray(values.T) - target
+    jets = (_JETS @ misses).reshape(3, DEGREE + 1, target.size)
+    noise = 1e-15 * (misses.max(axis=0) - misses.min(axis=0))
     roots = (lower + upper) / 2
     live, x = np.arange(roots.size), roots.copy()
     for _ in range(60):
-        if not live.size:
-            break
-        miss, slope, bend = np.einsum("ijk,ik->ji", jets, chebyshev.chebvander(x, DEGREE))
+        miss, slope, bend = np.einsum("jki,ki->ji", jets, _basis(x))
         lower, upper = np.where(miss < 0, x, lower), np.where(miss < 0, upper, x)
         with np.errstate(all="ignore"):
             step = -2 * miss / (slope + np.sqrt(np.maximum(slope**2 - 2 * miss * bend, 0)))
@@ -67,5 +78,9 @@ def solve(values: Floats, target: Floats, lower: Floats, upper: Floats) -> Float
         inside = (lower <= x + step) & (x + step <= upper)
         roots[live] = x = np.where(found, x, np.where(inside, x + step, (lower + upper) / 2))
         going = ~found & ~(inside & (abs(step) < 1e-6 * (1 - abs(x))))
-        live, x, lower, upper, jets, noise = (array[going] for array in (live, x, lower, upper, jets, noise))
+        if not going.any():
+            break
+        if not going.all():
+            live, x, lower, upper, noise = (array[going] for array in (live, x, lower, upper, noise))
+            jets = jets.compress(going, axis=2)
     return roots

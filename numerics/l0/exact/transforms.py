@@ -1,5 +1,7 @@
 """Characteristic functions of weighted nodes at the frequencies step, 2 step, ..., count step."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,12 +11,18 @@ from numerics.l0.exact.remainders import sin_remainder
 Complexes = NDArray[np.complex128]
 
 _SPLINE_ORDER = 10
+_TAYLOR = np.array([0, 0, *(1j**k / math.factorial(k) for k in range(2, 20))])
 
 
 def summed_remainder(values: Floats, weights: Floats, step: float, count: int) -> Complexes:
     """Return the sum of weights (exp(iy) - 1 - iy), y = frequency times value, without cancellation."""
-    y = np.outer(values, step * np.arange(1, count + 1))
-    return weights @ (-2 * np.sin(y / 2) ** 2) + 1j * (weights @ sin_remainder(y))
+    j, largest = np.arange(1, count + 1), values * (step * count)
+    # In a long sum nearly every y is small, and a few moments then serve all the frequencies.
+    near = abs(largest) < 1
+    moments = weights[:, near] @ np.vander(largest[near], _TAYLOR.size, increasing=True)
+    series = (moments * _TAYLOR) @ np.vander(j / count, _TAYLOR.size, increasing=True).T
+    y, far = np.outer(values[~near], step * j), weights[:, ~near]
+    return series + far @ (-2 * np.sin(y / 2) ** 2) + 1j * (far @ sin_remainder(y))
 
 
 def gridded_remainder(values: Floats, weights: Floats, step: float, count: int) -> Complexes:

@@ -57,6 +57,17 @@ def test_the_grid_gives_the_characteristic_function_that_summing_does():
     assert np.all(miss < 2 * (j / (1600 - j)) ** 10 + 1e-13)
 
 
+def test_small_and_large_phases_keep_their_digits_in_one_sum():
+    for values in ([1e-50, -3e-50], [0.33, -0.34, 2.0]):
+        (found,) = summed_remainder(np.array(values), np.ones((1, len(values))), 1.0, 3)
+        with mpmath.workdps(200):
+            truth = [
+                sum(mpmath.expj(j * y) - 1 - 1j * j * y for y in map(mpmath.mpf, values)) for j in (1, 2, 3)
+            ]
+        assert found.real == pytest.approx([float(each.real) for each in truth], rel=1e-14, abs=0)
+        assert found.imag == pytest.approx([float(each.imag) for each in truth], rel=1e-14, abs=0)
+
+
 def test_a_panel_that_turns_has_the_tails_of_its_function():
     # 1 - (x - 0.3)^2 for a uniform x: near the top, a mass u lies above 1 - u^2.
     values = 1 - (chebyshev.NODES[None] - 0.3) ** 2
