@@ -136,7 +136,8 @@ def _tail(noise: Noise, start: float, side: int) -> Floats:
     """Return edges at doubling distances, as far as there is mass."""
     steps = noise.width * 2.0 ** np.arange(-1, min(480, 1000 - np.log2(noise.width)))
     edges = start + side * steps
-    weights = np.exp(noise.psi(edges)) * (steps / noise.width)
+    # Beyond the last turn psi only falls, whatever underflowed coefficients make of it very far out.
+    weights = np.exp(np.minimum.accumulate(noise.psi(edges))) * (steps / noise.width)
     last = np.flatnonzero(weights > 1e-19).max(initial=0)
     if weights[-1] > _TOLERANCE:
         raise OutOfReach("the density's tails are so heavy that draws would leave the range of floats")

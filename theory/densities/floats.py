@@ -25,6 +25,7 @@ from numerics.noise import Noise
 from numerics.piecewise import Branch, Piecewise
 from numerics.smooth import HOLE, Smooth
 from theory.densities import balls
+from theory.densities.faithful import require_faithful
 from theory.densities.float_formulas import Translator
 from theory.densities.float_polynomials import DIGITS, Expansions, as_polynomial, rational, to_float
 from theory.densities.landscape import Landscape
@@ -76,6 +77,9 @@ def to_noise(density: Density, landscape: Landscape) -> Noise:
         centre=to_float(frame.centre),
     )
     _require_resolved(noise)
+    require_faithful(
+        noise, frame.centre, [(frame.place(s.lower), frame.place(s.upper), s.psi) for s in frame.stretches]
+    )
     return noise
 
 
@@ -178,10 +182,10 @@ class _Frame:
         return marks[np.isfinite(marks) & (marks >= lower) & (marks <= upper)]
 
     def _probes(self, marks: Floats) -> Floats:
-        """Return the marks, and points that close in on each from both sides."""
-        reach = 8 * self.unit
+        """Return the marks, and points that close in on each from both sides, from as far as there is mass."""
+        reach = 64 * self.unit
         ends = np.concatenate([marks[:1] - reach, marks, marks[-1:] + reach])
-        shares = np.concatenate([np.arange(1, 8) / 8, 2.0 ** -np.arange(4, 24, 2)])
+        shares = np.concatenate([np.arange(1, 64) / 128, 2.0 ** -np.arange(8, 28, 2)])
         steps = np.diff(ends)[:, None] * shares
         return np.concatenate([marks, (ends[:-1, None] + steps).ravel(), (ends[1:, None] - steps).ravel()])
 

@@ -28,6 +28,7 @@ from sympy import (
     tanh,
 )
 
+import theory
 from numerics.intervals import OutOfReach
 from theory.densities.floats import to_function, to_noise
 from theory.densities.landscape import Landscape
@@ -188,3 +189,17 @@ def test_a_noise_can_be_sent_to_another_process(psi):
 def test_to_function(expr, points):
     expected = [float(expr.subs({j: point, z: point})) for point in map(Rational, points)]
     assert to_function(expr)(np.array(points)) == pytest.approx(expected, rel=1e-11, abs=0)
+
+
+def test_a_formula_that_cancels_in_floats_is_refused():
+    slash = Density(log((1 - exp(-(z**2) / 2)) / z**2))
+    with pytest.raises(OutOfReach, match="cancellation"):
+        to_noise(slash, Landscape(turns=(Fraction(0),), mode=Fraction(0), width=2.0, complete=True))
+
+
+def test_a_high_degree_keeps_its_digits_at_a_cliff_far_from_the_mode():
+    noise = theory.noise("-(z - 1.4)^50*(z - 3.1)^50 + 2.7*z", log=True)
+    points = np.linspace(0.9, 1.1, 21)
+    expected = -((points - 1.4) ** 50) * (points - 3.1) ** 50 + 2.7 * points
+    heights = noise.psi(points - noise.centre)
+    assert heights - heights[-1] == pytest.approx(expected - expected[-1], rel=1e-9)
