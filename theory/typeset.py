@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from sympy import Add, Basic, Symbol
 from sympy.printing.latex import LatexPrinter
@@ -12,6 +13,7 @@ _GREEK = re.compile(
     "|chi|psi|omega|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
 )
 MOST_TERMS = 13
+MOST_NAMES = 6
 
 
 def tex(expression: object) -> str:
@@ -27,6 +29,13 @@ def plain(expression: object) -> str:
 def sympy_text(expression: object) -> str:
     """Return the text that SymPy would read back, for the `formula` of a row."""
     return str(_Named().doprint(expression))
+
+
+def listed(names: Sequence[str], word: str = "and") -> str:
+    """Join names as a sentence does. Of a long list, the end is only counted."""
+    if len(names) > MOST_NAMES:
+        names = [*names[: MOST_NAMES - 1], f"{len(names) - MOST_NAMES + 1} more"]
+    return f" {word} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 class _Latex(LatexPrinter):

@@ -182,7 +182,7 @@ class _Frame:
         return marks[np.isfinite(marks) & (marks >= lower) & (marks <= upper)]
 
     def _probes(self, marks: Floats) -> Floats:
-        """Return the marks, and points that close in on each from both sides, from as far as there is mass."""
+        """Return the marks, and points that close in on each from as far as there is mass."""
         reach = 64 * self.unit
         ends = np.concatenate([marks[:1] - reach, marks, marks[-1:] + reach])
         shares = np.concatenate([np.arange(1, 64) / 128, 2.0 ** -np.arange(8, 28, 2)])

@@ -15,7 +15,7 @@ from numerics.l0 import laws
 from numerics.noise import Noise
 from numerics.sampling import goodness_of_fit
 from reports.record import Check, Step
-from theory.claims import FALSE_ALARM
+from theory.claims import FALSE_ALARM, agreement
 from theory.densities.balls import ball
 from theory.densities.derivatives import mu
 from theory.densities.floats import origin
@@ -25,7 +25,6 @@ from theory.distributions import Density
 from theory.enclosure import Enclosure, Missing
 from theory.errors import NotADensity
 from theory.l0.definitions import CONSTANTS, DIVERGENCES
-from theory.l0.rule import agreement
 from theory.l0.setting import CLASSIFIERS, Classifier
 from theory.l0.study import Study
 from theory.l0.theorem_3 import replay_check

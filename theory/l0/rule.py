@@ -10,14 +10,15 @@ the finite-d law at the same d, at a confidence that keeps false alarms under `F
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from numerics.intervals import Estimate, Tally
+from numerics.intervals import Estimate
 from reports.record import Check, Claim, Lesson, Paragraph, Step, Table, Verdict
-from theory.claims import FALSE_ALARM, settle
+from theory.claims import agreement, every, settle
 from theory.enclosure import Enclosure, Missing
 from theory.l0.ladder import TOP, TOP_TWO
 from theory.l0.setting import Setting
 from theory.l0.study import Study
 from theory.rows import Result, cell, count
+from theory.typeset import listed
 
 TOLERANCE = 1e-3
 ASSUMPTIONS = tuple(f"assumption-{number}" for number in (1, 2, 3, 4))
@@ -67,23 +68,6 @@ def limit_check(series: Mapping[str, Mapping[int, Value]], limit: Value, setting
     )
 
 
-def agreement(pairs: Iterable[tuple[Tally, Result]], share: float = 1 / 4) -> Check:
-    """Check each simulation against another route, spending this share of the false alarms on all of them."""
-    known = [(tally, other) for tally, other in pairs if isinstance(other, Tally | Estimate)]
-    if not known:
-        return Check(kind="simulation", passed=None, detail="No simulation could be compared.")
-    confidence = 1 - share * FALSE_ALARM / (2 * len(known))
-    apart = [
-        f"{cell(tally)} against {cell(other)}"
-        for tally, other in known
-        if not tally.interval(confidence).overlaps(
-            other.interval(confidence) if isinstance(other, Tally) else other
-        )
-    ]
-    detail = f"{len(known) - len(apart)} of {len(known)} pairs overlap at confidence {confidence:.7f}"
-    return Check(kind="simulation", passed=not apart, detail=": ".join([detail, *apart[:1]]) + ".")
-
-
 def simulation_steps(setting: Setting, cells: Iterable[tuple[int, int]]) -> tuple[Step, ...]:
     """Return the step that holds the truncated classifier's law to the simulators, if any of them ran."""
     check = agreement(
@@ -97,12 +81,6 @@ def simulation_steps(setting: Setting, cells: Iterable[tuple[int, int]]) -> tupl
         "the ladder."
     )
     return () if check.passed is None else (Step(title="Simulation agrees", text=text, check=check),)
-
-
-def every(outcomes: Iterable[bool | None]) -> bool | None:
-    """Three-valued `all`: False if one is, else None if one is."""
-    found = set(outcomes)
-    return False if False in found else None if None in found else True
 
 
 def shown(result: Result | float) -> str:
@@ -150,7 +128,7 @@ def _shortfall(study: Study, lesson: Lesson, found: str) -> str:
 def _assumptions(numbers: Sequence[str], singular: str, plural: str) -> str:
     if len(numbers) == 1:
         return f"Assumption {numbers[0]} {singular}"
-    return f"Assumptions {', '.join(numbers[:-1])} and {numbers[-1]} {plural}"
+    return f"Assumptions {listed(numbers)} {plural}"
 
 
 def rule(study: Study) -> Paragraph:

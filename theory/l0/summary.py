@@ -10,7 +10,7 @@ from theory.enclosure import Enclosure, Missing
 from theory.l0 import planning
 from theory.l0.study import Study
 from theory.rows import cell
-from theory.typeset import plain, tex
+from theory.typeset import listed, plain, tex
 
 
 def read_as(study: Study) -> str:
@@ -39,7 +39,7 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
             _group(word, [id.removeprefix(f"{word.lower()}-") for id in ids if id.startswith(word.lower())])
             for word in ("Assumption", "Theorem")
         )
-        return _listed([*filter(None, groups), *(["the window's limit"] if "window" in ids else [])])
+        return listed([*filter(None, groups), *(["the window's limit"] if "window" in ids else [])])
 
     if any(claim.id == "self-check" and claim.verdict == "contradicted" for claim in claims):
         return "The program's own routes disagree: trust no number in this report."
@@ -59,11 +59,7 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
 
 
 def _group(word: str, numbers: Sequence[str]) -> str:
-    return f"{word}{'s' * (len(numbers) > 1)} {_listed(numbers)}" if numbers else ""
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    return f"{word}{'s' * (len(numbers) > 1)} {listed(numbers)}" if numbers else ""
 
 
 def _numbers(study: Study) -> Iterator[KeyNumber]:

@@ -13,11 +13,11 @@ from sympy import Rational
 
 from numerics.intervals import Estimate
 from reports.record import Check, FigureRef, Lesson, Step, Table
-from theory.claims import Finding
+from theory.claims import Finding, every
 from theory.enclosure import Missing
 from theory.l0.figures.errors import phase_diagram, transition
 from theory.l0.ladder import LARGE_EXPONENTS, SMALL_EXPONENTS, TOP, TOP_TWO, power_budget
-from theory.l0.rule import ASSUMPTIONS, TOLERANCE, Value, conclude, every, reaches, rule, shown
+from theory.l0.rule import ASSUMPTIONS, TOLERANCE, Value, conclude, reaches, rule, shown
 from theory.l0.setting import Setting
 from theory.l0.study import Study
 from theory.rows import cell

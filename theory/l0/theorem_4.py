@@ -12,12 +12,12 @@ import math
 from numerics.intervals import Estimate
 from numerics.l0 import coupling
 from reports.record import Check, FigureRef, Lesson, Step
-from theory.claims import FALSE_ALARM, Finding, cited
+from theory.claims import FALSE_ALARM, Finding, agreement, cited
 from theory.enclosure import Enclosure, Missing
 from theory.l0.figures.densities import overlap
 from theory.l0.figures.ratios import erased_label
 from theory.l0.ladder import LADDER, LARGE_EXPONENTS, TOP, TOP_TWO, power_budget
-from theory.l0.rule import ASSUMPTIONS, agreement, conclude, ladder_table, limit_check, rule, shown
+from theory.l0.rule import ASSUMPTIONS, conclude, ladder_table, limit_check, rule, shown
 from theory.l0.setting import Setting
 from theory.l0.study import Study
 from theory.rows import cell

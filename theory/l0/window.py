@@ -16,11 +16,11 @@ from fractions import Fraction
 from numerics.intervals import Estimate
 from numerics.l0 import window
 from reports.record import Check, FigureRef, Lesson, Paragraph, Step, Table
-from theory.claims import Finding, cited
+from theory.claims import Finding, cited, every
 from theory.enclosure import Missing
 from theory.l0.figures.errors import window_curve
 from theory.l0.ladder import TOP, TOP_TWO
-from theory.l0.rule import ASSUMPTIONS, conclude, every, reaches, rule, shown
+from theory.l0.rule import ASSUMPTIONS, conclude, reaches, rule, shown
 from theory.l0.setting import Setting
 from theory.l0.study import Study
 from theory.rows import cell, count

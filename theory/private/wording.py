@@ -8,7 +8,7 @@ from numerics.intervals import Estimate
 from reports.record import Claim, Paragraph, Tex
 from theory.distributions import Categories, Density, Distribution
 from theory.rows import row
-from theory.typeset import plain
+from theory.typeset import listed, plain
 
 MOST_LABELS = 6
 SOURCE = (
@@ -32,12 +32,6 @@ def describe(distribution: Distribution) -> str:
     if isinstance(distribution, Density):
         return f"density with psi(z) = {plain(distribution.psi)}{support}"
     return f"pmf proportional to {plain(distribution.weight)}{support}"
-
-
-def listed(names: Sequence[str], word: str) -> str:
-    if len(names) > MOST_LABELS:
-        names = [*names[: MOST_LABELS - 1], f"{len(names) - MOST_LABELS + 1} more"]
-    return f" {word} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def having(claims: Sequence[Claim], *verdicts: str) -> str:

@@ -8,8 +8,8 @@ from numerics.chunks import stream
 from numerics.intervals import Estimate, Tally
 from numerics.private.response import at_least
 from reports.record import Check, Step
+from theory.claims import agreement
 from theory.enclosure import Enclosure, Missing
-from theory.l0.rule import agreement
 from theory.private.simple import bounds
 from theory.private.simple.separation import as_ball
 from theory.private.simple.study import REGIMES, Study

@@ -17,7 +17,7 @@ from theory.private.exact import sign
 from theory.private.masses import Weight
 from theory.private.simple.separation import Cells, Intervals, Separation
 from theory.private.simple.series import separate_series
-from theory.private.wording import listed
+from theory.typeset import listed
 
 _MOST_EXACT = 500
 """A formula with rational values on at most this many cells is summed exactly."""

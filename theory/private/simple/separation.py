@@ -21,7 +21,7 @@ from theory.densities.floats import to_noise
 from theory.densities.integrals import integrate
 from theory.distributions import Density
 from theory.enclosure import Enclosure, Missing
-from theory.private.wording import listed
+from theory.typeset import listed
 
 Number: TypeAlias = Expr | Enclosure
 

@@ -22,8 +22,8 @@ from theory.enclosure import Enclosure
 from theory.errors import InputError
 from theory.private.masses import Weight
 from theory.private.simple.separation import Cells, Separation, stretch
-from theory.private.wording import listed
 from theory.timelimit import TimeUp, limited
+from theory.typeset import listed
 
 MOST_CELLS = 2**14
 _RATIO = 1 - Rational(1, 2**20)
