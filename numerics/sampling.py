@@ -14,9 +14,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc
 
 from numerics.arrays import Floats, Function
+from numerics.binomial import at_least
 from numerics.intervals import OutOfReach
 from numerics.noise import Noise
 from numerics.tables import Table
@@ -103,9 +103,7 @@ def goodness_of_fit(
     p, counts, block = np.clip(cdf, 0, 1), np.zeros(len(points)), 1 << 17
     for start in range(0, draws, block):
         counts += np.searchsorted(np.sort(sampler.draw(rng, min(block, draws - start))), points, side="right")
-    at_least = np.where(counts > 0, betainc(counts, draws - counts + 1, p), 1)
-    at_most = np.where(counts < draws, betainc(draws - counts, counts + 1, 1 - p), 1)
-    least = float(np.minimum(at_least, at_most).min())
+    least = float(np.minimum(at_least(counts, draws, p), at_least(draws - counts, draws, 1 - p)).min())
     return Fit(min(1.0, 2 * len(points) * least), float(abs(counts / draws - p).max()), draws)
 
 

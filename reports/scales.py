@@ -24,11 +24,12 @@ _ROOM = 56  # characters of tick labels along an axis
 
 @dataclass(frozen=True)
 class Scale:
-    """An axis from `low` to `high`, which are exponents if it is logarithmic."""
+    """An axis from `low` to `high`: exponents if it is logarithmic, numbers of bars if `counted`."""
 
     low: float
     high: float
     log: bool
+    counted: bool = False
 
     def place(self, values: Series) -> NDArray[np.float64]:
         """Return positions on the axis, with NaN for a value that has none."""
@@ -42,6 +43,9 @@ class Scale:
     def ticks(self) -> tuple[list[float], list[str]]:
         """Return round positions and their labels, as many as have room."""
         low, high = sorted((self.low, self.high))
+        if self.counted and high - low <= 2 * _MOST_TICKS:
+            whole = range(math.ceil(low), math.floor(high) + 1)
+            return [float(place) for place in whole], [number(place) for place in whole]
         for most in range(_MOST_TICKS, 2, -1):
             places, labels = _log_ticks(low, high, most) if self.log else _linear_ticks(low, high, most)
             if sum(len(label) + 3 for label in labels) <= _ROOM:
@@ -112,7 +116,9 @@ def _fitted(axis: Axis, name: Literal["x", "y"], frames: Sequence[Frame]) -> Sca
         return Scale(low - pad, high + pad, axis.log)
     pad = 0 if any(layer.kind == "heatmap" for layer in layers) else _MARGIN * (high - low)
     grounded = name == "y" and not axis.log and 0 <= low <= pad
-    return Scale(0.0 if grounded else low - pad, high + pad, axis.log)
+    bars = [x for layer in layers if layer.kind == "bars" for x in layer.x]
+    counted = name == "x" and not axis.log and bool(bars) and all(x is not None and x % 1 == 0 for x in bars)
+    return Scale(0.0 if grounded else low - pad, high + pad, axis.log, counted)
 
 
 def _linear_ticks(low: float, high: float, most: int) -> tuple[list[float], list[str]]:

@@ -20,8 +20,8 @@ from statistics import fmean
 
 import numpy as np
 
+from numerics.binomial import binomial_estimate, edgeworth
 from numerics.intervals import Estimate, OutOfReach
-from numerics.l0.exact.counts import binomial_estimate, edgeworth
 from numerics.l0.exact.inversion import chance_of_error
 from numerics.l0.exact.ratio import Labels, labels_at
 from numerics.l0.exact.survivors import Erasure, Survivors

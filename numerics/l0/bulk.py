@@ -14,9 +14,10 @@ import numpy as np
 from scipy.special import ndtr
 
 from numerics.arrays import Floats
+from numerics.binomial import binomial_estimate
 from numerics.chunks import run_chunks
 from numerics.intervals import Tally
-from numerics.l0.exact.counts import Rank, binomial_estimate
+from numerics.l0.exact.counts import Rank
 from numerics.l0.exact.ratio import labels_at
 from numerics.l0.exact.terms import Sums
 from numerics.l0.exact.trimmed import Trimmed

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Self, TypeVar
 
 import numpy as np
-from scipy.special import betainc
 
 from numerics.arrays import Bools, Floats, Ints
 
@@ -48,10 +47,3 @@ class RandomisedResponse:
     def debias(self, frequency: Share) -> Share:
         """Return the unbiased estimate of the chance of holding 1, from the share that reported 1."""
         return (frequency - self.flip) / self.contraction
-
-
-def at_least(ones: Ints | int, users: int, chance: Floats | float) -> Floats:
-    """Return the probability of so many ones or more, among reports that are each 1 with this chance."""
-    possible = np.clip(ones, 1, max(users, 1))
-    tail = betainc(possible, max(users, 1) - possible + 1, chance)
-    return np.where(np.less_equal(ones, 0), 1.0, np.where(np.greater(ones, users), 0.0, tail))

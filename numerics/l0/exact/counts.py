@@ -10,39 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from numerics.arrays import Floats
-from numerics.intervals import Estimate
+from numerics.binomial import NORMAL_VARIANCE
 from numerics.l0.exact.remainders import exp_remainder, log_remainder
-
-_NORMAL_VARIANCE = 1e10
-"""From this variance on, one Edgeworth term gives a binomial tail to 1e-11."""
-
-
-def edgeworth(x: ArrayLike, skewness: ArrayLike) -> Floats:
-    """Return the distribution function of a standardised sum, to first order in its skewness."""
-    x = np.clip(x, -40.0, 40.0)
-    bell = np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
-    return np.clip(special.ndtr(x) - np.multiply(skewness, x * x - 1) * bell / 6, 0, 1)
-
-
-def binomial_cdf(k: ArrayLike, n: ArrayLike, p: ArrayLike) -> Floats:
-    """Return P(Bin(n, p) <= k), for whole k."""
-    k, n, p = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in (k, n, np.clip(p, 0, 1))))
-    result = np.array(k >= n, dtype=float)
-    proper, spread = (k >= 0) & (k < n), np.sqrt(n * p * (1 - p))
-    far = proper & (abs(k - n * p) > 50 * (spread + 20))
-    wide = proper & ~far & (spread**2 > _NORMAL_VARIANCE)
-    usual = proper & ~far & ~wide
-    result[far] = (k > n * p)[far]
-    result[wide] = edgeworth((k - n * p + 0.5)[wide] / spread[wide], (1 - 2 * p[wide]) / spread[wide])
-    result[usual] = special.betaincc(k[usual] + 1, (n - k)[usual], p[usual])
-    return result
-
-
-def binomial_estimate(k: int, n: int, p: float, doubt: float) -> Estimate:
-    """Return P(Bin(n, p) <= k) when p is known to within `doubt`."""
-    doubt += 2e-15 * p
-    value, lower, upper = binomial_cdf(float(k), float(n), [p, p + doubt, p - doubt])
-    return Estimate.probability(value, max(upper - value, value - lower) + 1e-13)
 
 
 def log_multinomial(n: ArrayLike, means: Sequence[Floats | float], deviations: Sequence[Floats]) -> Floats:
@@ -126,7 +95,7 @@ class Rank:
         """Return scores whose law is within `drawing_bias` of the true one in total variation."""
         logs = [
             np.log(rng.standard_gamma(shape, size) / shape)
-            if shape < _NORMAL_VARIANCE
+            if shape < NORMAL_VARIANCE
             else rng.standard_normal(size) / math.sqrt(shape)
             for shape in self.shapes
         ]
@@ -134,7 +103,7 @@ class Rank:
 
     @property
     def drawing_bias(self) -> float:
-        return sum(shape**-0.5 for shape in self.shapes if shape >= _NORMAL_VARIANCE)
+        return sum(shape**-0.5 for shape in self.shapes if shape >= NORMAL_VARIANCE)
 
     @cached_property
     def _log_peak(self) -> float:

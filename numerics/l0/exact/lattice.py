@@ -3,7 +3,8 @@
 import numpy as np
 
 from numerics.arrays import Floats
-from numerics.l0.exact.counts import binomial_cdf, log_binomial_pmf
+from numerics.binomial import binomial_cdf
+from numerics.l0.exact.counts import log_binomial_pmf
 
 _MOST_STATES = 400_000
 

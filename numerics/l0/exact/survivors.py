@@ -17,8 +17,9 @@ from functools import cached_property
 import numpy as np
 
 from numerics.arrays import Floats
+from numerics.binomial import binomial_cdf, edgeworth
 from numerics.intervals import Estimate
-from numerics.l0.exact.counts import binomial_cdf, edgeworth, log_binomial_pmf, log_multinomial
+from numerics.l0.exact.counts import log_binomial_pmf, log_multinomial
 from numerics.l0.exact.doubt import ROUNDING
 from numerics.l0.exact.inversion import chance_of_error
 from numerics.l0.exact.measure import Measure

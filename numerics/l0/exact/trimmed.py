@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from numerics.arrays import Floats
+from numerics.binomial import binomial_cdf, binomial_estimate, edgeworth
 from numerics.intervals import Estimate
 from numerics.l0.exact import chebyshev
-from numerics.l0.exact.counts import Rank, binomial_cdf, binomial_estimate, edgeworth, log_binomial_pmf
+from numerics.l0.exact.counts import Rank, log_binomial_pmf
 from numerics.l0.exact.inversion import chance_of_error
 from numerics.l0.exact.ratio import Law
 from numerics.l0.exact.terms import Sums, lowest, whole

@@ -15,8 +15,9 @@ import math
 import numpy as np
 
 from numerics.arrays import Bools, Floats, Ints
+from numerics.binomial import at_least
 from numerics.private.channels import Totals
-from numerics.private.response import RandomisedResponse, at_least
+from numerics.private.response import RandomisedResponse
 
 
 def s_b(reports: Floats, p0: Floats) -> float:

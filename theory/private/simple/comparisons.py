@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from numerics.binomial import at_least
 from numerics.chunks import stream
 from numerics.intervals import Estimate, Tally
-from numerics.private.response import at_least
 from reports.record import Check, Step
 from theory.claims import agreement
 from theory.enclosure import Enclosure, Missing

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from scipy import special
 
+from numerics.binomial import binomial_cdf
 from numerics.l0.exact import chebyshev
-from numerics.l0.exact.counts import Rank, binomial_cdf, log_binomial_pmf
+from numerics.l0.exact.counts import Rank, log_binomial_pmf
 from numerics.l0.exact.measure import Panels, from_panels
 from numerics.l0.exact.remainders import exp_remainder, log_remainder, sin_remainder
 from numerics.l0.exact.transforms import gridded_remainder, summed_remainder

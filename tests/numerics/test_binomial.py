@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from numerics.private.response import at_least
+from numerics.binomial import at_least
 
 
 @pytest.mark.parametrize("users", [0, 1, 7])
