@@ -165,7 +165,7 @@ class Setting:
 
     @cached_property
     def _price_of_a_draw(self) -> int:
-        """How many times dearer than usual a draw is, as it is when the LLR oscillates too fast to tabulate."""
+        """How many times dearer than usual a draw is: more than 1 where no table can follow the LLR."""
         floats = self.study.floats
         assert not isinstance(floats, Missing)
         share = self.numeric(_untabulated_share, floats[1])

@@ -20,7 +20,11 @@ from numerics.l0.exact.measure import NODE_BLUR
 from numerics.noise import Noise
 
 _TOLERANCE = 1e-12
-_MANY_PANELS, _MOST_PANELS = 300, 1200
+_MANY_PANELS, _USUAL_LIMIT, _MOST_PANELS = 300, 600, 1200
+_JUDGED = 1e80
+"""From this d on, errors are held against their limits, and a table may always grow to `_MOST_PANELS`."""
+
+_NEGLIGIBLE = 1e-18
 _FARTHEST = 1e150
 _CERTAIN = 1e120
 """An LLR this large counts as infinite: no 1e100 others can outweigh it."""
@@ -146,7 +150,7 @@ def tabulate(noise: Noise, h: float, d: float) -> Cells:
         order = np.argsort(say)
         slight = order[NODE_BLUR * np.cumsum(say[order]) < cells.influence(1)[1].sum()]
         cells.blur[slight] = np.maximum(cells.blur, NODE_BLUR * np.ptp(cells.values, axis=1))[slight]
-    return cells[(say + doubt > 1e-18) | cells.wild | cells.infinite]
+    return cells[(say + doubt > _NEGLIGIBLE) | cells.wild | cells.infinite]
 
 
 def _marks(noise: Noise) -> Floats:
@@ -214,9 +218,13 @@ def _refined(noise: Noise, h: float, d: float, cells: Cells) -> Cells:
     """Halve the panels that add doubt, the worst first once they are many, until that no longer helps."""
     cells = cells[cells.masses > 0]
     settled = np.maximum(-cells.lower, cells.upper) > _FARTHEST / 4
+    limit = _MOST_PANELS if d >= _JUDGED else 0
     for _ in range(400):
-        doubt = cells.influence(d)[1] * ~(settled | cells.thin)
-        room = _MOST_PANELS - doubt.size
+        say, doubt = cells.influence(d)
+        # Panels that will be dropped cost nothing later, and a heavy tail has hundreds.
+        size = np.count_nonzero(say + doubt > _NEGLIGIBLE)
+        limit = limit or min(max(3 * size // 2, _USUAL_LIMIT), _MOST_PANELS)
+        doubt, room = doubt * ~(settled | cells.thin), limit - size
         worst = np.argsort(-doubt, kind="stable")[: max(room, 0)]
         enough = _TOLERANCE if doubt.size < _MANY_PANELS else max(doubt.max() / 1e3, tolerance_at(d) / 100)
         worst = worst[doubt[worst] > enough]

@@ -156,7 +156,7 @@ class GeneralRoute:
         upper = ball(mu) * variation.ball
         allowance = 4 * upper.rad() + upper * arb(2) ** -self._effort.bits
         # At a smooth turn the gap is of second order in mu, and at a kink it is larger.
-        if not (upper.is_finite() and upper * power(ball(mu) / self._mass.length, 2) < allowance):
+        if not (variation.has_bits(4) and upper * power(ball(mu) / self._mass.length, 2) < allowance):
             return None
         turns = enumerate(self._relief.turns)
         lower = self._windows([(turn - mu, turn + mu, (-1) ** i) for i, turn in turns], scale)
