@@ -222,7 +222,7 @@ def _refined(noise: Noise, h: float, d: float, cells: Cells) -> Cells:
     for _ in range(400):
         say, doubt = cells.influence(d)
         # Panels that will be dropped cost nothing later, and a heavy tail has hundreds.
-        size = np.count_nonzero(say + doubt > _NEGLIGIBLE)
+        size = int(np.count_nonzero(say + doubt > _NEGLIGIBLE))
         limit = limit or min(max(3 * size // 2, _USUAL_LIMIT), _MOST_PANELS)
         doubt, room = doubt * ~(settled | cells.thin), limit - size
         worst = np.argsort(-doubt, kind="stable")[: max(room, 0)]

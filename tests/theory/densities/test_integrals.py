@@ -7,6 +7,7 @@ from sympy import Abs, Rational, S, atan, besselk, cos, erf, erfc, exp, gamma, l
 
 from tests.theory.densities.families import FAMILIES, assert_holds, density, expected
 from theory.densities.integrals import integrate
+from theory.densities.quadrature import general
 from theory.distributions import z
 from theory.enclosure import Missing
 
@@ -188,6 +189,13 @@ def test_an_endless_oscillation_gives_few_digits_and_says_so():
 @pytest.mark.parametrize("psi", ["-log(1 + z**2)/2", "-z**2*(1 + sin(z))"])
 def test_what_cannot_be_normalised_has_no_normaliser(psi):
     assert isinstance(of(psi).log_normalizer, Missing)
+
+
+def test_a_failure_to_normalise_is_paid_for_once(monkeypatch):
+    integrals = of("-z**2*(1 + cos(z))")
+    failure = integrals.log_normalizer
+    monkeypatch.delattr(general, "integral")
+    assert isinstance(failure, Missing) and integrals.fisher == integrals.tv(S.One) == failure
 
 
 def test_moments_and_far_tails_of_a_polynomial():

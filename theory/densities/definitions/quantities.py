@@ -10,7 +10,7 @@ from sympy import Expr, Rational
 
 from numerics.intervals import OutOfReach
 from theory.densities.definitions.evaluation import Function, compiled, exp, number
-from theory.densities.definitions.tanh_sinh import Integrand, integrals
+from theory.densities.definitions.tanh_sinh import EVALUATIONS, Integrand, integrals
 from theory.densities.integrals import integrate
 from theory.densities.quadrature.charts import smooth_pieces
 from theory.distributions import Density, z
@@ -24,6 +24,8 @@ FIXED = ("log_normalizer", "mean", "variance", "fisher", "mean_abs_score")
 SHIFTED = ("tv", "kl", "kl_reverse", "hellinger2")
 MOST_DIGITS = 40
 MOST_PEAKS = 24
+LONG_FORMULA = 100
+"""A formula with more operations than this gets fewer evaluations, in proportion."""
 
 
 def from_definitions(
@@ -79,6 +81,8 @@ class _Unnormalised:
         self._ends = [(number(piece.lower), number(piece.upper)) for piece in pieces]
         self._psi = [compiled(piece.psi) for piece in pieces]
         self._slope = [compiled(piece.psi.diff(z)) for piece in pieces]
+        longest = max(LONG_FORMULA, *(piece.psi.count_ops() for piece in pieces))
+        self._evaluations = EVALUATIONS * LONG_FORMULA // longest
         self._kinks = {end for ends in self._ends for end in ends if mpmath.isfinite(end)}
         self.peak = self._near(self._mode) if peak is None else peak
         turns = [number(Rational(turn)) for turn in landscape.turns]
@@ -193,9 +197,8 @@ class _Unnormalised:
                 yield a
 
     def _integrals(self, integrand: Integrand, cuts: list[mpf], mu: mpf = 0) -> list[Sum]:
-        return integrals(
-            integrand, [-mpmath.inf, *sorted(set(cuts)), mpmath.inf], self._reach + mu, self._bits
-        )
+        ends = [-mpmath.inf, *sorted(set(cuts)), mpmath.inf]
+        return integrals(integrand, ends, self._reach + mu, self._bits, self._evaluations)
 
 
 def _settled(value: Sum) -> Sum:

@@ -104,11 +104,13 @@ class _Interval:
         return terms
 
 
-def integrals(f: Integrand, cuts: Sequence[mpf], reach: mpf, bits: int) -> list[tuple[mpf, mpf]]:
+def integrals(
+    f: Integrand, cuts: Sequence[mpf], reach: mpf, bits: int, evaluations: int = EVALUATIONS
+) -> list[tuple[mpf, mpf]]:
     """Return each integral from the first cut to the last, with its error. The tails have scale `reach`."""
     intervals = [_Interval(f, *ends, reach, bits) for ends in pairwise(cuts)]
     spent = sum(interval.evaluations for interval in intervals)
-    while spent < EVALUATIONS:
+    while spent < evaluations:
         scales = _totals([interval.sizes for interval in intervals])
         shares = [_share(interval, scales) for interval in intervals]
         if sum(shares) < mpmath.ldexp(1, -bits):

@@ -117,16 +117,23 @@ class GeneralRoute:
         with self._precision(mu):
             return self._whole([(p.chart, p.hellinger2()) for p in self._shifted(2 * mu)], self._repeated)
 
-    @cached_property
+    @property
     def _mass(self) -> Integral:
+        if isinstance(self._weighing, Exception):
+            raise self._weighing.with_traceback(None)
+        return self._weighing
+
+    @cached_property
+    def _weighing(self) -> Integral | Absent | OutOfReach:
+        """A, or why there is none. A failure is kept too, since it took all the work allowed."""
         try:
             with ctx.workprec(self._base_precision):
                 parts = [(_density(psi), Cell(ZERO, ball(chart.length))) for chart, psi in self._curves()]
                 mass = integral(parts, self._planned.times(CONSTANT_ALLOWANCE))
         except Divergent:
-            raise Absent("The density has an infinite integral.") from None
+            return Absent("The density has an infinite integral.")
         if not mass.has_bits(4):
-            raise OutOfReach("The density could not be normalised: its integral may be infinite.")
+            return OutOfReach("The density could not be normalised: its integral may be infinite.")
         return mass
 
     @cached_property
@@ -144,8 +151,10 @@ class GeneralRoute:
 
     @cached_property
     def _relief(self) -> Relief:
+        # Where the turns never end, finding more of them only slows all that is built on them.
+        effort = self._effort.times(1 if self._effort.oscillates else CONSTANT_ALLOWANCE)
         with self._precision():
-            return Relief(self._charts, self._mass, self._effort)
+            return Relief(self._charts, self._mass, effort)
 
     def _tv_from_turns(self, mu: Expr, scale: arb) -> Value | None:
         """Return A times TV, if mu is so small that the two bounds are as close as those of E|score|."""
