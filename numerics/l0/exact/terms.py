@@ -99,7 +99,8 @@ def _tail(measure: Measure, masses: Floats, slack: float) -> tuple[Floats, Float
     """Return the level under each mass, the mass from that level on, and the mean excess over it."""
     levels = measure.level_under(masses, slack)
     reached, excess = measure.beyond(levels, np.ones_like, lambda gap: gap)
-    return levels, reached, excess
+    # In a light panel that is not resolved, rounding can put far more mass above a level than was asked for.
+    return levels, reached, np.minimum(excess, 2 * masses * (measure.top - levels))
 
 
 @dataclass(frozen=True, eq=False)

@@ -209,3 +209,11 @@ def test_what_cannot_be_computed_is_refused_with_a_reason():
         laws.bayes_error(noise_of("log(1 - z^2)", "-1", "1"), 1.0, 10**100)
     with pytest.raises(OutOfReach, match="too far apart"):
         laws.bayes_error(noise_of(NORMAL), 1e-200, 10)
+
+
+def test_a_far_tail_that_overtakes_a_valley_does_not_upset_the_trimmed_sum():
+    # The score is steep in the valleys too, so the tail's last panel seems too light to refine.
+    bumps = "+".join(f"{1 + i % 3}*exp(-(z - {3 * i})^2/{1 + i % 2})" for i in range(12))
+    noise, d = noise_of(f"log({bumps})"), 10**100
+    limit = laws.bayes_error(noise, 1.0, d).value
+    assert laws.truncated_error(noise, 1.0, d, 10**25).value == pytest.approx(limit, abs=1e-8)
