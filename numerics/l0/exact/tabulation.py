@@ -101,8 +101,13 @@ class Cells:
         sigma = math.sqrt((self.density * values**2 @ chebyshev.WEIGHTS).sum() / total) or 1.0
         largest = abs(values).max(axis=1)
         size = np.maximum(largest / sigma, 1)
+        # A panel may start among a valley's values and end far beyond. Only a small table can follow it.
+        few = masses.size < _MANY_PANELS
         tail = np.minimum(
-            *(_reaching(side.highs, side.lows, masses * finite) for side in (doubt, doubt.reflected()))
+            *(
+                _reaching(side.highs, side.highs if few else side.lows, masses * finite)
+                for side in (doubt, doubt.reflected())
+            )
         )
         lever = max(math.sqrt(d), d * sigma)
         gain = np.maximum(size, np.minimum(lever, 1 / (size * (tail + 1 / d))))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, special
 
+import theory
 from numerics.intervals import OutOfReach
 from numerics.l0 import direct, expansion, laws
 from numerics.l0.exact.tabulation import is_symmetric, quadrature
@@ -217,3 +218,19 @@ def test_a_far_tail_that_overtakes_a_valley_does_not_upset_the_trimmed_sum():
     noise, d = noise_of(f"log({bumps})"), 10**100
     limit = laws.bayes_error(noise, 1.0, d).value
     assert laws.truncated_error(noise, 1.0, d, 10**25).value == pytest.approx(limit, abs=1e-8)
+    assert laws.truncated_error(noise, 1.0, 10**80, 10**32).error < 1e-10
+
+
+def test_a_level_within_rounding_of_the_top_keeps_the_mean():
+    noise = noise_of("log(0.023*exp(-0.2*(z - 6.5)^2) + 0.24*exp(-60*(z - 2)^2))")
+    limit = laws.bayes_error(noise, 0.15016234104876897, 10**100).value
+    assert laws.clipped_error(noise, 0.15016234104876897, 10**100, 10**25).value == pytest.approx(
+        limit, abs=1e-8
+    )
+
+
+@pytest.mark.parametrize("psi", ["-z^100 + 3*z^99 + z", "-0.001*z^14 + 0.031*z^13 + 1.7*z^11 - 11*z^7"])
+def test_a_very_narrow_mode_of_a_high_degree_is_normal(psi):
+    noise = noise_of(psi)
+    c = float(theory.fisher_information(psi, log=True)) ** -0.5
+    assert laws.bayes_error(noise, c, 10**4).value == pytest.approx(math.erfc(0.5**0.5) / 2, abs=1e-8)
