@@ -38,7 +38,7 @@ def _follows(noise: Noise, psi: Formula, centre: fmpq, points: Floats) -> bool:
     step = arb(noise.width) / 10**40
     places = [arb(float(point)) + centre for point in points]
     values = [psi(place) for place in places]
-    top = int(np.argmax([float(value - values[0]) for value in values]))
+    top = max(range(points.size), key=lambda index: values[index].mid())
     drops = np.array([float(value - values[top]) for value in values])
     slopes = np.array([float((psi(x + step) - at) / step) for x, at in zip(places, values, strict=True)])
     heights = noise.psi(points)

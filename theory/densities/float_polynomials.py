@@ -85,6 +85,7 @@ class Expansions:
     @classmethod
     def fitted(cls, polynomial: fmpq_poly, probes: Floats, unit: float, floor: float) -> Self:
         """Add anchors until at no probe the terms are far larger than their sum, or than `floor`."""
+        unit = max(unit, _least_unit(polynomial))
         fit = cls.about(polynomial, np.zeros(1), unit)
         while polynomial.degree() > 1:
             with np.errstate(all="ignore"):
@@ -134,6 +135,15 @@ class Expansions:
             return self.table[:, 0], points * (1 / self.unit)
         nearest = np.searchsorted((self.anchors[1:] + self.anchors[:-1]) / 2, points)
         return self.table.take(nearest, axis=1), (points - self.anchors.take(nearest)) / self.unit
+
+
+def _least_unit(polynomial: fmpq_poly) -> float:
+    """Return the power of two under which the leading coefficient, and with it the tails, would underflow."""
+    if polynomial.degree() < 1:
+        return 0.0
+    lead = polynomial.leading_coefficient()
+    size = lead.p.bit_length() - lead.q.bit_length()
+    return 2.0 ** min(max((-800 - size) // polynomial.degree(), -1000), 1000)
 
 
 def _expand(polynomial: fmpq_poly, anchor: float, unit: float) -> list[float]:

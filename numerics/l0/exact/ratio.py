@@ -132,9 +132,14 @@ def mean_of(
     summed = measure.integral(lambda value: value), doubt.in_sum() + residual
     divergence = measure.integral(lambda value: exp_remainder(-value))
     by_identity = divergence + missing, float(doubt.in_divergence().sum()) + missing_doubt
-    # They differ when the labels are so far apart that these panels miss the other label's mass.
-    usable = by_identity[1] < summed[1] and abs(by_identity[0] - summed[0]) <= 2 * summed[1]
-    return by_identity if usable else summed
+    if summed[1] <= by_identity[1]:
+        return summed
+    # The identity fails when the labels are so far apart that these panels miss the other label's mass.
+    gap = abs(by_identity[0] - summed[0])
+    if gap <= 2 * summed[1] or max(measure.top, -measure.bottom) < 1e-3:
+        return by_identity
+    # A small gap may as well be the fault of the sum.
+    return summed[0], max(summed[1], gap if gap <= 100 * summed[1] else 0)
 
 
 def _infinite_mass(cells: Cells) -> tuple[float, float]:

@@ -148,7 +148,7 @@ class Trimmed:
         if not (span := self.span(1e-3 * tolerance)):
             return 0.0, 0.0
         # A table that is in doubt sets the accuracy that is worth working for, and a large one the price.
-        tolerance = max(tolerance, whole(self.law).shape_doubts(float(self.d))[0] / 10)
+        tolerance = max(tolerance, min(whole(self.law).shape_doubts(float(self.d))[0] / 10, 0.01))
         most = _MOST_PANELS if len(self.law.finite.panels) < _LARGE_TABLE else 0
         # The chance moves with the score at a rate of about sqrt(r/d), and bends at 1/sqrt(r).
         gentle = 1e3 < self.r < 1e-3 * self.d

@@ -234,3 +234,9 @@ def test_a_very_narrow_mode_of_a_high_degree_is_normal(psi):
     noise = noise_of(psi)
     c = float(theory.fisher_information(psi, log=True)) ** -0.5
     assert laws.bayes_error(noise, c, 10**4).value == pytest.approx(math.erfc(0.5**0.5) / 2, abs=1e-8)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_table_that_is_all_doubt_is_declined_without_a_warning():
+    with pytest.raises(OutOfReach):
+        laws.truncated_error(noise_of("-z^2 - 1/z^2"), 1.0, 100, 2)
