@@ -131,6 +131,12 @@ def test_a_spike_too_light_to_weigh_still_carries_the_information():
     assert_holds(integrals.fisher, (1 + S(10) ** 20) / (1 + S(10) ** -40))
 
 
+def test_formulas_that_cancel_at_zero_or_in_the_tails():
+    assert_holds(of("log(tanh(z + 1) - tanh(z - 1))").log_normalizer, log(4))
+    assert_holds(of("log((1 - exp(-z**2/2))/z**2)").log_normalizer, log(2 * pi) / 2, digits=15)
+    assert of("-z/tanh(z)").landscape.width == pytest.approx(1.915, rel=0.05)
+
+
 def test_squares_in_disguise():
     assert_holds(of("log(1 - tanh(z/2)**2)").fisher, Rational(1, 3))
     assert_holds(of("-sqrt(z**2 - 2*z + 1)").tv(S.Half), 1 - exp(-S.Half))

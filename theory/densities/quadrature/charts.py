@@ -119,7 +119,12 @@ def _moved(node: Expr, variable: Expr) -> Expr:
 
 
 def _factored(total: Expr) -> Expr:
-    """Write 1 ± cos, 1 ± tanh, 1 - tanh² and 1 - exp as products, which keep their digits near zero."""
+    """Write 1 ± cos, 1 ± tanh, tanh ± tanh, 1 - tanh² and 1 - exp as products, which do not cancel."""
+    if len(total.args) == 2 and total.is_Add:
+        (a, first), (b, second) = (term.as_independent(z, as_Add=False) for term in total.args)
+        if isinstance(first, sympy.tanh) and isinstance(second, sympy.tanh) and a in (b, -b):
+            x, y = first.args[0], second.args[0]
+            return a * sympy.sinh(x + b / a * y) / (sympy.cosh(x) * sympy.cosh(y))
     constant, rest = total.as_independent(z, as_Add=True)
     factor, function = rest.as_independent(z, as_Add=False)
     if constant == 0 or constant not in (factor, -factor):
@@ -132,5 +137,5 @@ def _factored(total: Expr) -> Expr:
     if function.is_Pow and isinstance(function.base, sympy.tanh) and (function.exp, sign) == (2, -1):
         return constant / sympy.cosh(function.base.args[0]) ** 2
     if isinstance(function, sympy.exp) and sign == -1 and (x := function.args[0]).subs(z, 0) == 0:
-        return 2 * factor * sympy.exp(x / 2) * sympy.sinh(x / 2)
+        return factor * sympy.tanh(x / 2) * (function + 1)
     return total

@@ -106,6 +106,10 @@ class Germ(Arithmetic):
         size = self.abs_upper()
         return self * Span(ONE, size.cosh()) if size < 1 else super().sinh()
 
+    def tanh(self) -> "Germ":
+        size = self.abs_upper()
+        return self * Span(1 - size * size / 3, ONE) if size < 1 else self.constant(self.span().tanh())
+
     def sgn(self) -> "Germ":
         return self.constant(self._single().c.sgn())
 
