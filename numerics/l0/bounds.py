@@ -27,7 +27,7 @@ from numerics.l0.exact.ratio import Labels, labels_at
 from numerics.l0.exact.survivors import Erasure, Survivors
 from numerics.l0.exact.tabulation import tolerance_at
 from numerics.l0.exact.terms import Sums, whole
-from numerics.l0.laws import USELESS, average, bayes_error, vouched
+from numerics.l0.laws import USELESS, average, banded, bayes_error, vouched
 from numerics.l0.levels import erasure_bands
 from numerics.noise import Noise
 
@@ -49,10 +49,10 @@ def optimal_error_lower(noise: Noise, c: float, d: int, k: int) -> tuple[Estimat
         bounds = {"bayes": bayes_error(noise, c, d), **bounds}
     if bounds["midpoint"].lower < 0.5 - 1e-12:
         if rate := _best_rate(labels, d, k, lambda rate: _erasure_guess(labels, d, k, rate)):
-            bounds["erasure"] = erasure_bound(labels, d, k, rate)
+            bounds["erasure"] = banded(erasure_bound(labels, d, k, rate))
         counted = 2 * k <= _MOST_COUNTED
         if counted and (rate := _best_rate(labels, d, k, lambda rate: _count_guess(labels, d, k, rate))):
-            bounds["exact-count"] = exact_count_bound(labels, d, k, rate)
+            bounds["exact-count"] = banded(exact_count_bound(labels, d, k, rate))
     name = max(
         (name for name in bounds if bounds[name].error <= USELESS),
         key=lambda name: bounds[name].lower,

@@ -58,7 +58,7 @@ def phase_diagram(setting: Setting) -> tuple[Figure, ...]:
     powers, exponents = range(2, 43, 2), np.arange(10, 71, 2.5) / 100
     grid = [[_best(setting, power, exponent) for power in powers] for exponent in exponents]
     layers = (
-        Layer(kind="heatmap", label="robust error", x=powers, y=exponents, grid=grid),
+        Layer(kind="heatmap", label="robust error", x=powers, y=exponents, grid=tuple(grid)),
         Layer(kind="hline", label="k = √d", y=[0.5], colour=-1, dashed=True),
     )
     figure = Figure(
