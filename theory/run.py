@@ -74,6 +74,13 @@ def _report(problem: Problem, wanted: tuple[str, ...]) -> Report:
             raise problem.locate(error) from None
 
 
+def _report_on_a_worker(problem: Problem, wanted: tuple[str, ...]) -> Report:
+    # Sending its chunks back to the cluster would free the worker for a second point, which would then
+    # wait for the lock that this one holds, in the only thread to which this one can return.
+    with workers(jobs=1):
+        return _report(problem, wanted)
+
+
 def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ...]) -> Report:
     everything = frozenset((*catalogue.claims, *catalogue.quantities))
     chosen = frozenset(wanted) or everything
@@ -106,8 +113,8 @@ def _sweep(sweep: Sweep, wanted: tuple[str, ...], on_cluster: bool) -> Report:
     from theory.l0.sweep import compare
 
     # On one machine the points take turns, and each spreads its own simulations over the cores.
-    each = spread if on_cluster else map
-    points = tuple(each(partial(_report, wanted=wanted), [problem for _, problem in sweep.points]))
+    each, work = (spread, _report_on_a_worker) if on_cluster else (map, _report)
+    points = tuple(each(partial(work, wanted=wanted), [problem for _, problem in sweep.points]))
     return Report(**_provenance(sweep, wanted), **compare(sweep, points), points=points)
 
 

@@ -39,8 +39,8 @@ def test_work_runs_in_both_workers(client):
     assert seen == set(client.run(os.getpid).values()) and os.getpid() not in seen
 
 
-def test_a_sweep_gives_the_local_numbers(client):
-    sweep = PROBLEM | {"psi": "-z^4 + b*z^2", "parameters": {"b": [0, 1]}, "trials": 500}
+def test_a_sweep_with_more_points_than_workers_gives_the_local_numbers(client):
+    sweep = PROBLEM | {"psi": "-z^4 + b*z^2", "parameters": {"b": [0, 1, 2, 3, 4]}, "trials": 500}
     before = sum(tasks_done(client).values())
     remote = theory.verify(sweep, only="fisher,bayes_error", scheduler=client.scheduler.address)
     assert sum(tasks_done(client).values()) > before
