@@ -15,12 +15,11 @@ SECONDS = 20
 
 @dataclass(frozen=True)
 class Piece:
-    """psi on an open interval with exact ends. `analytic` says that it is proved real-analytic there."""
+    """psi on an open interval with exact ends."""
 
     lower: Expr
     upper: Expr
     psi: Expr
-    analytic: bool = True
 
 
 @lru_cache(maxsize=256)
@@ -34,5 +33,5 @@ def pieces(density: Density) -> tuple[Piece, ...] | None:
     try:
         found = [Piece(*cell) for cell in limited(positive_cells, density, seconds=SECONDS)]
     except (Unknown, Depends, TimeUp, *BEYOND_SYMPY):
-        found = [Piece(*density.support, density.psi, analytic=False)]
+        found = [Piece(*density.support, density.psi)]
     return None if any(piece.psi.has(Abs, Max, Min, Piecewise) for piece in found) else tuple(found)

@@ -287,13 +287,3 @@ def is_symmetric(noise: Noise) -> bool:
         return bool(
             np.all((abs(here - there) <= np.minimum(rounding, 1e-9)) | (np.maximum(here, there) < -300))
         )
-
-
-def quadrature(noise: Noise) -> tuple[Floats, Floats]:
-    """Return ascending centred nodes, and weights that add up to 1, for expectations under the noise.
-
-    They leave out a mass of under 1e-17, which the moments of a heavy tail may still feel.
-    """
-    cells = tabulate(noise, 1e-30 * noise.width, 1e20)
-    cells = cells[np.argsort(cells.lower)]
-    return chebyshev.points(cells.lower, cells.upper).ravel(), (cells.density * chebyshev.WEIGHTS).ravel()

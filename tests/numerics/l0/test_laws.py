@@ -7,7 +7,7 @@ from scipy import integrate, special
 import theory
 from numerics.intervals import OutOfReach
 from numerics.l0 import direct, expansion, laws
-from numerics.l0.exact.tabulation import is_symmetric, quadrature
+from numerics.l0.exact.tabulation import is_symmetric
 from numerics.l0.levels import huber_levels
 from tests.numerics.formula_noise import noise_of
 from tests.numerics.l0.staircase import Staircase
@@ -195,12 +195,6 @@ def test_the_expansion_approaches_the_exact_law(psi, d, k, distance):
 def test_symmetry_is_found_about_any_point_and_not_imagined():
     assert is_symmetric(noise_of("-(z - 3)^4 + 2*(z - 3)^2"))
     assert not is_symmetric(noise_of("-z^4 + 2*z^2 + z/10^9"))
-
-
-def test_the_quadrature_rule_gives_the_moments():
-    nodes, weights = quadrature(noise_of(GUMBEL))
-    mean = weights @ nodes
-    assert (mean, weights @ (nodes - mean) ** 2) == pytest.approx((np.euler_gamma, math.pi**2 / 6), rel=1e-12)
 
 
 def test_what_cannot_be_computed_is_refused_with_a_reason():

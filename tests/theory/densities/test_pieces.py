@@ -35,5 +35,5 @@ def test_infinitely_many_kinks_give_no_pieces():
     assert of("-z^2 - abs(sin(z))") is None
 
 
-def test_a_formula_that_is_not_proved_analytic_says_so():
-    assert [piece.analytic for piece in of("(1 + sin(z))*exp(-z^2)", log=False)] == [False]
+def test_a_formula_whose_zeros_cannot_be_listed_stays_whole():
+    assert len(of("(1 + sin(z))*exp(-z^2)", log=False)) == 1

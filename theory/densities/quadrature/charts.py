@@ -64,7 +64,7 @@ def smooth_pieces(density: Density) -> tuple[Piece, ...]:
     if density.psi.has(Piecewise):
         raise OutOfReach("The points at which the formula changes from one piece to the next were not found.")
     psi = density.psi.replace(lambda node: isinstance(node, Min | Max), lambda node: node.rewrite(Abs))
-    return (Piece(*density.support, _sided(psi), analytic=False),)
+    return (Piece(*density.support, _sided(psi)),)
 
 
 def atlas(*layers: Sequence[Piece], cuts: Iterable[Expr] = ()) -> list[Chart]:
