@@ -8,6 +8,8 @@ from reports.record import Claim, KeyNumber, Summary
 from theory.densities.derivatives import derivative
 from theory.enclosure import Enclosure, Missing
 from theory.l0 import planning
+from theory.l0.ladder import TOP, TOP_TWO
+from theory.l0.rule import reaches
 from theory.l0.study import Study
 from theory.rows import cell
 from theory.typeset import listed, plain, tex
@@ -27,7 +29,7 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
         formula=rf"\psi(z) = {tex(study.density.psi)}{support}",
         sentence=_sentence(study, claims),
         numbers=tuple(_formulas(study) if study.symbolic else _numbers(study)),
-        answers=tuple(_answers(study)),
+        answers=(*_beyond_the_paper(study, claims), *_answers(study)),
         figure="density" if study.noise else None,
     )
 
@@ -88,6 +90,21 @@ def _formulas(study: Study) -> Iterator[KeyNumber]:
         if formula is not None:
             text = plain(formula)
             yield KeyNumber(label=label, value=text if len(text) <= 50 else "see the report", note=note)
+
+
+def _beyond_the_paper(study: Study, claims: Sequence[Claim]) -> Iterator[str]:
+    """Say what becomes of Theorem 2's limit when the theorem does not apply."""
+    if not any(claim.id == "theorem-2" and claim.verdict == "not-applicable" for claim in claims):
+        return
+    setting = study.ladder
+    errors = {d: setting.error("truncated", d, 0) for d in TOP_TWO}
+    if isinstance(errors[TOP], Missing):
+        return
+    found = f"at d = 1e100 the error with no adversary is {cell(errors[TOP])}"
+    if isinstance(setting.limit, Missing):
+        yield f"The limit Q(c√I) does not describe this noise: {found}."
+    elif reaches(errors, setting.limit, setting):
+        yield f"The limit Q(c√I) holds anyway: {found}."
 
 
 def _answers(study: Study) -> Iterator[str]:

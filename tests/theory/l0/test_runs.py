@@ -131,6 +131,12 @@ def test_noise_with_no_finite_information_is_reported(psi):
     assert report.claim("theorem-2").verdict == "not-applicable" and report.quantity("fisher").reason
 
 
+@pytest.mark.parametrize(("family", "words"), [("laplace", "holds anyway"), ("uniform", "does not describe")])
+def test_the_first_screen_says_what_becomes_of_the_limit(family, words):
+    report = theory.verify({"family": family, "d": 1000, "k": 1, "trials": 0})
+    assert report.exit_status == 1 and words in report.summary.answers[0]
+
+
 def test_symbolic_parameters_leave_out_what_needs_numbers():
     report = theory.verify({"psi": "-a*z^4 + b*z^2", "parameters": {"a": "positive", "b": "real"}})
     assert not {claim.id for claim in report.claims} & set(THEOREMS)
