@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from sympy import Add, Basic, Symbol
+from sympy import Add, Basic, Symbol, oo
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
@@ -29,6 +29,11 @@ def plain(expression: object) -> str:
 def sympy_text(expression: object) -> str:
     """Return the text that SymPy would read back, for the `formula` of a row."""
     return str(_Named().doprint(expression))
+
+
+def on_support(lower: Basic, upper: Basic) -> str:
+    """Return the words that follow a formula to give its support: none for the whole line."""
+    return "" if (lower, upper) == (-oo, oo) else f" on [{plain(lower)}, {plain(upper)}]"
 
 
 def listed(names: Sequence[str], word: str = "and") -> str:

@@ -17,11 +17,12 @@ from numerics.arrays import Floats
 from numerics.binomial import binomial_estimate
 from numerics.chunks import run_chunks
 from numerics.intervals import Tally
+from numerics.l0.classifiers import Classifier
 from numerics.l0.exact.counts import Rank
 from numerics.l0.exact.ratio import labels_at
 from numerics.l0.exact.terms import Sums
 from numerics.l0.exact.trimmed import Trimmed
-from numerics.l0.laws import Classifier, worst_sums
+from numerics.l0.laws import worst_sums
 from numerics.noise import Noise
 
 _CHUNK = 1 << 16

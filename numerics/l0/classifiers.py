@@ -7,13 +7,14 @@ rule exact in floats:
 - An LLR beyond ±`CERTAIN`, or infinite, counts as ±`CERTAIN`, so no sum overflows or is undefined.
 """
 
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Floats, Ints
 
+Classifier: TypeAlias = Literal["truncated", "clipped"]
 Levels: TypeAlias = tuple[float, float]
 """The levels A < 0 < B to which LLRs are clipped."""
 

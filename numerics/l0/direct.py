@@ -14,7 +14,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,13 +22,11 @@ from numerics.arrays import Bools, Floats, Ints
 from numerics.chunks import spread, stream
 from numerics.intervals import OutOfReach, Tally
 from numerics.l0 import attacks, classifiers
-from numerics.l0.classifiers import Levels, label_of, saturated, settled
+from numerics.l0.classifiers import Classifier, Levels, label_of, saturated, settled
 from numerics.l0.sums import Accumulator, Sums
 from numerics.noise import Noise
 from numerics.sampling import Sampler
 from numerics.tables import Table
-
-Classifier: TypeAlias = Literal["truncated", "clipped"]
 
 LABELS = (1, -1)
 LARGEST_D = 10**7

@@ -11,17 +11,15 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
 
 from numerics.intervals import Estimate, OutOfReach
+from numerics.l0.classifiers import Classifier
 from numerics.l0.exact.ratio import Labels, Law, labels_at, tabulate_labels
 from numerics.l0.exact.tabulation import tolerance_at
 from numerics.l0.exact.terms import Sums, whole
 from numerics.l0.exact.trimmed import Trimmed
 from numerics.l0.levels import huber_bands
 from numerics.noise import Noise
-
-Classifier = Literal["truncated", "clipped"]
 
 USELESS = 0.02
 """An error estimate beyond this is reported as a failure, not as a number."""

@@ -12,11 +12,13 @@ from sympy import Expr, Poly, Rational, Symbol, log
 from numerics.chunks import stream
 from numerics.intervals import Estimate
 from numerics.l0 import laws
+from numerics.l0.classifiers import Classifier
 from numerics.noise import Noise
 from numerics.sampling import goodness_of_fit
 from reports.record import Check, Step
 from theory.claims import FALSE_ALARM, agreement
 from theory.densities.balls import ball
+from theory.densities.definitions import CONSTANTS, DIVERGENCES
 from theory.densities.derivatives import mu
 from theory.densities.floats import origin
 from theory.densities.integrals import integrate
@@ -24,8 +26,7 @@ from theory.densities.regularity import examine
 from theory.distributions import Density
 from theory.enclosure import Enclosure, Missing
 from theory.errors import NotADensity
-from theory.l0.definitions import CONSTANTS, DIVERGENCES
-from theory.l0.setting import CLASSIFIERS, Classifier
+from theory.l0.setting import CLASSIFIERS
 from theory.l0.study import Study
 from theory.l0.theorem_3 import replay_check
 from theory.rows import count

@@ -5,13 +5,11 @@ from typing import Any
 
 from sympy import Expr
 
-from theory.densities.definitions import from_definitions
+from theory.densities.definitions import CONSTANTS, DIVERGENCES, from_definitions
 from theory.distributions import Density
 from theory.enclosure import Enclosure, Missing
 from theory.timelimit import TimeUp, started
 
-CONSTANTS = ("log_normalizer", "mean", "variance", "fisher", "mean_abs_score")
-DIVERGENCES = ("tv", "kl", "kl_reverse", "hellinger2")
 SECONDS = 120
 
 

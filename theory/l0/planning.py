@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from numerics.l0 import planning
+from numerics.l0.classifiers import Classifier
 from reports.prose import literal
 from reports.record import Block, Paragraph, Quantity, Section, Table
 from theory.claims import Exhibit
 from theory.enclosure import Missing
 from theory.errors import InputError
-from theory.l0.setting import CLASSIFIERS, Classifier
+from theory.l0.setting import CLASSIFIERS
 from theory.l0.study import Study
 from theory.problems.budgets import Budget
 from theory.rows import cell, count, row

@@ -6,13 +6,13 @@ from functools import partial
 from sympy import Expr, Rational, erfc, sqrt
 
 from numerics.l0 import window
+from numerics.l0.classifiers import Classifier
 from reports.record import Quantity
+from theory.densities.definitions import CONSTANTS, DIVERGENCES
 from theory.densities.derivatives import derivative
 from theory.distributions import z
 from theory.enclosure import Enclosure, Missing
 from theory.l0 import planning, taylor
-from theory.l0.definitions import CONSTANTS, DIVERGENCES
-from theory.l0.setting import Classifier
 from theory.l0.study import Study
 from theory.rows import row
 from theory.typeset import sympy_text

@@ -5,13 +5,14 @@ Every method returns a number or `Missing` with the reason, so nothing that is o
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from flint import arb, ctx
 from sympy import Expr, Integer, sqrt
 
 from numerics.intervals import Estimate, OutOfReach, Tally
 from numerics.l0 import bounds, bulk, direct, laws, levels
+from numerics.l0.classifiers import Classifier
 from numerics.sampling import Sampler
 from theory.binomial import binomial_cdf
 from theory.densities.balls import ball
@@ -21,7 +22,6 @@ from theory.l0.ladder import SMALL_EXPONENTS, power_budget
 if TYPE_CHECKING:
     from theory.l0.study import Study
 
-Classifier: TypeAlias = Literal["truncated", "clipped"]
 Number: TypeAlias = Enclosure | Missing
 T = TypeVar("T")
 

@@ -12,12 +12,11 @@ from theory.l0.ladder import TOP, TOP_TWO
 from theory.l0.rule import reaches
 from theory.l0.study import Study
 from theory.rows import cell
-from theory.typeset import listed, plain, tex
+from theory.typeset import listed, on_support, plain, tex
 
 
 def read_as(study: Study) -> str:
-    lower, upper = study.density.support
-    support = "" if (lower, upper) == (-oo, oo) else f" on [{plain(lower)}, {plain(upper)}]"
+    support = on_support(*study.density.support)
     return f"psi(z) = {plain(study.density.psi)}{support}, c = {plain(study.problem.c)}"
 
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from sympy import oo
-
 from numerics.intervals import Estimate
 from reports.record import Claim, Paragraph, Tex
 from theory.distributions import Categories, Density, Distribution
 from theory.rows import row
-from theory.typeset import listed, plain
+from theory.typeset import listed, on_support, plain
 
 MOST_LABELS = 6
 SOURCE = (
@@ -27,8 +25,7 @@ def describe(distribution: Distribution) -> str:
         pairs = zip(distribution.labels[:MOST_LABELS], distribution.probabilities, strict=False)
         more = f", … ({size:,} categories)" if size > MOST_LABELS else ""
         return f"{{{', '.join(f'{label}: {float(mass):.7g}' for label, mass in pairs)}{more}}}"
-    lower, upper = distribution.support
-    support = "" if (lower, upper) == (-oo, oo) else f" on [{plain(lower)}, {plain(upper)}]"
+    support = on_support(*distribution.support)
     if isinstance(distribution, Density):
         return f"density with psi(z) = {plain(distribution.psi)}{support}"
     return f"pmf proportional to {plain(distribution.weight)}{support}"

@@ -9,6 +9,6 @@ only the places at which the line is cut: the pieces of the formula and the turn
 Guarantee: none, as every error is an estimate. The work is bounded.
 """
 
-from theory.densities.definitions.quantities import from_definitions
+from theory.densities.definitions.quantities import CONSTANTS, DIVERGENCES, from_definitions
 
-__all__ = ["from_definitions"]
+__all__ = ["CONSTANTS", "DIVERGENCES", "from_definitions"]

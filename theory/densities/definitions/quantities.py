@@ -20,8 +20,8 @@ Key: TypeAlias = tuple[str, Expr | None]
 Sum: TypeAlias = tuple[mpf, mpf]
 """A value and its error."""
 
-FIXED = ("log_normalizer", "mean", "variance", "fisher", "mean_abs_score")
-SHIFTED = ("tv", "kl", "kl_reverse", "hellinger2")
+CONSTANTS = ("log_normalizer", "mean", "variance", "fisher", "mean_abs_score")
+DIVERGENCES = ("tv", "kl", "kl_reverse", "hellinger2")
 MOST_DIGITS = 40
 MOST_PEAKS = 24
 LONG_FORMULA = 100
@@ -32,8 +32,8 @@ def from_definitions(
     density: Density, ids: Collection[str], mus: Sequence[Expr], digits: int = 30
 ) -> dict[Key, Enclosure | Missing]:
     """Return the quantities among `ids`, keyed by (id, mu) or (id, None), to at most 40 digits."""
-    keys: list[Key] = [(name, None) for name in FIXED if name in ids]
-    keys += [(name, mu) for mu in mus for name in SHIFTED if name in ids]
+    keys: list[Key] = [(name, None) for name in CONSTANTS if name in ids]
+    keys += [(name, mu) for mu in mus for name in DIVERGENCES if name in ids]
     bits = 10 * min(digits, MOST_DIGITS) // 3 + 2
     try:
         sums = _sums(density, list(dict.fromkeys(mu for _, mu in keys if mu is not None)), bits)
@@ -47,12 +47,14 @@ def _sums(density: Density, mus: list[Expr], bits: int) -> dict[Key, Sum]:
     with mpmath.workprec(precision):
         q = _Unnormalised(density, bits)
         mass, *fixed = q.fixed()
-        sums: dict[Key, Sum] = {(name, None): value for name, value in zip(FIXED, fixed, strict=True)}
+        sums: dict[Key, Sum] = {(name, None): value for name, value in zip(CONSTANTS, fixed, strict=True)}
     for mu in mus:
         # The integrands are differences of order mu, or mu^2, between numbers of order 1.
         with mpmath.workprec(precision + 2 * abs(mpmath.mag(number(mu) / q.width))):
             shifted = _Unnormalised(density, bits, q.peak).shifted(number(mu))
-            sums |= {(name, mu): _ratio(value, mass) for name, value in zip(SHIFTED, shifted, strict=True)}
+            sums |= {
+                (name, mu): _ratio(value, mass) for name, value in zip(DIVERGENCES, shifted, strict=True)
+            }
     return sums
 
 
@@ -96,7 +98,7 @@ class _Unnormalised:
         self._feet = [foot for i in tallest for way in (-1, 1) for foot in self._foot(turns, i, way)]
 
     def fixed(self) -> list[Sum]:
-        """Return the mass, then the quantities of FIXED."""
+        """Return the mass, then the quantities of CONSTANTS."""
 
         def integrand(x: mpf) -> list[mpf]:
             q, offset = exp(self._log(x)), x - self._mode
@@ -112,7 +114,7 @@ class _Unnormalised:
         return [mass, log_mass, mean, *map(_settled, (variance, fisher, score))]
 
     def shifted(self, mu: mpf) -> list[Sum]:
-        """Return the quantities of SHIFTED, times the mass."""
+        """Return the quantities of DIVERGENCES, times the mass."""
         lone = set()
 
         def integrand(x: mpf) -> list[mpf]:

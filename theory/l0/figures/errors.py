@@ -9,10 +9,11 @@ from sympy import Rational
 
 from numerics.intervals import Estimate
 from numerics.l0 import expansion, window
+from numerics.l0.classifiers import Classifier
 from reports.record import Axis, Figure, Frame, Layer
 from theory.enclosure import Missing
 from theory.l0.ladder import LADDER, power_budget
-from theory.l0.setting import Classifier, Setting
+from theory.l0.setting import Setting
 from theory.rows import count
 
 _CHEAP = "by the cheap expansion, which has no error estimate"
