@@ -59,6 +59,7 @@ class PrivateTestProblem(Problem):
     """p0 against p1, from n alpha-private reports of which a share epsilon is contaminated.
 
     Two `Categories` have the same labels in the same order. An empty `n` leaves the choice to the run.
+    `level` and `power` are both None, or both given, and then they stand in place of `risk`.
     """
 
     kind = "private-test"
@@ -69,6 +70,8 @@ class PrivateTestProblem(Problem):
     epsilon: Annotated[Expr, Between(upper=S.One, ends="[)")] = Integer(0)
     n: tuple[int, ...] = ()
     risk: Probability = Rational(1, 10)
+    level: Annotated[Expr | None, Between(upper=S.One)] = None
+    power: Annotated[Expr | None, Between(upper=S.One)] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +90,7 @@ class PrivateFitProblem(Problem):
     method: str = "auto"
     smoothness: Annotated[Expr, Between(upper=S.One, ends="(]")] = Integer(1)
     lipschitz: Annotated[Expr | None, Between()] = None
+    edges: tuple[Expr, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,9 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
+from sympy import Expr
+
 from theory.distributions import Categories, Density
 from theory.errors import InputError
 from theory.inputs import limits
+from theory.inputs.formulas.arithmetic import sign
 from theory.inputs.formulas.reader import read_formula, read_number
 from theory.inputs.messages import folded, quoted
 from theory.inputs.problems.budgets import Budget, d
@@ -183,9 +186,21 @@ def _private_test(document: Document, keys: PrivateTestKeys) -> PrivateTestProbl
     p1 = Description(document, ("p1",)).distribution(keys.p1)
     with document.at("p1"):
         p0, p1 = aligned(p0, p1, lists=isinstance(keys.p0, list) + isinstance(keys.p1, list))
-    return PrivateTestProblem(
-        p0=p0, p1=p1, n=_users(document, keys.n), **_fields(document, PrivateTestProblem)
-    )
+    fields = _fields(document, PrivateTestProblem)
+    if keys.level or keys.power:
+        if keys.risk:
+            raise document.error(("risk",), "The target is given twice.", "Keep risk, or level and power.")
+        fields = {"level": PrivateFitProblem.level, "power": PrivateFitProblem.power} | fields
+        _check_power(document, keys, fields["level"], fields["power"])
+    return PrivateTestProblem(p0=p0, p1=p1, n=_users(document, keys.n), **fields)
+
+
+def _check_power(
+    document: Document, keys: PrivateTestKeys | PrivateFitKeys, level: Expr, power: Expr
+) -> None:
+    if power <= level:
+        cause = "The power does not exceed the level, so a coin would do."
+        raise document.error(("power" if keys.power else "level",), cause, "Ask for more power.")
 
 
 def _private_fit(document: Document, keys: PrivateFitKeys) -> PrivateFitProblem:
@@ -195,13 +210,19 @@ def _private_fit(document: Document, keys: PrivateFitKeys) -> PrivateFitProblem:
     if isinstance(p0, Categories) and len(p0.labels) < 2:
         cause = "With one category there is nothing to test."
         raise document.error(("p0",), cause, "Add another, of weight 0 if need be.")
-    for key in ("smoothness", "lipschitz"):
+    for key in ("smoothness", "lipschitz", "edges"):
         if key in document.values and not isinstance(p0, Density):
             raise document.error((key,), "Only a density has this.", "Remove the key.")
     if (problem.norm == 1 or not isinstance(p0, Density)) and problem.delta**problem.norm > 2:
         cause = f"No two distributions are {quoted(keys.delta)} apart in this norm."
         raise document.error(("delta",), cause, f"Give at most {'2' if problem.norm == 1 else 'sqrt(2)'}.")
-    if problem.power <= problem.level:
-        cause = "The power does not exceed the level, so a coin would do."
-        raise document.error(("power" if keys.power else "level",), cause, "Ask for more power.")
-    return problem
+    _check_power(document, keys, problem.level, problem.power)
+    return replace(problem, edges=_edges(document, keys.edges)) if keys.edges else problem
+
+
+def _edges(document: Document, texts: list[str]) -> tuple[Expr, ...]:
+    edges = _each(document, "edges", texts, read_number)
+    rising = all(sign(right - left) > 0 for left, right in itertools.pairwise(edges))
+    if not rising or len(edges) < max(len(texts), 2):
+        raise document.error(("edges",), "These do not make bins.", "Give two or more rising numbers.")
+    return edges

@@ -33,7 +33,16 @@ Formulas: TypeAlias = Annotated[
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
     WithJsonSchema(_SCALARS),
 ]
-Method: TypeAlias = Literal["auto", "laplace", "unary", "k-ary", "interactive-laplace", "interactive-unary"]
+Method: TypeAlias = Literal[
+    "auto",
+    "laplace",
+    "unary",
+    "optimised-unary",
+    "k-ary",
+    "public-coins",
+    "interactive-laplace",
+    "interactive-unary",
+]
 FamilyName: TypeAlias = Annotated[str, WithJsonSchema({"enum": [*FAMILIES]})]
 
 
@@ -108,6 +117,8 @@ class PrivateTestKeys(PrivateKeys):
     p1: Distribution = Field(description="The alternative: a list of probabilities, or a mapping.")
     epsilon: Formula = _key("The share of Huber contamination. Default 0.")
     risk: Formula = _key("The target for type I plus type II error. Default 0.1.")
+    level: Formula = _key("In place of risk: the target for type I error. Default 0.05 if power is given.")
+    power: Formula = _key("In place of risk: the target for the power. Default 0.8 if level is given.")
 
 
 class PrivateFitKeys(PrivateKeys):
@@ -121,6 +132,7 @@ class PrivateFitKeys(PrivateKeys):
     method: Method = _key("The mechanism and its test. Default auto.", "auto")
     smoothness: Formula = _key("The Hölder exponent of a density. Default 1.")
     lipschitz: Formula = _key("The Hölder constant of f - f0. Default: twice p0's own.")
+    edges: Formulas = _key("For a density: the edges of its bins, rising. Default: round numbers.")
 
 
 AnyKeys: TypeAlias = L0Keys | PrivateTestKeys | PrivateFitKeys
@@ -141,7 +153,7 @@ _WANTED = {
     "support": "a list of its two ends, such as [1, inf]",
     "parameters": "a mapping such as {a: 2}",
     **dict.fromkeys(["p0", "p1"], "a list of probabilities, or a mapping with table, pmf, density or family"),
-    **dict.fromkeys(["d", "k", "n"], "one value or a list of them"),
+    **dict.fromkeys(["d", "k", "n", "edges"], "one value or a list of them"),
 }
 
 
