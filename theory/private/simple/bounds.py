@@ -23,8 +23,10 @@ from sympy import Expr, Rational, S, oo
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
 from theory.kernel.balls import ball
 from theory.kernel.enclosure import Enclosure
-from theory.private.simple.scheffe import Scheffe, floor
+from theory.private.simple.one_bit import floor
+from theory.private.simple.scheffe import Scheffe
 from theory.private.simple.separation import as_ball
+from theory.private.simple.targets import Target
 
 UPPER_RANGE = S.One
 """The largest alpha for which the upper bound is stated with one constant: the usual high-privacy range."""
@@ -94,17 +96,23 @@ def lower(test: Scheffe, n: int) -> Enclosure:
     return _between(test, distance(test), bound)
 
 
-def users_needed(test: Scheffe, target: Expr) -> int | Missing:
+def users_needed(test: Scheffe, target: Target) -> int | Missing:
     """Return an n below which no test reaches the target."""
     if test.possible is False:
         return DoesNotExist("No n is enough for any test.")
     with test.precise():
         h = distance(test).upper()
-        return 1 if h >= 1 else _ceiling((ball(target * (2 - target)).log() / (2 * (-h).log1p())).lower())
+        # No decision has a smaller affinity than the reports. Of all splits of a risk, the even has most.
+        a, b = map(ball, target.errors)
+        affinity = (a * (1 - b)).sqrt() + (b * (1 - a)).sqrt()
+        return 1 if h >= 1 else _ceiling((affinity.log() / (-h).log1p()).lower())
 
 
-def likelihood_users(test: Scheffe, target: Expr) -> int | Missing:
-    """Return an n that is enough for the likelihood ratio on clean data, as its risk is <= (1 - H^2)^n."""
+def likelihood_users(test: Scheffe, target: Target) -> int | Missing:
+    """Return an n that is enough for the likelihood ratio on clean data, from its affinity (1 - H^2)^n.
+
+    That bounds its risk and, by Markov's inequality at a suitable threshold, the root of its errors' product.
+    """
     if isinstance(test.pair.hellinger2, Missing):
         return test.pair.hellinger2
     with test.precise():
@@ -113,15 +121,19 @@ def likelihood_users(test: Scheffe, target: Expr) -> int | Missing:
             return NotReached(
                 "No n is shown to be enough: the Hellinger distance is 0, or cannot be told from it."
             )
-        return 1 if h >= 1 else _ceiling((ball(target).log() / (-h).log1p()).upper())
+        a, b = map(ball, target.errors)
+        affinity = a + b if target.level is None else (a * b).sqrt()
+        return 1 if h >= 1 else _ceiling((affinity.log() / (-h).log1p()).upper())
 
 
-def hoeffding_users(test: Scheffe, target: Expr) -> int | Missing:
+def hoeffding_users(test: Scheffe, target: Target) -> int | Missing:
     """Return the n at which the upper bound reaches the target."""
     if test.possible is False:
         return DoesNotExist("No gap is left.")
     with test.precise():
-        return _ceiling((ball(2 / target).log() / hoeffding_exponent(test)).upper())
+        # The cutoff parts the gap in proportion to these margins.
+        first, second = ((-ball(error).log()).sqrt() for error in target.errors)
+        return _ceiling(((first + second) ** 2 / (4 * hoeffding_exponent(test))).upper())
 
 
 def _ceiling(number: arb) -> int | Missing:

@@ -11,6 +11,8 @@ is enclosed as 2/e - 3/e^2 = 0.32975.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 from flint import arb, ctx
@@ -25,7 +27,8 @@ from theory.kernel.balls import Formula, NoBallArithmetic, ball
 from theory.kernel.enclosure import Enclosure
 from theory.kernel.precision import bits_for
 from theory.private.masses import Weight
-from theory.private.simple.separation import Cells, Separation, stretch
+from theory.private.simple.bit_sets import stretch
+from theory.private.simple.separation import Bit, Cells, Separation
 from theory.timelimit import TimeUp, limited
 from theory.typeset import listed
 
@@ -83,6 +86,45 @@ class _Split:
     proved: bool
 
 
+class _Summed:
+    """One law's weights on balls, from which the probability of any choice of blocks follows."""
+
+    def __init__(self, law: _Law, sums: Sums, starts: Floats, added: Bools) -> None:
+        self._sums, self._added = sums, added
+        self._weights = _weights(law, [int(cell) for cell in starts[added]])
+        self._left = left = ~added & (starts >= law.lower) & (starts <= law.upper)
+        is_whole = isinstance(law, _Table) and not sums.blocks[left].any()
+        self._bound = arb(0) if is_whole else _bound(law, starts[left])
+        self._unit = arb(law.height).exp()
+
+    def split(self, bits: Bools, mixed: Bools) -> _Split:
+        """`mixed` are the blocks whose cells do not all have the block's bit."""
+        rest = self._far(bits, mixed) if self._bound is None else [self._bound.union(arb(0))] * 2
+        total = sum(self._weights, rest[0] + rest[1])
+        return _Split(
+            [weight / total for weight in self._weights],
+            (rest[0] / total, rest[1] / total),
+            self._unit / total,
+            self._bound is not None,
+        )
+
+    @cached_property
+    def _slip(self) -> float:
+        """The cells that were added both ways show how far floating point can be trusted."""
+        exact = np.array([float(weight / self._unit) for weight in self._weights])
+        if not exact.any():
+            return 1e-6
+        return float(1e-12 + 10 * abs(self._sums.blocks[self._added] - exact).sum() / exact.sum())
+
+    def _far(self, bits: Bools, mixed: Bools) -> list[arb]:
+        sums, left = self._sums, self._left
+        doubt = sums.errors[left].sum() + sums.beyond_error + sums.blocks[left & mixed].sum()
+        parts = [
+            sums.blocks[left & (bits == bit)].sum() + sums.beyond * (bits[-1] == bit) for bit in (False, True)
+        ]
+        return [self._unit * arb(float(part), float(part * self._slip + doubt + 1e-300)) for part in parts]
+
+
 def separate_series(p0: Categories | MassFunction, p1: Categories | MassFunction, digits: int) -> Separation:
     formula = next(law for law in (p0, p1) if isinstance(law, MassFunction))
     laws = [Weight(law) if isinstance(law, MassFunction) else _Table(law, formula) for law in (p0, p1)]
@@ -93,30 +135,49 @@ def separate_series(p0: Categories | MassFunction, p1: Categories | MassFunction
     mixed = bits != ~(log_ratio(edges[1:] - 1) > 0)
     added = _added(laws, starts, sizes, digits)
     with ctx.workprec(bits_for(digits, _SPARE_BITS)):
-        first, second = (
-            _split(law, own, starts, added, bits, mixed) for law, own in zip(laws, sums, strict=True)
-        )
+        summed = [_Summed(law, own, starts, added) for law, own in zip(laws, sums, strict=True)]
+        first, second = (law.split(bits, mixed) for law in summed)
         pairs = list(zip(first.cells, second.cells, strict=True))
         # Masses that the balls cannot tell apart are a tie, which lies outside A.
-        bits[added] = own_bits = [not p > q for p, q in pairs]
-        misses = (
-            sum((p for (p, _), bit in zip(pairs, own_bits, strict=True) if bit), first.rest[1]),
-            sum((q for (_, q), bit in zip(pairs, own_bits, strict=True) if not bit), second.rest[0]),
-        )
+        bits[added] = [not p > q for p, q in pairs]
+        misses = _misses(first, second, bits[added])
         tv = sum((p - q).nonnegative_part() for p, q in [*pairs, (first.rest[0], second.rest[0])])
         gaps = (p.nonnegative_part().sqrt() - q.nonnegative_part().sqrt() for p, q in pairs)
         hellinger2 = sum(gap * gap for gap in gaps) / 2 + _rest_of_hellinger(
             laws, edges, added, first, second
         )
-        proved = first.proved and second.proved
-        note = "" if proved else "The far cells are summed in floating point."
-        miss0, miss1, distance, affinity = (
-            Enclosure.of(number, digits, "enclosed" if proved else "computed", note)
-            for number in (*misses, tv, hellinger2)
-        )
+        miss0, miss1, distance, affinity = _enclosed((*misses, tv, hellinger2), first, second, digits)
     masses = [np.append(own.blocks[:-1], own.blocks[-1] + own.beyond) / own.total for own in sums]
-    cells = Cells(starts, sizes, (masses[0], masses[1]), bits, _text(laws, edges, bits))
+    cells = Cells(
+        starts,
+        sizes,
+        (masses[0], masses[1]),
+        bits,
+        _text(laws, edges, bits),
+        -log_ratio(starts),
+        masses[1] - masses[0],
+        partial(_weigh, summed, added, digits),
+        endless=any(law.endless for law in laws),
+    )
     return Separation((miss0, miss1), distance, affinity, cells)
+
+
+def _weigh(summed: Sequence[_Summed], added: Bools, digits: int, bits: Bools) -> Bit:
+    with ctx.workprec(bits_for(digits, _SPARE_BITS)):
+        first, second = (law.split(bits, np.zeros_like(bits)) for law in summed)
+        misses = _misses(first, second, bits[added])
+        miss0, miss1, tv = _enclosed((*misses, 1 - misses[0] - misses[1]), first, second, digits)
+    return Bit((miss0, miss1), tv)
+
+
+def _misses(first: _Split, second: _Split, bits: Bools) -> tuple[arb, arb]:
+    return sum(compress(first.cells, bits), first.rest[1]), sum(compress(second.cells, ~bits), second.rest[0])
+
+
+def _enclosed(numbers: Sequence[arb], first: _Split, second: _Split, digits: int) -> list[Enclosure]:
+    proved = first.proved and second.proved
+    note = "" if proved else "The far cells are summed in floating point."
+    return [Enclosure.of(number, digits, "enclosed" if proved else "computed", note) for number in numbers]
 
 
 def _blocks(laws: Sequence[_Law]) -> tuple[Floats, Callable[[Floats], Floats]]:
@@ -153,32 +214,6 @@ def _added(laws: Sequence[_Law], starts: Floats, sizes: Floats, digits: int) -> 
     if (last := starts[matters][-1]) - starts[0] < MOST_CELLS - 1:
         return starts <= last + 1
     return matters & (np.argsort(np.argsort(-height, kind="stable")) < MOST_CELLS)
-
-
-def _split(law: _Law, sums: Sums, starts: Floats, added: Bools, bits: Bools, mixed: Bools) -> _Split:
-    cells = [int(cell) for cell in starts[added]]
-    weights = _weights(law, cells)
-    left = ~added & (starts >= law.lower) & (starts <= law.upper)
-    bound = arb(0) if isinstance(law, _Table) and not sums.blocks[left].any() else _bound(law, starts[left])
-    unit = arb(law.height).exp()
-    if bound is not None:
-        rest = [bound.union(arb(0))] * 2
-    else:
-        # The cells that were added both ways show how far floating point can be trusted.
-        exact = np.array([float(weight / unit) for weight in weights])
-        slip = 1e-12 + 10 * abs(sums.blocks[added] - exact).sum() / exact.sum() if exact.any() else 1e-6
-        doubt = sums.errors[left].sum() + sums.beyond_error + sums.blocks[left & mixed].sum()
-        parts = [
-            sums.blocks[left & (bits == bit)].sum() + sums.beyond * (bits[-1] == bit) for bit in (False, True)
-        ]
-        rest = [unit * arb(float(part), float(part * slip + doubt + 1e-300)) for part in parts]
-    total = sum(weights, rest[0] + rest[1])
-    return _Split(
-        [weight / total for weight in weights],
-        (rest[0] / total, rest[1] / total),
-        unit / total,
-        bound is not None,
-    )
 
 
 def _weights(law: _Law, cells: Sequence[int]) -> list[arb]:

@@ -1,6 +1,9 @@
 """From p0 and p1, in any of their forms, to their `Separation`."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from flint import arb, ctx
@@ -18,7 +21,7 @@ from theory.kernel.precision import bits_for
 from theory.kernel.signs import Unknown, sign
 from theory.private.masses import Weight
 from theory.private.simple.integer_series import separate_series
-from theory.private.simple.separation import Cells, Intervals, Separation
+from theory.private.simple.separation import Bit, Cells, Intervals, Separation
 from theory.typeset import listed
 
 _MOST_EXACT = 500
@@ -75,23 +78,43 @@ def _same(p0: Distribution, p1: Distribution) -> bool:
 def _categories(p0: Categories, p1: Categories, digits: int) -> Separation:
     pairs = list(zip(p0.probabilities, p1.probabilities, strict=True))
     bits = [sign(first - second) <= 0 for first, second in pairs]
-    misses = _misses(pairs, bits)
+    bit = _weigh(pairs, bits)
     with ctx.workprec(bits_for(digits)):
         # In this form nothing cancels, however close the two are.
         gaps = (ball(p - q) / (ball(p).sqrt() + ball(q).sqrt()) for p, q in pairs if p != q)
         hellinger2 = Enclosure.of(sum((gap * gap for gap in gaps), arb(0)) / 2, digits)
+        log_ratios, differences = np.array([_contrast(*pair) for pair in pairs]).T
     names = [
-        f"“{label}”" for label, bit, pair in zip(p0.labels, bits, pairs, strict=True) if bit and any(pair)
+        f"“{label}”" for label, one, pair in zip(p0.labels, bits, pairs, strict=True) if one and any(pair)
     ]
     first, second = (np.array([float(p) for p in law.probabilities]) for law in (p0, p1))
     size, text = len(pairs), f"the answer is {listed(names, 'or')}"
-    cells = Cells(np.arange(1.0, size + 1), np.ones(size), (first, second), np.array(bits), text, p0.labels)
-    return Separation(misses, 1 - misses[0] - misses[1], hellinger2, cells)
+    cells = Cells(
+        np.arange(1.0, size + 1),
+        np.ones(size),
+        (first, second),
+        np.array(bits),
+        text,
+        log_ratios,
+        differences,
+        partial(_weigh, pairs),
+        p0.labels,
+    )
+    return Separation(bit.misses, bit.tv, hellinger2, cells)
 
 
-def _misses(pairs: list[tuple[Expr, Expr]], bits: list[bool]) -> tuple[Expr, Expr]:
+def _contrast(p: Expr, q: Expr) -> tuple[float, float]:
+    """Return log(q/p) and q - p, to the last place however close the two are."""
+    difference = ball(q - p)
+    if p == 0 or q == 0:
+        return (math.nan if p == q else math.inf if p == 0 else -math.inf), float(difference)
+    size = (abs(difference) / ball(p).min(ball(q))).log1p()
+    return math.copysign(float(size), float(difference)), float(difference)
+
+
+def _weigh(pairs: list[tuple[Expr, Expr]], bits: Iterable[bool]) -> Bit:
     cells = list(zip(pairs, bits, strict=True))
-    return Add(*(p for (p, _), bit in cells if bit)), Add(*(q for (_, q), bit in cells if not bit))
+    return Bit.exact(Add(*(p for (p, _), bit in cells if bit)), Add(*(q for (_, q), bit in cells if not bit)))
 
 
 def _formulas(p0: Categories | MassFunction, p1: Categories | MassFunction, digits: int) -> Separation:
@@ -100,9 +123,13 @@ def _formulas(p0: Categories | MassFunction, p1: Categories | MassFunction, digi
     tables = [_rational_masses(law) for law in (p0, p1)]
     if tables[0] is None or tables[1] is None:
         return found
-    pairs = [(tables[0].get(cell, S.Zero), tables[1].get(cell, S.Zero)) for cell in tables[0] | tables[1]]
-    misses = _misses(pairs, [bool(first <= second) for first, second in pairs])
-    return replace(found, misses=misses, tv=1 - misses[0] - misses[1])
+    cells, region = [*(tables[0] | tables[1])], found.region
+    assert isinstance(region, Cells)
+    pairs = [(tables[0].get(cell, S.Zero), tables[1].get(cell, S.Zero)) for cell in cells]
+    blocks = np.searchsorted(region.positions, np.array(cells, dtype=float), side="right") - 1
+    bit = _weigh(pairs, [bool(first <= second) for first, second in pairs])
+    region = replace(region, weigh=lambda bits: _weigh(pairs, bits[blocks]))
+    return replace(found, misses=bit.misses, tv=bit.tv, region=region)
 
 
 def _rational_masses(law: Categories | MassFunction) -> dict[int, Expr] | None:

@@ -83,7 +83,7 @@ _ROWS: dict[str, Rows] = {
     "sample_size": _sample_size,
     "sample_size_lower": _sample_size_lower,
     "likelihood_sample_size": lambda study: [
-        _count(study, "likelihood_sample_size", bounds.likelihood_users(study.test, study.problem.risk))
+        _count(study, "likelihood_sample_size", bounds.likelihood_users(study.test, study.target))
     ],
 }
 QUANTITIES = {id: _guarded(id, rows) for id, rows in _ROWS.items()}

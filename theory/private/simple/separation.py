@@ -8,6 +8,7 @@ For (0.9, 0.1) against (0.7, 0.3), A is the first cell. The two chances are 0.1 
 identity is Scheffé's: "A useful convergence theorem for probability distributions", 1947 (not consulted).
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -25,21 +26,57 @@ from theory.distributions import Density
 from theory.kernel.absence import Missing
 from theory.kernel.balls import ball
 from theory.kernel.enclosure import Enclosure
+from theory.private.simple.bit_sets import stretch
 from theory.typeset import listed
 
 Number: TypeAlias = Expr | Enclosure
 
 
 @dataclass(frozen=True, eq=False)
+class Bit:
+    """The two laws of the bit "my value lies in S": `misses` are P0(S) and P1(not S), and `tv` P1(S) - P0(S).
+
+    A number is exact where it can be.
+    """
+
+    misses: tuple[Number, Number]
+    tv: Number
+
+    @classmethod
+    def exact(cls, first: Expr, second: Expr) -> "Bit":
+        return Bit((first, second), 1 - first - second)
+
+    @property
+    def is_exact(self) -> bool:
+        return all(isinstance(number, Expr) for number in (*self.misses, self.tv))
+
+    @property
+    def is_proved(self) -> bool:
+        return not any(map(_is_computed, (*self.misses, self.tv)))
+
+    @property
+    def basis(self) -> Literal["enclosed", "computed"]:
+        return "enclosed" if self.is_proved else "computed"
+
+
+@dataclass(frozen=True, eq=False)
 class Cells:
-    """Two discrete laws in floating point: cells or blocks of them, at `positions`, and the bit of each."""
+    """Two discrete laws in floating point: cells or blocks of them, at `positions`, and the bit of each.
+
+    `log_ratios` are log(p1/p0), and NaN outside both supports. `differences` are p1 - p0. `weigh` gives the
+    exact or enclosed laws of any other choice of bits. If `endless`, the last block goes on for ever.
+    """
 
     positions: Floats
     sizes: Floats
     masses: tuple[Floats, Floats]
     bits: Bools
     text: str
+    log_ratios: Floats
+    differences: Floats
+    weigh: Callable[[Bools], Bit]
     labels: tuple[str, ...] = ()
+    endless: bool = False
 
     def source(self, hypothesis: int) -> Source:
         return cell_source(self.masses[hypothesis], self.bits)
@@ -64,44 +101,28 @@ class Intervals:
         pairs = [(low, high) for low, high in zip(ends[::2], ends[1::2], strict=True) if low < high]
         return listed([stretch("z", float(low), float(high), "{:.10g}") for low, high in pairs], "or")
 
-    def source(self, hypothesis: int) -> Source:
+    def source(self, hypothesis: int, zeros: Sequence[Expr] | None = None) -> Source:
+        """Draw the bit that is 0 on A, or on the intervals whose ends are `zeros`."""
         sampler = self.samplers[hypothesis]
-        ends = [float(end - sampler.noise.centre) for interval in self.scheffe for end in interval]
-        return density_source(sampler, np.array(ends))
+        ends = [end for interval in self.scheffe for end in interval] if zeros is None else zeros
+        return density_source(sampler, np.array([float(end - sampler.noise.centre) for end in ends]))
 
 
 @dataclass(frozen=True, eq=False)
-class Separation:
-    """`misses` are P0(not A) and P1(A). A number is exact where it can be, and `region.text` names not-A."""
+class Separation(Bit):
+    """The Scheffé bit, whose S is not-A and is named by `region.text`. Its `tv` is that of p0 and p1."""
 
-    misses: tuple[Number, Number]
-    tv: Number
     hellinger2: Enclosure | Missing
     region: Cells | Intervals
 
     @property
-    def is_exact(self) -> bool:
-        return all(isinstance(number, Expr) for number in (*self.misses, self.tv))
-
-    @property
     def is_proved(self) -> bool:
-        numbers = (*self.misses, self.tv, self.hellinger2)
-        return not any(isinstance(number, Enclosure) and number.basis == "computed" for number in numbers)
+        return super().is_proved and not _is_computed(self.hellinger2)
 
-    @property
-    def basis(self) -> Literal["enclosed", "computed"]:
-        return "enclosed" if self.is_proved else "computed"
+
+def _is_computed(number: Number | Missing) -> bool:
+    return isinstance(number, Enclosure) and number.basis == "computed"
 
 
 def as_ball(number: Number) -> arb:
     return number.ball if isinstance(number, Enclosure) else ball(number)
-
-
-def stretch(variable: str, low: float, high: float, form: str) -> str:
-    """Write a closed interval as a condition."""
-    first, last = form.format(low), form.format(high)
-    if low == high:
-        return f"{variable} = {first}"
-    if high == np.inf:
-        return f"{variable} is anything" if low == -np.inf else f"{variable} ≥ {first}"
-    return f"{variable} ≤ {last}" if low == -np.inf else f"{first} ≤ {variable} ≤ {last}"

@@ -11,9 +11,12 @@ from numerics.private.response import RandomisedResponse
 from theory.inputs.problems.kinds import PrivateTestProblem
 from theory.kernel.absence import Missing, NotReached
 from theory.private.simple import bounds
+from theory.private.simple.best_bit import Best, Search
+from theory.private.simple.one_bit import MOST_USERS
 from theory.private.simple.pairs import require_distribution, separate
-from theory.private.simple.scheffe import MOST_USERS, Scheffe
+from theory.private.simple.scheffe import Scheffe
 from theory.private.simple.separation import Separation
+from theory.private.simple.targets import Target
 from theory.private.simple.users import Users, least_users
 
 REGIMES = {
@@ -49,11 +52,17 @@ class Study:
         require_distribution(problem.p0, "p0")
         require_distribution(problem.p1, "p1")
         self.problem = problem
+        self.target = (
+            Target(problem.risk)
+            if problem.level is None or problem.power is None
+            else Target.of_power(problem.level, problem.power)
+        )
         self.channel = RandomisedResponse.at_level(float(problem.alpha))
         self.risk = cache(lambda n: self.test.risk(n))
         self.best_risk = cache(lambda n: self.test.best_risk(n))
         self._regime = cache(lambda alpha, epsilon: Scheffe(self.separation, alpha, epsilon, problem.digits))
-        self._users = cache(lambda test: least_users(test, problem.risk))
+        self._users = cache(lambda test: least_users(test, self.target))
+        self._best = cache(lambda test: self._search.best(test))
 
     @cached_property
     def pair(self) -> Separation | Missing:
@@ -68,7 +77,7 @@ class Study:
         if isinstance(pair, Missing) or pair.is_exact or not pair.is_proved:
             return pair
         needs = [
-            bounds.hoeffding_users(Scheffe(pair, problem.alpha, e), problem.risk)
+            bounds.hoeffding_users(Scheffe(pair, problem.alpha, e), self.target)
             for e in (S.Zero, problem.epsilon)
         ]
         second = max((digits(n) for n in needs if isinstance(n, int)), default=first)
@@ -93,9 +102,16 @@ class Study:
     def users(self, regime: str) -> Users | Missing:
         return self._users(self.regime(regime))
 
+    def best(self, regime: str) -> Best | Missing:
+        return self._best(self.regime(regime))
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.separation, self.target, self._users)
+
     def needed(self, regime: str) -> int | Missing:
         """Return an n below which no test of this regime reaches the target."""
-        return bounds.users_needed(self.regime(regime), self.problem.risk)
+        return bounds.users_needed(self.regime(regime), self.target)
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
@@ -111,7 +127,7 @@ class Study:
     @cached_property
     def ladder(self) -> tuple[int, ...]:
         """The n at which the bounds are checked: on to where a wrong exponent must show, and the table's."""
-        needed = bounds.hoeffding_users(self.test, S.One / 10)
+        needed = bounds.hoeffding_users(self.test, Target(S.One / 10))
         top = needed if isinstance(needed, int) else 10**4
         steps = (min(max(_rounded(top * 4**i // 64), 1), MOST_USERS) for i in range(8))
         return tuple(sorted({1, *steps, *self.problem.n}))

@@ -9,9 +9,11 @@ from sympy import Rational, S, log, oo
 
 from theory.private.simple import bounds
 from theory.private.simple.exhibits.corrections import coins, cutoff_at
+from theory.private.simple.targets import Target
 from theory.private.simple.users import Users, least_users
 
 TENTH = Rational(1, 10)
+TARGET = Target(TENTH)
 
 
 def pair(a0, a1, alpha, epsilon=0):
@@ -58,8 +60,8 @@ def test_best_and_faulty_thresholds():
 )
 def test_sample_sizes(case, size, hoeffding, needed):
     test = pair(*case)
-    assert least_users(test, TENTH) == Users(size, size)
-    assert (bounds.hoeffding_users(test, TENTH), bounds.users_needed(test, TENTH)) == (hoeffding, needed)
+    assert least_users(test, TARGET) == Users(size, size)
+    assert (bounds.hoeffding_users(test, TARGET), bounds.users_needed(test, TARGET)) == (hoeffding, needed)
 
 
 def risks_by_cutoff(q0, q1, n):
@@ -85,14 +87,14 @@ def test_a_flip_far_below_any_float_still_breaks_a_tie():
 
 
 def test_a_risk_equal_to_the_target_is_enough():
-    assert least_users(pair(0.05, 0.95, oo), TENTH) == Users(1, 1)
+    assert least_users(pair(0.05, 0.95, oo), TARGET) == Users(1, 1)
 
 
 @pytest.mark.parametrize("power", [6, 30])
 def test_a_tiny_distance_needs_the_normal_limit_of_users(power):
     step = Rational(1, 10**power)
     test = coins(S.Half - step, S.Half + step, oo)
-    users = least_users(test, TENTH)
+    users = least_users(test, TARGET)
     with mpmath.workdps(90):
         limit = (mpmath.erfinv(mpmath.mpf(9) / 10) * 10**power) ** 2 / 2
         assert users.least == users.enough

@@ -113,7 +113,7 @@ def _sizes(study: Study) -> Step:
     ordered = []
     for name in REGIMES:
         users, needed = study.users(name), study.needed(name)
-        enough = bounds.hoeffding_users(study.regime(name), study.problem.risk)
+        enough = bounds.hoeffding_users(study.regime(name), study.target)
         if isinstance(users, Users) and isinstance(needed, int) and isinstance(enough, int):
             ordered.append(needed <= users.enough and users.least <= enough)
     return Step(

@@ -17,6 +17,7 @@ from theory.kernel.enclosure import Enclosure
 from theory.private.simple import bounds
 from theory.private.simple.separation import Cells, Intervals
 from theory.private.simple.study import Study
+from theory.private.simple.targets import Target
 from theory.private.simple.users import Users, least_users
 
 _ALPHAS = (Rational(1, 4), Rational(1, 2), Rational(1), Rational(2), Rational(4))
@@ -128,8 +129,8 @@ def shrinking(study: Study) -> Figure:
 
 def risks(study: Study) -> Figure:
     """The exact risk against n, between its bounds."""
-    test, target = study.test, float(study.problem.risk)
-    needed = bounds.hoeffding_users(test, study.problem.risk / 10)
+    test, target = study.test, float(study.target.risk)
+    needed = bounds.hoeffding_users(test, Target(study.target.risk / 10))
     top = min(max(needed if isinstance(needed, int) else study.sizes[-1], 10), 10**100)
     sizes = sorted({int(n) for n in np.geomspace(max(top / 1000, 1), float(top), 30)})
 
@@ -160,7 +161,7 @@ def risks(study: Study) -> Figure:
 
 def users_by_alpha(study: Study) -> Figure | None:
     """What the Scheffé test needs and what any test needs, as privacy is relaxed."""
-    target, own = study.problem.risk, study.problem.alpha
+    target, own = study.target, study.problem.alpha
     grid = [Rational(1, 10), *_ALPHAS, Rational(8)]
     alphas = sorted({*grid, *[own] * bool(Rational(1, 1000) <= own <= 100)})
     tests = [replace(study.test, alpha=alpha) for alpha in alphas]

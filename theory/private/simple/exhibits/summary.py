@@ -65,8 +65,7 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
         rest = f"This run could not decide {undecided}."
     elif outside := having(claims, "not-applicable"):
         rest = f"This α is outside the range of {outside}; the bounds in the tables hold for every α."
-    target = short(study.problem.risk)
-    return f"The private Scheffé test reaches a risk of {target} at n = {users_text(users)}. {rest}"
+    return f"The private Scheffé test reaches {study.target.text} at n = {users_text(users)}. {rest}"
 
 
 def _numbers(study: Study) -> Iterator[KeyNumber]:
@@ -89,7 +88,7 @@ def _answers(study: Study) -> Iterator[str]:
             f"probability 1/(1 + e^α) ≈ {short(study.test.flip)}. Reject p0 if more than "
             f"{study.test.best_cutoff(users.enough)} of the {users.enough} reports are 1."
         )
-    likelihood = bounds.likelihood_users(study.test, study.problem.risk)
+    likelihood = bounds.likelihood_users(study.test, study.target)
     if isinstance(likelihood, int) and not isinstance(clean, Missing) and likelihood < clean.least:
         yield f"With no constraint the likelihood ratio does better: n = {count(likelihood)} is enough."
     if not study.separation.is_proved:

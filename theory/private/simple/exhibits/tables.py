@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reports.prose import literal
 from reports.record import Block, Paragraph, Section, Table
 from theory.claims.findings import Exhibit
-from theory.claims.numbers import cell, frequency, short
+from theory.claims.numbers import cell, frequency
 from theory.kernel.absence import DoesNotExist, Missing
 from theory.private.simple import bounds
 from theory.private.simple.exhibits import figures
@@ -30,7 +30,7 @@ def exhibit(study: Study) -> Exhibit:
 
 
 def _users(study: Study) -> Section:
-    target = study.problem.risk
+    target = study.target
     rows = tuple(
         (
             words,
@@ -41,7 +41,7 @@ def _users(study: Study) -> Section:
         for name, words in REGIMES.items()
     )
     table = Table(
-        caption=f"The least $n$ for a risk of {short(target)}, with the Scheffé test at its best threshold.",
+        caption=f"The least $n$ for {target.text}, with the Scheffé test at its best threshold.",
         header=("Constraint", "Scheffé test", "Any test needs at least", "The upper bound asks for"),
         rows=rows,
     )
@@ -59,7 +59,7 @@ def _users(study: Study) -> Section:
 def _remarks(study: Study) -> Iterator[str]:
     if isinstance(users := study.users("both"), Missing):
         yield users.reason
-    likelihood, clean = bounds.likelihood_users(study.test, study.problem.risk), study.users("classical")
+    likelihood, clean = bounds.likelihood_users(study.test, study.target), study.users("classical")
     if isinstance(likelihood, int) and isinstance(clean, Users):
         text = (
             "On clean data the likelihood ratio is the best test, and its risk is at most $(1 - H^2)^n$ for "
