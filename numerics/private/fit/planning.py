@@ -26,6 +26,7 @@ from numerics.private.fit.cells import MOST_CELLS, Cells, Layout
 from numerics.private.fit.least_favourable import Search, without_repeats
 from numerics.private.fit.power import is_reliable, power_curve
 from numerics.private.fit.procedures import Procedure, procedure
+from numerics.private.fit.public_coins import MOST_POWER
 from numerics.private.fit.simulation import MOST_USERS, Experiment
 
 MARGIN = 1.025
@@ -109,6 +110,8 @@ def by_formula(layout: Layout, method: str, goal: Goal) -> Plan:
     """Return the best cells, and the users at which the formula's least power is exactly the goal's."""
     if goal.delta < _LEAST_DELTA:
         raise OutOfReach(f"a change below {_LEAST_DELTA:g} is lost in rounding; try a larger delta")
+    if method == "public-coins" and goal.power > MOST_POWER:
+        raise OutOfReach(f"public coins miss some changes too often for a power above {MOST_POWER:g}")
 
     @cache
     def sketch(size: int) -> Plan | None:
@@ -273,7 +276,9 @@ def _by_simulation(draft: Plan) -> Plan:
 
 
 def _pilot_trials(draft: Plan) -> int:
-    affordable = min(max(_PILOT_TOTALS // len(draft.cells.p0), 400), 20_000)
+    # The groups of public coins cost about as much as a hundred cells.
+    totals = max(len(draft.cells.p0), 100 * (draft.method == "public-coins"))
+    affordable = min(max(_PILOT_TOTALS // totals, 400), 20_000)
     return min(max(affordable, math.ceil(20 / (1 - draft.goal.power))), 10 * affordable)
 
 

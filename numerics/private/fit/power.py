@@ -8,6 +8,10 @@ Two rounds: given the weights, the second round's count is normal with a mean th
 weights that matter most are integrated over, being far from normal once clipped. The rest add up to a normal
 variable, corrected for its skewness by Edgeworth's first term.
 
+Public coins: over the coins, what a half sees of a change is close to normal, and so is each group's count.
+The statistic is then a multiple of a central chi-square. A change of few cells has lighter tails than that,
+and a bit that is no fair coin has less noise, so the formula errs on the safe side.
+
 `Approximation` is the power as a function of a few sums over the cells, quick enough to be minimised over all
 alternatives. For one round it is the formula itself. For two it takes every weight's effect to be normal.
 
@@ -26,11 +30,13 @@ from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import chdtri, chndtr, ndtr, ndtri
+from scipy.special import chdtrc, chdtri, chndtr, ndtr, ndtri
 
 from numerics.arrays import Floats
 from numerics.private.channels import KAry
-from numerics.private.fit.procedures import OneRound, Procedure, TwoRounds
+from numerics.private.fit.procedures import OneRound, Procedure, PublicCoins, TwoRounds
+from numerics.private.fit.public_coins import GROUPS
+from numerics.private.response import RandomisedResponse
 
 Curve: TypeAlias = Callable[[float], float]
 """Power as a function of the number of users."""
@@ -45,6 +51,8 @@ _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(16)
 def power_curve(test: Procedure, p: Floats, level: float) -> Curve:
     """Return the power of the test against p."""
     share, change = level / test.parts, p - test.p0
+    if isinstance(test, PublicCoins):
+        return lambda users: float(_random_halves(test, change @ change, users, level))
     bulk = _quadratic(test, change, share) if isinstance(test, OneRound) else _two_rounds(test, p, share)
     if not test.tail_apart:
         return bulk
@@ -55,7 +63,7 @@ def variances(test: Procedure, p0: Floats) -> Floats:
     """Return, up to a factor, what the test's noncentrality divides the squared change of each cell by."""
     if isinstance(test.channel, KAry):
         return test.channel.mean(p0)
-    if isinstance(test, OneRound):
+    if not isinstance(test, TwoRounds):
         return np.ones_like(p0)
     return np.sqrt(test.channel.noise + p0 * (1 - p0) + _TINY)  # a clipped weight's mean is about change/this
 
@@ -83,6 +91,8 @@ class Approximation:
         return (self._of_sums(moved, tails) - self._of_sums(sums, changes[:, -1])[:, None]) / step
 
     def _terms(self, changes: Floats) -> Floats:
+        if isinstance(self.test, PublicCoins):
+            return changes[None] ** 2
         if isinstance(self.test, OneRound):
             terms = _terms(self.test, self.p0, changes)
         else:
@@ -93,6 +103,8 @@ class Approximation:
 
     def _of_sums(self, sums: Floats, tail_change: Floats) -> Floats:
         test, share = self.test, self.level / self.test.parts
+        if isinstance(test, PublicCoins):
+            return _random_halves(test, sums[0], self.users, share)
         if isinstance(test, OneRound):
             null = _form(test, self._terms(np.zeros_like(self.p0)) @ self.counts)
             bulk = _one_round(null, _form(test, sums), self.users, share)
@@ -106,11 +118,17 @@ def is_reliable(test: Procedure, users: int) -> bool:
     first = test.rounds(users)[0]
     if isinstance(test.channel, KAry):
         return users >= 10_000 and first * test.channel.mean(test.p0).min() >= 30
-    # The formula takes a second-round bit to be a fair coin. Past this, that wastes 8% of the users.
-    if isinstance(test, TwoRounds) and test.second.contraction**2 * (test.p0 @ test.p0) > 0.1:
+    if isinstance(test, PublicCoins):
+        return users >= 2000 and _is_nearly_fair(test.channel, test.p0)  # its formula allows for whole counts
+    if isinstance(test, TwoRounds) and not _is_nearly_fair(test.second, test.p0):
         return False
     noise = test.channel.noise
     return users >= 10_000 and first * noise >= 30 and test.p0.max() <= max(noise, 0.05)
+
+
+def _is_nearly_fair(bit: RandomisedResponse, p0: Floats) -> bool:
+    """The formulas take a user's one bit to be a fair coin. Past this bound, that wastes 8% of the users."""
+    return bool(bit.contraction**2 * (p0 @ p0) <= 0.1)
 
 
 class _Form(NamedTuple):
@@ -133,7 +151,7 @@ def _terms(test: OneRound, p0: Floats, change: Floats) -> Floats:
         diagonal, v, shift = q / q0, q / np.sqrt(q0), (1 - test.channel.blur) * change / np.sqrt(q0)
     else:
         v, shift = p0 + change, change
-        diagonal = v + test.channel.noise
+        diagonal = test.channel.slope * v + test.channel.noise
     d2, v2, s2 = diagonal**2, v**2, shift**2
     return np.stack((d2, d2 * diagonal, v2, diagonal * v2, d2 * v2, s2, diagonal * s2, v * shift))
 
@@ -161,6 +179,15 @@ def _quadratic(test: OneRound, change: Floats, level: float) -> Curve:
     sums = (_terms(test, test.p0, d)[:, test.bulk].sum(axis=1) for d in (0 * change, change))
     null, form = (_form(test, each) for each in sums)
     return lambda users: float(_one_round(null, form, users, level))
+
+
+def _random_halves(test: PublicCoins, square: Floats, users: float, level: float) -> Floats:
+    """Return the power against a change of this squared length."""
+    size = users / GROUPS
+    variance = 1 + size * test.channel.contraction**2 * square  # of a group's standardised count
+    # The test takes one report off each group's deviation, and so up to this off their length.
+    critical = (math.sqrt(chdtri(GROUPS, level)) + 2 * math.sqrt(GROUPS / size)) ** 2
+    return chdtrc(GROUPS, critical / variance)
 
 
 def _weight_terms(test: TwoRounds, p0: Floats, change: Floats, users: float) -> Floats:
@@ -228,7 +255,9 @@ def _clipped_moments(centre: Floats, spread: Floats) -> tuple[Floats, Floats]:
     return mean, np.clip(square - mean**2, 0, 1)
 
 
-def _with_tail(test: Procedure, bulk: Floats, change: Floats, users: float, level: float) -> Floats:
+def _with_tail(
+    test: OneRound | TwoRounds, bulk: Floats, change: Floats, users: float, level: float
+) -> Floats:
     """Return the power of the whole test, given that on B and the change in the tail cell."""
     assert not isinstance(test.channel, KAry)
     masses = test.p0[-1], np.clip(test.p0[-1] + change, 0, 1)

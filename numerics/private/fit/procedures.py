@@ -1,15 +1,18 @@
-"""The five tests of fit, from the totals of the reports to a p-value.
+"""The tests of fit, from the totals of the reports to a p-value.
 
     laplace               the slides' S_B and T_B on Laplace reports; every user serves both
     interactive-laplace   the slides' D_B and T_B; T_B comes from the first round
     unary                 S_B on unary encoding
+    optimised-unary       the same, with the two flip probabilities that suit p0
     interactive-unary     D_B after a first round of unary encoding
     k-ary                 Zelterman's form of the chi-square statistic, on k-ary randomised response
+    public-coins          one bit from each user, about one of a few random halves of the cells
 
-The last three treat everything outside B as one more cell, and so need no T_B.
+All but the first two treat everything outside B as one more cell, and so need no T_B.
 
-Guarantee: P(p-value <= level) <= level under p0, for any number of users. That of D_B is a binomial tail. The
-others rank the statistic among exact draws from its null law, and two are combined by Bonferroni.
+Guarantee: P(p-value <= level) <= level under p0, for any number of users. That of D_B is a binomial tail, and
+that of public coins rests on a bound for such tails. The others rank the statistic among exact draws from its
+null law, and two are combined by Bonferroni.
 
 The slides are Berrett's slides (Hypothesis testing under local differential privacy, 2022). The ranking is
 the Monte Carlo test of Dwass (Annals of Mathematical Statistics, 1957; not consulted). If 9 of 999 null draws
@@ -23,14 +26,23 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from numerics.arrays import Floats, Ints
-from numerics.private.channels import KAry, Laplace, Totals, Unary
-from numerics.private.fit import statistics
+from numerics.arrays import Bools, Floats, Ints
+from numerics.estimates import Estimate
+from numerics.private.channels import KAry, Laplace, Totals, Unary, best_own_share, debiased
+from numerics.private.fit import public_coins, statistics
 from numerics.private.response import RandomisedResponse
 
 Channel: TypeAlias = Laplace | Unary | KAry
 
-METHODS = ("laplace", "unary", "k-ary", "interactive-laplace", "interactive-unary")
+METHODS = (
+    "laplace",
+    "unary",
+    "k-ary",
+    "interactive-laplace",
+    "interactive-unary",
+    "optimised-unary",
+    "public-coins",
+)
 BLOCK = 2**17
 """How many totals are drawn at a time: 1 MB, which stays in the cache. Another size gives other draws."""
 
@@ -113,7 +125,7 @@ class OneRound(_Test):
         if isinstance(self.channel, KAry):
             return self.chi_square(totals, users * self.channel.mean(self.p0))
         frequencies = self.channel.frequencies(totals[..., self.bulk], users)
-        return statistics.s_b_from_frequencies(frequencies, users, self.p0[self.bulk], self.channel.noise)
+        return statistics.s_b_from_frequencies(frequencies, users, self.p0[self.bulk], self.channel)
 
     def null(self, rng: np.random.Generator, users: int, draws: int) -> Null:
         sizes = (min(self.block, draws - start) for start in range(0, draws, self.block))
@@ -183,7 +195,52 @@ class TwoRounds(_Test):
         return self._with_tail(self.second_p_value(w, plus, second), totals, null)
 
 
-Procedure: TypeAlias = OneRound | TwoRounds
+@dataclass(frozen=True, eq=False)
+class PublicCoins(_Test):
+    """Each user sends a random group, and whether their cell is in its half. A simulated survey tosses coins
+    of its own, so a rate of rejection is an average over them.
+    """
+
+    channel: RandomisedResponse
+
+    null_cost = 0
+
+    def rounds(self, users: int) -> tuple[int, ...]:
+        return (users,)
+
+    def null(self, rng: np.random.Generator, users: int, draws: int) -> Null:
+        return Null(np.empty(0), np.empty(0))
+
+    def p_values(self, totals: Ints, coins: Bools) -> Floats:
+        """Return the p-values of surveys with these coins. A report is 2 group + bit, and has a total."""
+        counts = totals.reshape(*coins.shape[:-1], 2)
+        return public_coins.p_values(counts, public_coins.chances(coins, self.p0, self.channel))
+
+    def intervals(self, totals: Ints, confidence: float) -> tuple[Estimate | None, ...]:
+        """Return the unbiased frequency of each group's half, or None for a group that nobody joined."""
+        return tuple(
+            debiased(ones, zeros + ones, self.channel.debias, confidence) if zeros + ones else None
+            for zeros, ones in totals.reshape(-1, 2).tolist()
+        )
+
+    def run(self, rng: np.random.Generator, values: Ints, null: Null) -> float:
+        """Return the p-value of a survey of users with these values, making every report."""
+        coins = self._coins(rng, 1)[0]
+        groups = rng.integers(len(coins), size=len(values))
+        reports = 2 * groups + self.channel.respond(rng, coins[groups, values])
+        return float(self.p_values(np.bincount(reports, minlength=2 * len(coins)), coins))
+
+    def draw(self, rng: np.random.Generator, p: Floats, users: int, trials: int, null: Null) -> Floats:
+        """Return the p-values of `trials` surveys under p, at a cost that is free of `users`."""
+        coins = self._coins(rng, trials)
+        law = public_coins.chances(coins, p, self.channel).reshape(trials, -1) / public_coins.GROUPS
+        return self.p_values(rng.multinomial(users, law), coins)
+
+    def _coins(self, rng: np.random.Generator, surveys: int) -> Bools:
+        return rng.integers(2, size=(surveys, public_coins.GROUPS, len(self.p0)), dtype=np.bool_)
+
+
+Procedure: TypeAlias = OneRound | TwoRounds | PublicCoins
 
 
 def procedure(method: str, p0: Floats, alpha: float, tail: bool) -> Procedure:
@@ -192,6 +249,10 @@ def procedure(method: str, p0: Floats, alpha: float, tail: bool) -> Procedure:
         raise ValueError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
     if method == "k-ary":
         return OneRound(p0, False, KAry.at_level(alpha, len(p0)))
+    if method == "optimised-unary":
+        return OneRound(p0, False, Unary.at_level(alpha, best_own_share(p0, alpha)))
+    if method == "public-coins":
+        return PublicCoins(p0, False, RandomisedResponse.at_level(alpha))
     channel = Laplace.at_level(alpha) if method.endswith("laplace") else Unary.at_level(alpha)
     apart = tail and isinstance(channel, Laplace)
     if method.startswith("interactive"):

@@ -21,7 +21,7 @@ import numpy as np
 
 from numerics.arrays import Bools, Floats, Ints
 from numerics.binomial import at_least
-from numerics.private.channels import Totals
+from numerics.private.channels import Laplace, Totals, Unary
 from numerics.private.response import RandomisedResponse
 
 
@@ -31,14 +31,14 @@ def s_b(reports: Floats, p0: Floats) -> float:
     return float(np.sum(centred.sum(axis=0) ** 2) - np.sum(centred**2)) / (users * (users - 1))
 
 
-def s_b_from_frequencies(frequencies: Floats, users: int, p0: Floats, noise: float) -> Floats:
-    """Return S_B with each squared report Z^2 replaced by Z + noise, which has the same mean.
+def s_b_from_frequencies(frequencies: Floats, users: int, p0: Floats, channel: Laplace | Unary) -> Floats:
+    """Return S_B with each squared report Z^2 replaced by noise + slope Z, which has the same mean.
 
-    A debiased bit has Z^2 = Z + noise, so for unary encoding this is S_B itself. For Laplace noise it is the
-    version whose null law can be drawn exactly without drawing every report.
+    For a debiased bit the two are equal, so for unary encoding this is S_B itself. For Laplace noise it is
+    the version whose null law can be drawn exactly without drawing every report.
     """
     error = frequencies - p0
-    diagonal = frequencies @ (1 - 2 * p0) + p0 @ p0 + len(p0) * noise
+    diagonal = frequencies @ (channel.slope - 2 * p0) + p0 @ p0 + len(p0) * channel.noise
     return (users * np.einsum("...j,...j", error, error) - diagonal) / max(users - 1, 1)
 
 

@@ -5,7 +5,7 @@ from scipy.stats import ks_2samp
 from numerics.private.channels import KAry, Laplace, Unary
 
 P = np.array([0.5, 0.3, 0.2, 0.0])
-CHANNELS = [Laplace.at_level(2), Unary.at_level(2), KAry.at_level(2, 4)]
+CHANNELS = [Laplace.at_level(2), Unary.at_level(2), Unary.at_level(2, 0), KAry.at_level(2, 4)]
 
 
 @pytest.mark.parametrize("channel", CHANNELS, ids=lambda channel: type(channel).__name__)

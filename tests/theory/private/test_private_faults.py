@@ -8,7 +8,7 @@ from flint import arb
 from sympy import Rational
 
 from numerics.private import channels
-from numerics.private.fit import planning, statistics
+from numerics.private.fit import planning, public_coins, statistics
 from numerics.private.response import RandomisedResponse
 from theory.private.fit import catalogue as fit
 from theory.private.fit.claims import level, rate_derivation
@@ -20,6 +20,9 @@ from theory.running.verification import verify
 PAIR = {"problem": "private-test", "p0": [0.9, 0.1], "p1": [0.7, 0.3], "alpha": 1, "trials": 0}
 FIT = {"problem": "private-fit", "p0": [0.5, 0.3, 0.2], "alpha": 1, "delta": 0.1, "trials": 2000}
 ONE_ROUND, TWO_ROUNDS = FIT | {"method": "k-ary"}, FIT | {"method": "interactive-unary"}
+COINS, TWO_FLIPS = (
+    FIT | {"p0": [1 / 32] * 32, "method": name} for name in ("public-coins", "optimised-unary")
+)
 DERIVED = FIT | {"p0": {"pmf": "j^(-2)", "support": [1, "inf"]}, "trials": 0}
 DISJOINT = {"p0": [1, 0], "p1": [0, 1]}
 
@@ -50,6 +53,7 @@ def with_other_values(derivation):
 small_h, no_h = (scaled(bounds, "channel_distance", factor) for factor in (0.75, arb.nan()))
 few_flips = changed(RandomisedResponse, "at_level", lambda channel: RandomisedResponse(channel.flip * 0.99))
 little_noise = changed(channels.KAry, "at_level", lambda kary: channels.KAry(kary.blur / 2, kary.cells))
+own_bit_kept = changed(channels.Unary, "at_level", lambda unary: replace(unary, own=unary.other))
 no_risk = changed(Scheffe, "risk", lambda risk: type(risk).of(arb.nan()))
 
 FAULTS = {
@@ -62,6 +66,11 @@ FAULTS = {
     "no null mean": (TWO_ROUNDS, "level", no_null_mean, "contradicted"),
     "a rank that is NaN": (ONE_ROUND, "level", scaled(level, "rank", math.nan), "undecided"),
     "too few users": (FIT | {"method": "unary"}, "power", no_margin, "contradicted"),
+    "too few flips of a half": (COINS, "privacy", few_flips, "refuted"),
+    "too large a deviance": (COINS, "level", scaled(public_coins, "deviances", 1.5), "contradicted"),
+    "too few users for the coins": (COINS, "power", no_margin, "contradicted"),
+    "one flip probability for both": (TWO_FLIPS, "privacy", own_bit_kept, "refuted"),
+    "too few users for two flips": (TWO_FLIPS, "power", no_margin, "contradicted"),
     "a wrong power of d": (
         DERIVED,
         "rate-noninteractive",

@@ -66,7 +66,7 @@ def test_opendp_finds_the_same_levels_for_the_simulated_channels(alpha):
 
     k_ary = dp.m.make_randomized_response(list(range(7)), KAry.at_level(alpha, 7).mean(1.0))
     space = dp.bitvector_domain(max_weight=1), dp.discrete_distance()
-    unary = dp.m.make_randomized_response_bitvec(*space, f=2 * Unary.at_level(alpha).bit.flip)
+    unary = dp.m.make_randomized_response_bitvec(*space, f=2 * Unary.at_level(alpha).other.flip)
     space = dp.vector_domain(dp.atom_domain(T=float, nan=False)), dp.l1_distance(T=float)
     laplace = dp.m.make_laplace(*space, Laplace.at_level(alpha).scale)
     assert [k_ary.map(1), unary.map(1), laplace.map(2.0)] == pytest.approx([alpha] * 3, abs=1e-12)

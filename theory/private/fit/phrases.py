@@ -5,6 +5,15 @@ from numerics.private.fit.planning import Plan
 from theory.claims.numbers import distinct_ends
 from theory.private.fit.study import Study
 
+OVER_THE_COINS = (
+    "The power of public-coins is an average over its coins: a change that is made to suit them can hide."
+)
+
+
+def over_the_coins(*plans: Plan | None) -> str:
+    """Return the sentence to append where the power of one of these plans is stated."""
+    return f" {OVER_THE_COINS}" * any(plan and plan.method == "public-coins" for plan in plans)
+
 
 def region(plan: Plan) -> str:
     """Say in plain text what B is."""

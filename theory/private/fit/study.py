@@ -25,6 +25,9 @@ NO_NUMBERS = NotReached("A plan needs a number for each parameter.")
 FULL_TRIALS_UP_TO = 150
 """A trial costs in proportion to its cells, so past this many the trials shrink, to keep the time level."""
 LADDER_METHODS = {"noninteractive": "laplace", "interactive": "interactive-laplace"}
+ONLY_IF_NAMED = ("laplace", "interactive-laplace", "unary")
+"""Laplace noise is unsafe in floating point, and `unary` is among the channels that `optimised-unary` tries.
+"""
 FEW_USERS = 30
 """Too few for a normal approximation, which a valid p-value must not need."""
 FEW_USERS_LEVEL = 0.05
@@ -86,9 +89,9 @@ class Study:
     def best(self, rounds: int = 2) -> Plan | None:
         """Return the plan with the fewest users, in at most so many rounds.
 
-        Laplace noise is unsafe in floating point, so its methods are picked only if the file asks for one.
+        A method of `ONLY_IF_NAMED` is picked only if no other has a plan.
         """
-        safe = [plan for plan in self.plans if not plan.method.endswith("laplace")] or self.plans
+        safe = [plan for plan in self.plans if plan.method not in ONLY_IF_NAMED] or self.plans
         return min((plan for plan in safe if len(plan.rounds) <= rounds), key=lambda p: p.users, default=None)
 
     @cached_property

@@ -35,7 +35,7 @@ def least_power(found, trials=4000):
     ],
 )
 def test_users_for_the_uniform(size, scaled_users):
-    for method, scaled in zip(METHODS, scaled_users, strict=True):
+    for method, scaled in zip(METHODS[:5], scaled_users, strict=True):
         found = plan(uniform(size), method, Goal(1, 0.02))
         assert found.cells.size == size
         assert 0.99 <= found.users * 0.02**2 / size / scaled <= 1.06

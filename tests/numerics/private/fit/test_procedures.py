@@ -17,7 +17,8 @@ def test_the_level_holds_for_few_users_who_each_report(method, alpha, users):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_both_simulators_give_the_same_power(method):
-    experiment = Experiment.prepare(procedure(method, P0, 3, True), 150, 0.05, 2000, 0, "routes")
+    users = 1000 if method == "public-coins" else 150
+    experiment = Experiment.prepare(procedure(method, P0, 3, True), users, 0.05, 2000, 0, "routes")
     p = np.array([0.75, 0.1, 0.05, 0.1])
     fast = experiment.rejections(p, 20_000, "fast").rate
     assert 0.15 < fast < 0.995

@@ -22,11 +22,12 @@ def test_d_b_and_its_exact_p_value_on_fixed_reports():
     assert statistics.d_b_p_value(0, 100, w, P0, channel) == 1
 
 
-def test_column_counts_determine_s_b_under_unary_encoding():
-    rng, channel = np.random.default_rng(0), Unary.at_level(1)
+@pytest.mark.parametrize("own_share", [0, 0.25, 0.5])
+def test_column_counts_determine_s_b_under_unary_encoding(own_share):
+    rng, channel = np.random.default_rng(0), Unary.at_level(1, own_share)
     bits = channel.respond(rng, rng.choice(4, 25, p=P), 4)
-    from_counts = statistics.s_b_from_frequencies(channel.frequencies(bits.sum(0), 25), 25, P0, channel.noise)
-    assert from_counts == pytest.approx(statistics.s_b(channel.bit.debias(1.0 * bits), P0))
+    from_counts = statistics.s_b_from_frequencies(channel.frequencies(bits.sum(0), 25), 25, P0, channel)
+    assert from_counts == pytest.approx(statistics.s_b(channel.frequencies(1.0 * bits, 1), P0))
 
 
 def test_s_b_and_t_b_have_their_means_and_variances():
@@ -34,7 +35,7 @@ def test_s_b_and_t_b_have_their_means_and_variances():
     surveys = [channel.respond(rng, rng.choice(4, 500, p=P), 4) for _ in range(trials)]
     slow = [statistics.s_b(reports[:, :3], P0[:3]) for reports in surveys]
     frequencies = channel.draw_totals(rng, P, 500, trials)[:, :3] / 500
-    fast = statistics.s_b_from_frequencies(frequencies, 500, P0[:3], channel.noise)
+    fast = statistics.s_b_from_frequencies(frequencies, 500, P0[:3], channel)
     tails = [statistics.t_b(reports[:, 3], P0[3]) for reports in surveys]
     for values, mean, variance in ((slow, 0.025, 0.0032628), (fast, 0.025, 0.0032628), (tails, 0.1, 0.01632)):
         assert np.mean(values) == pytest.approx(mean, abs=4 * np.sqrt(variance / trials))

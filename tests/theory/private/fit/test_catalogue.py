@@ -157,7 +157,7 @@ def test_the_number_of_cores_changes_nothing():
     ("method", "channel", "faulty"),
     [
         ("laplace", channels.Laplace, lambda alpha: channels.Laplace(1 / alpha)),
-        ("unary", channels.Unary, lambda alpha: channels.Unary(RandomisedResponse.at_level(alpha))),
+        ("unary", channels.Unary, lambda alpha: channels.Unary(*[RandomisedResponse.at_level(alpha)] * 2)),
         ("k-ary", channels.KAry, lambda alpha, cells: channels.KAry(1 / (1 + math.exp(alpha)), cells)),
     ],
 )

@@ -10,6 +10,7 @@ from numerics.chunks import stream
 from numerics.private.channels import Unary
 from numerics.private.fit import statistics
 from numerics.private.fit.planning import Plan
+from numerics.private.fit.procedures import OneRound
 from numerics.private.fit.simulation import Experiment
 from reports.record import Step
 from theory.claims.verdicts import Computed, Simulated
@@ -39,17 +40,18 @@ def comparisons(study: Study, ids: frozenset[str]) -> Iterator[Step]:
     if study.problem.trials and ids & {"level", "power"}:
         yield from (_two_simulators(study, plan) for plan in study.plans)
         runs = [run for run in study.runs.values() if isinstance(run, Run)]
-        # The two-round formula errs on the safe side on purpose, and so is no second route.
-        if exact := [run for run in runs if not run.plan.piloted and len(run.plan.rounds) == 1]:
+        # The other formulas err on the safe side on purpose, and so are no second route.
+        if exact := [r for r in runs if not r.plan.piloted and isinstance(r.plan.procedure, OneRound)]:
             yield _formula(exact)
 
 
 def _two_forms(plan: Plan) -> Step:
-    p0, channel, rng = miniature(plan).p0, Unary.at_level(plan.goal.alpha), stream(0, "two forms")
+    # An uneven share of the level, so that a slip between the two flip probabilities would show.
+    p0, channel, rng = miniature(plan).p0, Unary.at_level(plan.goal.alpha, 0.25), stream(0, "two forms")
     reports = channel.respond(rng, rng.choice(len(p0), _USERS, p=p0), len(p0))
-    by_pairs = statistics.s_b(channel.bit.debias(reports.astype(float)), p0)
+    by_pairs = statistics.s_b(channel.frequencies(reports.astype(float), 1), p0)
     frequencies = channel.frequencies(channel.totals(reports), _USERS)
-    by_totals = float(statistics.s_b_from_frequencies(frequencies, _USERS, p0, channel.noise))
+    by_totals = float(statistics.s_b_from_frequencies(frequencies, _USERS, p0, channel))
     return Step(
         title="The statistic from reports and from totals",
         text=f"$S_B$ for {_USERS} reports of flipped bits: as the sum over pairs of users, and from column "

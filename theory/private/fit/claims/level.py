@@ -4,14 +4,16 @@ The p-values are valid by construction. The simulations check the construction, 
 with a few users who each make a real report, where no normal approximation would hold.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 from flint import arb
+from scipy.special import chdtrc
 
-from numerics.private.fit import statistics
+from numerics.private.fit import public_coins, statistics
 from numerics.private.fit.planning import Plan
-from numerics.private.fit.procedures import TwoRounds, rank
+from numerics.private.fit.procedures import PublicCoins, TwoRounds, rank
 from numerics.private.fit.simulation import Experiment, Rejections
 from reports.record import Claim, FigureRef, Lesson, Step
 from theory.claims.findings import Finding
@@ -93,6 +95,8 @@ def _construction(study: Study) -> Iterator[Step]:
         yield _ranks(study.goal.level)
     if second := next((test for test in tests if isinstance(test, TwoRounds)), None):
         yield _binomial(second)
+    if coins := next((test for test in tests if isinstance(test, PublicCoins)), None):
+        yield _groups(coins)
     if any(test.tail_apart for test in tests):
         yield Step(
             title="Two statistics share the level",
@@ -141,6 +145,28 @@ def _binomial(test: TwoRounds) -> Step:
             "The argument above, for all weights.",
             close(computed, float(exact), 0, 1e-9, f"for these, Arb encloses the tail as {exact.text(6)}."),
         ),
+    )
+
+
+def _groups(test: PublicCoins) -> Step:
+    users, ones = 200, np.arange(201)
+    null = public_coins.chances(np.arange(len(test.p0)) % 2 == 0, test.p0, test.channel)
+    chances = np.array(
+        [math.comb(users, k) * null[1] ** k * null[0] ** (users - k) for k in range(users + 1)]
+    )
+    deviances = public_coins.deviances(np.column_stack((users - ones, ones)), null)
+    tails = [(chances[deviances >= d].sum(), float(chdtrc(1, d)) + 1e-12) for d in deviances]
+    detail = (
+        f"for a group of {users} users whose half is every other cell, the binomial tail of each possible "
+        "deviance was summed, and compared with that of the chi-square."
+    )
+    return Step(
+        title="Each group of public coins is a coin toss",
+        text="Fix the halves, whatever they are, and the sizes of the groups. The groups' counts are then "
+        "independent binomials with known chances. Moving a count by 1 towards its mean makes its deviance "
+        "$G_g$ stochastically no larger than a chi-square, at every size. So the same holds for their sum.",
+        general=rf"P(G_g \ge t) \le P(\chi^2_1 \ge t), \qquad p = P(\chi^2_{{{public_coins.GROUPS}}} \ge G)",
+        check=cited("Zubkov and Serov's bound on a binomial tail (2013).", SpotCheck(tails, detail)),
     )
 
 

@@ -1,16 +1,17 @@
 """The claim `power`: with its planned users, each test detects every alternative at distance delta."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
 import numpy as np
 from sympy import Rational, Symbol, exp, simplify, sinh, tanh
 
-from numerics.private.channels import KAry, Laplace
-from numerics.private.fit import statistics
+from numerics.private.channels import KAry, Laplace, Unary
+from numerics.private.fit import public_coins, statistics
 from numerics.private.fit.bins import Bins
 from numerics.private.fit.planning import Plan
-from numerics.private.fit.procedures import TwoRounds
+from numerics.private.fit.procedures import PublicCoins, TwoRounds
 from numerics.private.fit.simulation import Rejections
 from reports.record import Claim, FigureRef, Lesson, Step
 from theory.claims.findings import Finding
@@ -19,7 +20,7 @@ from theory.claims.verdicts import Computed, Simulated, SpotCheck, cited, judge,
 from theory.kernel.absence import Missing
 from theory.private.fit.evidence import close, meets, rule, why_undecided
 from theory.private.fit.exhibits import figures, tables
-from theory.private.fit.phrases import covered
+from theory.private.fit.phrases import covered, over_the_coins
 from theory.private.fit.study import Run, Study
 from theory.typeset import tex
 
@@ -50,7 +51,7 @@ def check(study: Study) -> Finding | None:
         title="The planned users are enough",
         statement=f"With the users planned for it, each test rejects with probability at least {target:g} "
         f"against {covered(study)}, in $L_{study.problem.norm}$. It is simulated at the least favourable "
-        f"alternative. {CAUTION}",
+        f"alternative. {CAUTION}{over_the_coins(*study.plans)}",
         idea=r"Write $\Delta = p - p_0$. The noise of a report has mean zero, so the reports estimate "
         r"$\Delta$ on the cells without bias. A one-round test looks at the squared length of that estimate, "
         "to which every cell adds noise. A two-round test uses the first round only to guess the direction "
@@ -117,9 +118,11 @@ def _visible_in_bins(bins: Bins, plan: Plan) -> Step:
 
 def _statistics(study: Study) -> Iterator[Step]:
     one_round = [plan for plan in study.plans if len(plan.rounds) == 1]
-    if any(plan.method != "k-ary" for plan in one_round):
+    if any(plan.method not in ("k-ary", "public-coins") for plan in one_round):
         yield _squared_length(study.goal.alpha)
+    yield from (_two_flips(plan) for plan in one_round if plan.method == "optimised-unary")
     yield from (_one_cell(plan) for plan in one_round if plan.method == "k-ary")
+    yield from (_random_halves(plan) for plan in one_round if plan.method == "public-coins")
     if second := next((plan for plan in study.plans if len(plan.rounds) == 2), None):
         yield _one_direction(second)
 
@@ -144,6 +147,57 @@ def _squared_length(privacy: float) -> Step:
         rf"{as_tex(float(claimed.subs(alpha, Rational(privacy))))} \end{{aligned}}",
         uses=("privacy",),
         check=Computed(kind="identity", passed=simplify(difference) == 0, detail=detail),
+    )
+
+
+def _two_flips(plan: Plan) -> Step:
+    channel = plan.procedure.channel
+    assert isinstance(channel, Unary)
+    own, other = channel.own.flip, channel.other.flip
+    debiased = channel.frequencies(np.array([0.0, 1.0]), 1)
+    mean, variance = float(debiased @ (own, 1 - own)), float(debiased**2 @ (1 - other, other))
+    detail = (
+        f"the channel in use gives a debiased indicator the mean {mean:.6g} in the user's own cell, and the "
+        f"variance {variance:.6g} in another."
+    )
+    gaps = [(abs(mean - 1), 1e-6), (abs(variance - channel.noise), 1e-6 * channel.noise)]
+    return Step(
+        title="Two flip probabilities lower the noise",
+        text="All of a user's indicators but one are 0, so their flip probability $r$ makes most of the "
+        "noise. It falls if they get more of the privacy level, and the user's own indicator, flipped with "
+        r"probability $r'$, gets less. Among many cells $r'$ is close to $1/2$, and $\sigma^2$ falls like "
+        r"$e^{-\alpha}$ in place of $e^{-\alpha/2}$. A large cell of $p_0$ suffers from $r'$, and lowers it.",
+        general=r"\sigma^2 = \frac{r(1 - r)}{(1 - r - r')^2}",
+        specific=rf"r = {as_tex(other)}, \quad r' = {as_tex(own)}, \quad \sigma^2 = {as_tex(channel.noise)}",
+        uses=("privacy",),
+        check=cited(_ARGUMENT, SpotCheck(gaps, detail)),
+    )
+
+
+def _random_halves(plan: Plan) -> Step:
+    test = plan.procedure
+    assert isinstance(test, PublicCoins)
+    merged = np.arange(len(test.p0)) % 10  # few enough cells to list every half
+    p0, p = (np.bincount(merged, law).astype(float) for law in (test.p0, plan.least_favourable))
+    halves = np.array(list(itertools.product((False, True), repeat=len(p0))))
+    q0, q = (public_coins.chances(halves, law, test.channel)[:, 1] for law in (p0, p))
+    mean = float(np.mean((q - q0) ** 2))
+    claimed = float(math.tanh(plan.goal.alpha / 2) ** 2 * np.sum((p - p0) ** 2) / 4)
+    detail = (
+        f"with the least favourable alternative merged into {len(p0)} cells, the mean over all their halves "
+        f"is {mean:.4g}, and the formula gives {claimed:.4g}."
+    )
+    return Step(
+        title="A random half keeps the squared length",
+        text=r"A group's bit is 1 with a chance $q$ that differs from $q_0$ by $\kappa = \tanh(\alpha/2)$ "
+        r"times the sum of $\Delta$ over its half. The coins are independent, so the cross terms of the "
+        f"square cancel in the mean. Only {public_coins.GROUPS} counts add noise, however many cells there "
+        r"are, and a length with $\|\Delta\|_2^2 \approx 20/(n\kappa^2)$ is detected four times in five. "
+        r"This holds for each $\Delta$ that is fixed before the coins are tossed, and each simulated survey "
+        r"tosses its own. With the coins in hand, one can find a $\Delta$ that sums to 0 on every half.",
+        general=r"E_{\mathrm{coins}} (q - q_0)^2 = \tfrac14 \kappa^2 \|\Delta\|_2^2",
+        uses=("privacy",),
+        check=cited(_ARGUMENT, close(mean, claimed, 1e-3, 1e-15 * math.sqrt(claimed) + 1e-30, detail)),
     )
 
 

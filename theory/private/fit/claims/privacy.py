@@ -12,7 +12,7 @@ from sympy import Expr, Rational
 
 from numerics.private.channels import KAry, Laplace, Unary
 from numerics.private.fit.planning import Plan
-from numerics.private.fit.procedures import Procedure, TwoRounds, procedure
+from numerics.private.fit.procedures import Procedure, PublicCoins, TwoRounds, procedure
 from numerics.private.response import RandomisedResponse
 from reports.record import Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
@@ -52,8 +52,8 @@ def check(study: Study) -> Finding | None:
         return None
     alpha = study.problem.alpha
     sent = {method: tuple(_reports(_procedure(study, method))) for method in study.methods}
-    kinds = {report.title: report for reports in sent.values() for report in reports}
-    steps = tuple(_step(report, alpha) for report in kinds.values())
+    kinds = dict.fromkeys(report for reports in sent.values() for report in reports)
+    steps = tuple(_step(report, alpha) for report in kinds)
     levels = {method: cell(max((level(r.ratio) for r in rs), key=float), 6) for method, rs in sent.items()}
     ideal = any(method.endswith("laplace") for method in sent)
     caveat = "; for Laplace noise, in exact arithmetic only" * ideal
@@ -94,6 +94,8 @@ def _reports(test: Procedure) -> Iterator[_Message]:
             yield _unary(test.channel)
         case KAry():
             yield _k_ary(test.channel)
+    if isinstance(test, PublicCoins):
+        yield _one_half(test.channel)
     if isinstance(test, TwoRounds):
         yield _second_round(test.second)
 
@@ -112,14 +114,33 @@ def _laplace(channel: Laplace) -> _Message:
 
 
 def _unary(channel: Unary) -> _Message:
-    keep, flip = response_channel(channel.bit.flip)
+    one, zero = response_channel(channel.own.flip)[1], response_channel(channel.other.flip)[0]
+    alike = channel.own == channel.other
+    choice = (
+        r"$r = r' = 1/(1 + e^{\alpha/2})$ gives each of them half the level."
+        if alike
+        else r"their levels add up to $\alpha$. A small $r$ quiets the many other cells, at the price of a "
+        "large $r'$ in one."
+    )
     return _Message(
-        "Indicators with flipped bits",
-        "Each indicator is flipped with probability $r$, independently. Only two bits have laws that depend "
-        r"on which of two values was sent, and $r = 1/(1 + e^{\alpha/2})$ gives each of them half the level.",
-        r"\frac{Q(z \mid x)}{Q(z \mid x')} \le \left(\frac{1 - r}{r}\right)^2",
-        f"r = {as_tex(channel.bit.flip)}",
-        largest_ratio(product([flip, keep], [keep, flip])),
+        "Indicators with flipped bits" if alike else "Indicators with two flip probabilities",
+        "The indicator of the user's own cell is flipped with probability $r'$ and every other with $r$, "
+        f"independently. Only two bits have laws that depend on which of two values was sent, and {choice}",
+        r"\frac{Q(z \mid x)}{Q(z \mid x')} \le \frac{1 - r'}{r'} \cdot \frac{1 - r}{r}",
+        rf"r' = {as_tex(channel.own.flip)}, \quad r = {as_tex(channel.other.flip)}",
+        largest_ratio(product([one, zero], [zero, one])),
+    )
+
+
+def _one_half(channel: RandomisedResponse) -> _Message:
+    return _Message(
+        "A group, and a bit about its half",
+        "The user draws a group $g$ without looking at their value, and says whether their cell is in the "
+        "group's half $A_g$, flipped with probability $r$. The chance of the group cancels in the ratio. The "
+        "bit is 1 with the probability $r$ or $1 - r$, whatever the halves are and whoever chose them.",
+        r"\frac{Q(g, z \mid x)}{Q(g, z \mid x')} \le \frac{1 - r}{r}",
+        f"r = {as_tex(channel.flip)}",
+        largest_ratio(response_channel(channel.flip)),
     )
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from sympy import Rational, S
 
 from numerics.private.channels import Laplace
-from numerics.private.fit import public_coins
 from numerics.private.fit.categories import uniform
 from numerics.private.fit.ladders import GOAL
 from numerics.private.fit.planning import by_formula
@@ -75,10 +74,9 @@ def _unit_variance(study: Study) -> Paragraph:
 
 def _shared_randomness(study: Study) -> Iterator[Block]:
     text = (
-        "**The non-interactive rate is optimal only if the users share no randomness.** Give each of six "
-        "groups a random sign for every cell, and let each user send their own cell's sign by randomised "
-        "response. Nobody waits for anyone, yet the users needed grow like $d$ and not like $d^{3/2}$, which "
-        "is the interactive rate $d^{1/2}$."
+        "**The non-interactive rate is optimal only if the users share no randomness.** With `public-coins` "
+        "nobody waits for anyone, yet the users needed grow like $d$ and not like $d^{3/2}$, which is the "
+        "interactive rate $d^{1/2}$. The power is then an average over the coins."
     )
     if not study.problem.trials:
         yield Paragraph(text=f"{text} The simulation that shows it is off, as `trials` is 0.")
@@ -87,14 +85,19 @@ def _shared_randomness(study: Study) -> Iterator[Block]:
     yield Table(
         caption=f"Power against a dense alternative at $L_1$ distance {GOAL.delta} from the uniform "
         r"distribution, with $\alpha = 1$ and users in proportion to $d$. Intervals are 99%.",
-        header=("$d$", "Users", "The slides' one round", "One round with shared signs"),
+        header=("$d$", "Users", "The slides' one round", "Public coins"),
         rows=tuple(_both_tests(size, study.problem.seed) for size in _SIZES),
     )
 
 
 def _both_tests(size: int, seed: int) -> tuple[str, ...]:
-    plan, users = by_formula(uniform(size), "laplace", GOAL), 2400 * size
-    dense = plan.least_favourable
-    experiment = Experiment.prepare(plan.procedure, users, GOAL.level, 2 * _TRIALS, seed, f"no coins {size}")
-    coins = public_coins.rejections(dense, plan.cells.p0, GOAL, users, _TRIALS, seed)
-    return str(size), count(users), observed(experiment.rejections(dense, _TRIALS, "dense")), cell(coins)
+    users = 2600 * size
+
+    def power(method: str, name: str) -> str:
+        plan = by_formula(uniform(size), method, GOAL)
+        experiment = Experiment.prepare(
+            plan.procedure, users, GOAL.level, 2 * _TRIALS, seed, f"{name} {size}"
+        )
+        return observed(experiment.rejections(plan.least_favourable, _TRIALS, "dense"))
+
+    return str(size), count(users), power("laplace", "no coins"), power("public-coins", "coins")

@@ -48,7 +48,7 @@ def null_p_values(sizes: Mapping[str, Rejections], level: float) -> Figure:
     for method, rate in sizes.items():
         levels, shares = (series[::20] for series in rate.distribution())
         kept = levels <= top
-        layers.append(line(method, levels[kept], shares[kept], colour=_colour(method)))
+        layers.append(line(method, levels[kept], shares[kept], _colour(method), dashed=method == "unary"))
     return Figure(
         id="null-p-values",
         title="P-values under p₀",
@@ -67,7 +67,7 @@ def power_curves(study: Study) -> Figure:
             power_curve(plan.procedure, plan.least_favourable, study.goal.level),
             _colour(plan.method),
         )
-        layers.append(line(plan.method, users, map(curve, users), colour=hue))
+        layers.append(line(plan.method, users, map(curve, users), hue, dashed=plan.method == "unary"))
         if isinstance(run := study.runs[plan.method], Run):
             power = run.power.interval()
             y, lower, upper = (power.value,), (power.lower,), (power.upper,)
@@ -122,4 +122,5 @@ def separation_in_d(study: Study) -> Figure:
 
 
 def _colour(method: str) -> int:
-    return METHODS.index(method)
+    """The palette has six colours, so the two one-round unary methods share one, and `unary` is dashed."""
+    return [name for name in METHODS if name != "optimised-unary"].index(method.removeprefix("optimised-"))

@@ -8,7 +8,7 @@ from reports.record import Claim, KeyNumber, Summary
 from theory.claims.numbers import observed
 from theory.distributions import Density
 from theory.kernel.absence import Missing
-from theory.private.fit.phrases import covered, region
+from theory.private.fit.phrases import covered, over_the_coins, region
 from theory.private.fit.plans import default_lipschitz
 from theory.private.fit.study import Run, Sample, Study
 from theory.private.rates.derivation import Rate
@@ -100,13 +100,13 @@ def _answers(study: Study, best: Plan) -> Iterator[str]:
         other = (
             f", or {single.method} if there can be only one round" if single and single is not best else ""
         )
-        unsafe = " Laplace noise is not safe for real answers." * (ranked[0] is not best)
+        unsafe = " Laplace noise is not safe for real answers." * ranked[0].method.endswith("laplace")
         yield f"Pick {best.method}{other}.{unsafe}"
     yield from map(_with_sample, study.samples[:3])
     if best.cells.blind_spot:
         yield f"At any n, a change of up to {best.cells.blind_spot:.3g} can hide outside {region(best)}."
     rougher = " A rougher change can hide inside the bins." * isinstance(study.layout, Bins)
-    yield f"The power holds against {covered(study)}.{rougher}"
+    yield f"The power holds against {covered(study)}.{rougher}{over_the_coins(best, study.best(rounds=1))}"
     if best.method.endswith("laplace"):
         yield "Laplace noise is private only in exact arithmetic: use another method for real answers."
 

@@ -10,7 +10,7 @@ from reports.record import Block, Paragraph, Section, Table
 from theory.claims.findings import Exhibit
 from theory.claims.numbers import observed
 from theory.kernel.absence import Missing
-from theory.private.fit.phrases import covered, region
+from theory.private.fit.phrases import covered, over_the_coins, region
 from theory.private.fit.study import FEW_USERS, FEW_USERS_LEVEL, Run, Sample, Study
 from theory.typeset import count
 
@@ -36,7 +36,7 @@ def _users(study: Study) -> Iterator[Block]:
 
     yield Table(
         caption=f"The users, over all rounds, for power {study.goal.power:g} at level {study.goal.level:g} "
-        f"against {covered(study)}. Intervals are 99%.",
+        f"against {covered(study)}.{over_the_coins(*study.plans)} Intervals are 99%.",
         header=("Method", "Users", "$B$", "Blind spot", "Least simulated power"),
         rows=tuple(cells(method, plan) for method, plan in study.outcomes.items()),
     )
