@@ -1,7 +1,8 @@
 """Exact mathematics, the claims, and the commands.
 
 The names below are the public interface (see docs/api.md); all else in the package is private. They load on
-first use, so that a command's `--help` does not wait for SymPy.
+first use, so that a command's `--help` does not wait for SymPy. `RobustClassifier` is public too. It needs
+scikit-learn, so it is left out of `__all__` and `dir`, whose names `import *` and `help` all load.
 """
 
 from importlib import import_module
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from reports.record import Report
     from theory.errors import InputError
     from theory.kernel.enclosure import Enclosure
+    from theory.running.estimator import RobustClassifier as RobustClassifier
     from theory.running.one_liners import (
         fisher_information,
         hellinger2,
@@ -40,6 +42,7 @@ _HOMES = {
     "Enclosure": "theory.kernel.enclosure",
     "InputError": "theory.errors",
     "Report": "reports.record",
+    "RobustClassifier": "theory.running.estimator",
     "respond": "theory.surveys.client",
     "verify": "theory.running.verification",
 }
@@ -47,7 +50,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
+        if name not in (*__all__, *_HOMES):
             raise AttributeError(f"module 'theory' has no attribute {name!r}")
         with LOADING:
             return getattr(import_module(_HOMES.get(name, "theory.running.one_liners")), name)

@@ -3,7 +3,8 @@
 Every classifier here is nondecreasing in each LLR and blind to their order. So against the label +1 nothing
 beats overwriting the k readings of largest LLR with a reading of least LLR, and against -1 the reverse. One
 attack is thus the worst for all three classifiers. It ranks by LLR and never by x, because the LLR of a
-multimodal or heavy-tailed density is not monotone.
+multimodal or heavy-tailed density is not monotone. Where the coordinates of a plain sum have unequal ranges,
+it ranks by how far each LLR is from its own extreme.
 
 The adversary is that of Delgosha, Hassani and Pedarsani (arXiv:2203.04855, 2022); its worst attack is derived
 here. Against the label +1 with k = 1, the LLRs -1, 1, 2, 3, 4 become -1, 1, 2, 3, -1, and TSum_1 falls from 6
@@ -12,12 +13,15 @@ to 2.
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from numerics.arrays import Bools, Floats, Function
+from numerics.arrays import Bools, Floats, Function, Ints
 from numerics.l0.classifiers import CERTAIN, saturated
 from numerics.noise import Noise
+
+Value = TypeVar("Value", float, Floats)
 
 _LAST_FLOAT = float(np.finfo(float).max)
 _FAR = 1e6
@@ -33,11 +37,11 @@ _LEVEL = 1e-12
 
 
 @dataclass(frozen=True)
-class Extreme:
-    """A reading, and its LLR."""
+class Extreme(Generic[Value]):
+    """A reading and its LLR: one for all coordinates, or one for each."""
 
-    reading: float
-    llr: float
+    reading: Value
+    llr: Value
 
 
 def worst_attack(x: Floats, llr: Floats, label: int, k: int, extreme: Extreme | None = None) -> Floats:
@@ -51,17 +55,29 @@ def worst_attack(x: Floats, llr: Floats, label: int, k: int, extreme: Extreme | 
         raise ValueError(f"an attack changes from 0 to d = {d} readings, not {k}")
     attacked, support = np.array(x, dtype=float), label * llr
     if k:
-        worst = support.argmin(axis=-1, keepdims=True)
-        forged = np.take_along_axis(attacked, worst, axis=-1)
-        if extreme is not None:
-            milder = np.take_along_axis(support, worst, axis=-1) > label * extreme.llr
-            forged = np.where(milder, extreme.reading, forged)
-        np.put_along_axis(attacked, np.argpartition(support, d - k, axis=-1)[..., d - k :], forged, axis=-1)
+        if extreme is not None and np.ndim(extreme.llr):
+            places = _largest(support - label * extreme.llr, k)
+            forged = extreme.reading[places]
+        else:
+            places, forged = _largest(support, k), _common_forgery(attacked, support, label, extreme)
+        np.put_along_axis(attacked, places, forged, axis=-1)
     return attacked
 
 
+def _largest(values: Floats, k: int) -> Ints:
+    return np.argpartition(values, -k, axis=-1)[..., -k:]
+
+
+def _common_forgery(x: Floats, support: Floats, label: int, extreme: Extreme[float] | None) -> Floats:
+    worst = support.argmin(axis=-1, keepdims=True)
+    own = np.take_along_axis(x, worst, axis=-1)
+    if extreme is None:
+        return own
+    return np.where(np.take_along_axis(support, worst, axis=-1) > label * extreme.llr, extreme.reading, own)
+
+
 @lru_cache(maxsize=64)
-def extremes(noise: Noise, mu: float) -> dict[int, Extreme]:
+def extremes(noise: Noise, mu: float) -> dict[int, Extreme[float]]:
     """Return, for each label, the reading that speaks most against it, among all floats.
 
     This is a search: a grid that is fine at every mark of the noise and reaches the last float, then a zoom
@@ -72,7 +88,7 @@ def extremes(noise: Noise, mu: float) -> dict[int, Extreme]:
     grid = _grid(noise, marks, mu)
     ratios = noise.log_ratio(grid, mu)
 
-    def against(label: int) -> Extreme:
+    def against(label: int) -> Extreme[float]:
         def support(x: Floats) -> Floats:
             return label * saturated(noise.log_ratio(x, mu))
 
