@@ -72,7 +72,10 @@ def check_files(files: Sequence[Path], request: Request) -> int:
         try:
             if isinstance(source, Exception):
                 raise source
-            report, written = _check(file, source, Folder(folder, files) if request.writes else None, request)
+            inputs = files if isinstance(source, Report) else [*files, *source.tables]
+            report, written = _check(
+                file, source, Folder(folder, inputs) if request.writes else None, request
+            )
         except Exception as error:
             status, message = complain(error)
             outcomes.append(message)

@@ -1,5 +1,8 @@
 """All that an l0 run says. A new theorem is one module, and one line in `claims`."""
 
+from dataclasses import replace
+from typing import Any
+
 from theory.claims.findings import Catalogue
 from theory.l0.claims import (
     assumption_1,
@@ -14,11 +17,12 @@ from theory.l0.claims import (
     window,
 )
 from theory.l0.claims.comparisons import comparisons
-from theory.l0.exhibits import corrections, planning_tables, summary, tables
+from theory.l0.exhibits import corrections, noise_fit, planning_tables, summary, tables
+from theory.l0.fitted_study import FIT_QUANTITIES, FittedStudy
 from theory.l0.quantities import QUANTITIES
 from theory.l0.study import Study, needs_values
 
-CATALOGUE = Catalogue(
+CATALOGUE: Catalogue[Any] = Catalogue(
     study=Study,
     claims={
         "assumption-1": assumption_1.check,
@@ -45,3 +49,13 @@ CATALOGUE = Catalogue(
     ),
     prepare=Study.prepare,
 )
+
+FITTED_CATALOGUE = replace(
+    CATALOGUE,
+    study=FittedStudy,
+    quantities={**CATALOGUE.quantities, **FIT_QUANTITIES},
+    read_as=noise_fit.read_as,
+    summary=noise_fit.summary,
+    exhibits=(noise_fit.exhibit, *CATALOGUE.exhibits),
+)
+"""For a noise that was fitted to samples."""

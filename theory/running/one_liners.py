@@ -2,12 +2,15 @@
 
 A density is a formula in z or x, as a string in the grammar of problem files or as a SymPy expression with
 one free symbol. It need not be normalised. With `log=True` the formula is the log-density. A dict with the
-keys of a problem file, such as `{"family": "student-t", "parameters": {"df": 3}}`, works too.
+keys of a problem file, such as `{"family": "student-t", "parameters": {"df": 3}}`, works too. An array holds
+samples, as `{"data": samples}` does: the density is fitted to them, with a warning for each doubt on the fit.
 """
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sized
 from typing import Any, TypeAlias
 
+from numpy.typing import ArrayLike
 from sympy import Expr
 
 from numerics.estimates import OutOfReach
@@ -20,13 +23,14 @@ from theory.distributions import Density
 from theory.errors import InputError, NotADensity
 from theory.inputs.formulas.reader import read_density
 from theory.inputs.limits import DIGITS
+from theory.inputs.problems.fitted_noise import cautions
 from theory.inputs.problems.kinds import L0Problem
 from theory.inputs.problems.loading import load
 from theory.kernel.absence import Missing
 from theory.kernel.enclosure import Enclosure
 from theory.locks import EXACT_ARITHMETIC
 
-Described: TypeAlias = str | Expr | Mapping[str, Any]
+Described: TypeAlias = str | Expr | Mapping[str, Any] | ArrayLike
 
 
 def fisher_information(density: Described, *, log: bool = False, digits: int = 30) -> Enclosure:
@@ -67,6 +71,8 @@ def _between(name: str, p: Described, q: Described, log: bool, digits: int) -> E
 
 
 def _density(described: Described, log: bool) -> Density:
+    if isinstance(described, Sized) and not isinstance(described, str | Mapping):
+        described = {"data": described}
     try:
         density = _named(described) if isinstance(described, Mapping) else read_density(described, log=log)
         regularity = examine(density)
@@ -83,6 +89,8 @@ def _named(keys: Mapping[str, Any]) -> Density:
     problem = load(keys)
     if not isinstance(problem, L0Problem) or problem.density.parameters:
         raise InputError("This does not describe one density.", "Give each parameter one value.")
+    for caution in cautions(problem.fit) if problem.fit else ():
+        warnings.warn(caution, stacklevel=4)
     return problem.density
 
 

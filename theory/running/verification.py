@@ -16,7 +16,7 @@ from reports.text import printable
 from theory.claims import self_check
 from theory.claims.findings import Catalogue
 from theory.errors import InputError
-from theory.inputs.problems.kinds import Problem, Sweep
+from theory.inputs.problems.kinds import L0Problem, Problem, Sweep
 from theory.inputs.problems.loading import load
 from theory.locks import EXACT_ARITHMETIC
 from theory.running.version import __version__
@@ -50,7 +50,7 @@ def verify(
     with EXACT_ARITHMETIC if scheduler is None else nullcontext():
         with EXACT_ARITHMETIC:
             if not isinstance(problem, Problem):
-                problem = load(problem if isinstance(problem, Mapping) else Path(problem))
+                problem = load(problem)
             _refuse_unknown(wanted, _catalogue(problem))
         with workers(jobs, scheduler):
             if isinstance(problem, Sweep):
@@ -59,7 +59,8 @@ def verify(
 
 
 def _catalogue(problem: Problem) -> Catalogue[Any]:
-    return import_module(CATALOGUES[problem.kind]).CATALOGUE
+    module = import_module(CATALOGUES[problem.kind])
+    return module.FITTED_CATALOGUE if isinstance(problem, L0Problem) and problem.fit else module.CATALOGUE
 
 
 def _refuse_unknown(wanted: tuple[str, ...], catalogue: Catalogue[Any]) -> None:

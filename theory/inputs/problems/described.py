@@ -19,7 +19,7 @@ from theory.inputs.formulas.reader import (
 )
 from theory.inputs.messages import folded, one_of, quoted
 from theory.inputs.problems.families import FAMILIES, family_density
-from theory.inputs.problems.schema import DensityKeys, DistributionKeys
+from theory.inputs.problems.schema import DensityKeys, DistributionKeys, L0Keys
 from theory.inputs.problems.values import Whole
 from theory.inputs.problems.yaml_file import Document, Place
 
@@ -65,7 +65,8 @@ class Description:
 
     def _form(self, keys: DensityKeys, forms: Sequence[str]) -> str:
         given = [form for form in forms if getattr(keys, form) is not None]
-        remedy = f"Give one of {', '.join(forms[:-1])} and {forms[-1]}."
+        choices = [*forms, "data"] if isinstance(keys, L0Keys) else forms
+        remedy = f"Give one of {', '.join(choices[:-1])} and {choices[-1]}."
         if not given:
             line = self.document.lines.get(self.place)
             raise self.document.error(self.place, "No distribution is given.", remedy, line)

@@ -6,10 +6,12 @@ reader on the key of the same name.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from sympy import Expr, Integer, Rational, S
 
+from numerics.fitting.fits import NoiseFit
 from theory.distributions import Density, Distribution
 from theory.errors import InputError
 from theory.inputs import limits
@@ -22,7 +24,10 @@ Probability = Annotated[Expr, Between(upper=S.One)]
 
 @dataclass(frozen=True, kw_only=True)
 class Problem:
-    """What every kind has. `given` is the input as plain JSON values, complete enough to be read again."""
+    """What every kind has. `given` is the input as plain JSON values, complete enough to be read again.
+
+    `tables` are the CSV files that it was read from, which no output may replace.
+    """
 
     kind: ClassVar[str]
 
@@ -33,6 +38,7 @@ class Problem:
     given: Mapping[str, Any] = field(default_factory=dict)
     file: str | None = None
     lines: Mapping[str, int] = field(default_factory=dict)
+    tables: tuple[Path, ...] = field(default=(), compare=False)
 
     def locate(self, error: InputError) -> InputError:
         """Return the error with this problem's file and the line of its key, by default the distribution."""
@@ -43,15 +49,22 @@ class Problem:
 
 @dataclass(frozen=True, kw_only=True)
 class L0Problem(Problem):
-    """Labels ±1 seen through d independent readings ±c/sqrt(d) + Z, of which an adversary rewrites k."""
+    """Labels ±1 seen through d independent readings ±c/sqrt(d) + Z, of which an adversary rewrites k.
+
+    `mu` is None unless it was given, and then c is mu*sqrt(d) at the one d. If the density was fitted to
+    samples, `fit` says how, `skipped` counts the missing ones, and `given` holds the formula in their place.
+    """
 
     kind = "l0"
 
     density: Density
     c: Positive = Integer(1)
+    mu: Annotated[Expr | None, Between()] = None
     dimensions: tuple[int, ...] = (100, 10**4, 10**6, 10**20)
     budgets: tuple[Budget, ...] = DEFAULT_BUDGETS
     target_error: Annotated[Expr | None, Between(upper=S.Half)] = None
+    fit: NoiseFit | None = field(default=None, compare=False)
+    skipped: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

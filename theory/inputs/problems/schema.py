@@ -98,7 +98,13 @@ class L0Keys(DensityKeys, ProblemKeys):
     """Classification when an adversary rewrites k of d readings, which are independent given the label."""
 
     problem: Literal["l0"] = "l0"
+    data: Annotated[
+        Annotated[list[Formula], Tag("[list]")] | Annotated[str, Tag("[text]")], Discriminator(_by_shape)
+    ] = _key("Samples of the noise, to which a density is fitted: the path of a CSV file, or a list.")
+    column: Formula = _key("For data: the name of its column, or its position from 1.")
+    encoding: str = _key("For data in a CSV file: its encoding, such as windows-1252. Default utf-8.")
     c: Formula = _key("The signal: mu = c/sqrt(d). Default 1.")
+    mu: Formula = _key("In place of c, with a single d: the shift of each reading.")
     d: Formulas = _key("The dimensions of the tables, up to 1e100.")
     k: Formulas = _key("Budgets: formulas in d, rounded down exactly.")
     target_error: Formula = _key("The error that the largest budget keeps. Default: the limit plus 0.05.")
@@ -150,6 +156,7 @@ _WANTED = {
     "too_short": "a list that is not empty",
     "name": "a title, in quotes if it holds brackets",
     "table": "a mapping from label to weight, or the path of a CSV file",
+    "data": "the path of a CSV file, with any column and encoding as keys beside it",
     "support": "a list of its two ends, such as [1, inf]",
     "parameters": "a mapping such as {a: 2}",
     **dict.fromkeys(["p0", "p1"], "a list of probabilities, or a mapping with table, pmf, density or family"),

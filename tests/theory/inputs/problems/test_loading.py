@@ -34,6 +34,9 @@ GOOD = [
     TEST + "p0: {family: normal}\np1: {family: normal, parameters: {loc: 1}}",
     FIT + "p0: {table: {red: 5, no: 3, 1.0: 2}}\nnorm: 2\nmethod: k-ary",
     FIT + "p0: {pmf: 3^j/j!, support: [0, inf]}",
+    "psi: -z^4\nmu: 0.1\nd: 50",
+    TEST + "p0: [0.9, 0.1]\np1: [0.7, 0.3]\nlevel: 0.01\npower: 0.9",
+    FIT + "p0: {family: normal}\nedges: [-1, 0, 1/2]\nmethod: public-coins",
 ]
 
 
@@ -100,6 +103,31 @@ def test_symbolic_parameters_carry_their_assumptions():
     a, b = Symbol("a", positive=True), Symbol("b", real=True)
     problem = load({"psi": "-a*z^4 + b*z^2", "parameters": {"a": "positive", "b": "real"}})
     assert problem.density.psi == -a * z**4 + b * z**2
+
+
+def test_mu_with_one_d_stands_for_c():
+    assert load({"psi": "-z^4", "mu": 0.1, "d": 400}).c == 2
+    sweep = load({"psi": "-a*z^4", "parameters": {"a": [1, 2]}, "mu": 3, "d": [2]})
+    assert [point.c for _, point in sweep.points] == [3 * sqrt(2)] * 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "level", "power"),
+    [
+        ("", None, None),
+        ("level: 0.01", Rational(1, 100), Rational(4, 5)),
+        ("power: 0.9", Rational(1, 20), Rational(9, 10)),
+    ],
+)
+def test_level_and_power_of_a_private_test_come_together(saved, keys, level, power):
+    problem = load(saved(f"{TEST}p0: [0.9, 0.1]\np1: [0.7, 0.3]\n{keys}"))
+    assert (problem.level, problem.power) == (level, power)
+
+
+@pytest.mark.parametrize("method", ["optimised-unary", "public-coins"])
+def test_edges_and_method_of_a_private_fit(saved, method):
+    problem = load(saved(f"{FIT}p0: {{family: normal}}\nedges: [-1, 0.1, sqrt(2)]\nmethod: {method}"))
+    assert (problem.edges, problem.method) == ((-1, Rational(1, 10), sqrt(2)), method)
 
 
 def test_a_sweep_has_every_combination():
@@ -171,6 +199,16 @@ def test_a_csv_table_is_found_beside_the_file_and_written_in(saved):
         ("psi: -a*z^4\nparameters: {a: postive}", 2, "positive"),
         ("psi: -z^4/a\nparameters: {a: [1, 0]}", 1, "(at a = 0)"),
         ("psi: -a*z^4 + b*z\nparameters: {a: positive, b: [1, 2]}", 2, "symbolic"),
+        ("psi: -z^4\nmu: 1", 2, "single d"),
+        ("psi: -z^4\nd: [4, 9]\nmu: 1", 3, "single d"),
+        ("psi: -z^4\nd: 4\nc: 1\nmu: 1", 4, "also given by c"),
+        ("psi: -z^4\nd: 4\nmu: -1", 3, "above 0"),
+        ("psi: -z^4\ncolumn: a", 2, "Only a problem with data"),
+        ("data: [1, 2]\npsi: -z^4", 2, "fitted to data"),
+        ("data: [1, 2]\nsupport: [0, 1]", 2, "fitted to data"),
+        ("c: 1\ndata: nowhere.csv", 2, "no file"),
+        ("data: {file: a.csv}", 1, "keys beside it"),
+        ("c: 1\ndata: [1, 2]", 2, "Too few"),
         ("psi: -z^4\nc:", 2, "no value"),
         ("psi: -z^4\nc: 0", 2, "above 0"),
         ("psi: -z^4\nc: [1, 2]", 2, "one number"),
@@ -206,6 +244,13 @@ def test_a_csv_table_is_found_beside_the_file_and_written_in(saved):
         (FIT + "p0: [1, 0]\nnorm: 3", 5, "1 or 2"),
         (FIT + "p0: [1, 0]\npower: 0.01", 5, "level"),
         (FIT + "p0: [1, 0]\nsmoothness: 1", 5, "Only a density"),
+        (FIT + "p0: [1, 0]\nedges: [0, 1]", 5, "Only a density"),
+        (FIT + "p0: {family: normal}\nedges: 1", 5, "two or more rising"),
+        (FIT + "p0: {family: normal}\nedges: [1, 0]", 5, "two or more rising"),
+        (FIT + "p0: {family: normal}\nedges: [0, 1, 1]", 5, "two or more rising"),
+        (TEST + "p0: [1, 0]\np1: [0, 1]\nlevel: 0.1\nrisk: 0.1", 6, "given twice"),
+        (TEST + "p0: [1, 0]\np1: [0, 1]\nlevel: 0.9", 5, "a coin would do"),
+        (TEST + "p0: [1, 0]\np1: [0, 1]\npower: 1", 5, "below 1"),
     ],
 )
 def test_one_message_with_file_line_cause_and_remedy(refusal, text, line, words):

@@ -1,0 +1,1 @@
+"""A noise density from samples of it. `selection.fit_noise` is the way in."""
