@@ -36,16 +36,14 @@ def planned(method: str, p0: object = COLOURS, delta: float = 0.4) -> tuple[Prot
     problem = load({"problem": "private-fit", "p0": p0, "alpha": 1, "delta": delta, "method": method})
     assert isinstance(problem, PrivateFitProblem)
     found = plan(problem, method, tail=True)
-    return plan_survey(problem).protocol, found.least_favourable
+    return plan_survey(problem.given), found.least_favourable
 
 
 def rejects(protocol: Protocol, cells: Ints, rng: np.random.Generator) -> bool:
     """Run one whole survey on people with these cells."""
     if protocol.rounds == 1:
         reports = Client(protocol).reports(cells)
-        totals = (
-            reports.sum(axis=0) if protocol.sends_bits else np.bincount(reports[:, 0], None, protocol.cells)
-        )
+        totals = reports.sum(axis=0) if protocol.bits else np.bincount(reports[:, 0], None, protocol.cells)
         return bool(analysis.one_round(protocol, totals.astype(np.int64), len(cells)).reject)
     first = rng.random(len(cells)) < 1 / 2
     totals = Client(protocol).reports(cells[first]).sum(axis=0).astype(np.int64)

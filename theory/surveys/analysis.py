@@ -10,40 +10,58 @@ For example, with four cells at alpha = 1, a k-ary report names a cell of probab
 [0.57, 0.83].
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
 from numerics.arrays import Ints
 from numerics.chunks import stream
-from numerics.estimates import CONFIDENCE, Estimate
+from numerics.estimates import CONFIDENCE
 from numerics.private.channels import Laplace
 from numerics.private.fit.procedures import OneRound, Procedure, TwoRounds, procedure
 from numerics.private.fit.statistics import pearson
 from theory.errors import InputError
-from theory.surveys.protocol import FirstRound, Protocol
-from theory.surveys.stored import USE_UNCHANGED, Batch, refuse_repeats
+from theory.surveys.collected import Batch, Reports, refuse_repeats
+from theory.surveys.protocol import FirstRound, Protocol, ProtocolSource, read_protocol
+from theory.surveys.results import SMALLEST_P, Analysis, Frequency
+from theory.surveys.stored import USE_UNCHANGED, read_blocks
+
+ReportsSource: TypeAlias = Reports | str | PathLike[str]
 
 
-@dataclass(frozen=True)
-class Analysis:
-    """`p_value` is None between two rounds, and `protocol` is then that of the round to come.
+def analyze_survey(
+    protocol: ProtocolSource, reports: ReportsSource | Iterable[ReportsSource], *, encoding: str = "utf-8"
+) -> Analysis:
+    """Test p0 and estimate the frequencies, from reports, the path of their file, or a list of either.
 
-    `users` counts each round so far. `frequencies` has a cell each, from the first round.
+    After the first of two rounds the result has no p-value, and its `next_protocol` is for the second.
     """
-
-    protocol: Protocol
-    users: tuple[int, ...]
-    p_value: float | None
-    frequencies: tuple[Estimate, ...]
-
-    @property
-    def reject(self) -> bool | None:
-        return None if self.p_value is None else self.p_value <= self.protocol.level
+    protocol = read_protocol(protocol)
+    sources = (
+        reports if isinstance(reports, Iterable) and not isinstance(reports, Reports | str) else [reports]
+    )
+    if not (batches := [_batch(source, encoding) for source in sources]):
+        raise InputError("There is no report.", "Give at least one.")
+    return _analysis(protocol, batches)
 
 
-def analyze(protocol: Protocol, batches: Sequence[Batch]) -> Analysis:
+def _batch(source: object, encoding: str) -> Batch:
+    if isinstance(source, Reports):
+        return source.summed()
+    if isinstance(source, str | PathLike):
+        return Batch.of(read_blocks(Path(source), encoding), str(Path(source)))
+    # Bare integers could as well be answers that nobody has randomised.
+    raise TypeError(
+        f"`reports` is what respond_all returned, or a path, not a {type(source).__name__}. "
+        "For a list of what clients sent, give Reports.received(protocol, sent)."
+    )
+
+
+def _analysis(protocol: Protocol, batches: Sequence[Batch]) -> Analysis:
     """Analyse the reports of a survey, given the protocol of either of its rounds."""
     refuse_repeats(batches)
     opening = protocol.with_first_round(None)
@@ -59,7 +77,7 @@ def analyze(protocol: Protocol, batches: Sequence[Batch]) -> Analysis:
         totals, users = _summed(opening, firsts)
         if (tuple(totals), users) != (protocol.first_round.totals, protocol.first_round.users):
             cause = "These are not the first-round reports that the second round was built on."
-            raise InputError(cause, "Leave them out: the protocol holds their totals.", str(firsts[0].path))
+            raise InputError(cause, "Leave them out: the protocol holds their totals.", firsts[0].file)
     return second_round(protocol, _summed(protocol, seconds) if seconds else None)
 
 
@@ -70,7 +88,7 @@ def one_round(protocol: Protocol, totals: Ints, users: int) -> Analysis:
         raise InputError("One report is too few for a test.", f"The plan asks for {protocol.users:,}.")
     # The null draws are fixed by the protocol, so asking again cannot buy a smaller p-value.
     p_value = test.p_value(totals, users, stream(0, protocol.fingerprint), protocol.level)
-    return Analysis(protocol, (users,), p_value, _frequencies(test, totals, users))
+    return _at_level(protocol, (users,), p_value, _frequencies(protocol, test, totals, users))
 
 
 def second_protocol(protocol: Protocol, totals: Ints, users: int) -> Protocol:
@@ -88,12 +106,18 @@ def second_round(protocol: Protocol, counts: tuple[Ints, int] | None) -> Analysi
     """Analyse under a second round's protocol, with its totals and users if it has been run."""
     test, first = _procedure(protocol), protocol.first_round
     assert isinstance(test, TwoRounds) and first is not None
-    frequencies = _frequencies(test, np.array(first.totals), first.users)
+    frequencies = _frequencies(protocol, test, np.array(first.totals), first.users)
     if counts is None:
-        return Analysis(protocol, (first.users,), None, frequencies)
+        return Analysis(protocol, (first.users,), None, None, frequencies)
     totals, users = counts
     p_value = float(test.second_p_value(np.clip(first.weights, -1, 1), int(totals[1]), users))
-    return Analysis(protocol, (first.users, users), p_value, frequencies)
+    return _at_level(protocol, (first.users, users), p_value, frequencies)
+
+
+def _at_level(
+    protocol: Protocol, users: tuple[int, ...], p_value: float, frequencies: dict[str | None, Frequency]
+) -> Analysis:
+    return Analysis(protocol, users, max(p_value, SMALLEST_P), p_value <= protocol.level, frequencies)
 
 
 def _procedure(protocol: Protocol) -> Procedure:
@@ -103,21 +127,24 @@ def _procedure(protocol: Protocol) -> Procedure:
     return replace(test, chi_square=pearson) if protocol.version == 1 and isinstance(test, OneRound) else test
 
 
-def _frequencies(test: Procedure, totals: Ints, users: int) -> tuple[Estimate, ...]:
+def _frequencies(
+    protocol: Protocol, test: Procedure, totals: Ints, users: int
+) -> dict[str | None, Frequency]:
     assert not isinstance(test.channel, Laplace)
-    return test.channel.intervals(totals, users, CONFIDENCE)
+    shares = test.channel.intervals(totals, users, CONFIDENCE)
+    cells = zip((*protocol.cell_names, None), protocol.p0, shares, strict=True)
+    return {name: Frequency(name, p0, share.value, share.lower, share.upper) for name, p0, share in cells}
 
 
 def _summed(protocol: Protocol, batches: Sequence[Batch]) -> tuple[Ints, int]:
     """Return the totals and the users of reports that were all made under this protocol."""
-    size = 2 if protocol.round == 2 else protocol.cells
+    size = protocol.bits or protocol.values
     for batch in batches:
         if batch.fingerprint != protocol.fingerprint:
             raise _foreign(batch, protocol)
-        fits = len(batch.totals) == size if batch.bits else not batch.totals[size:].any()
-        if batch.bits != protocol.sends_bits or not fits:
+        if batch.bits != protocol.bits or batch.totals[size:].any():
             cause = "The file holds a report that no client of this protocol sends."
-            raise InputError(cause, USE_UNCHANGED, str(batch.path))
+            raise InputError(cause, USE_UNCHANGED, batch.file)
     totals = np.sum([batch.totals[:size] for batch in batches], axis=0)
     return totals, sum(batch.users for batch in batches)
 
@@ -125,4 +152,4 @@ def _summed(protocol: Protocol, batches: Sequence[Batch]) -> tuple[Ints, int]:
 def _foreign(batch: Batch, protocol: Protocol) -> InputError:
     rounds = ", and for a second round its own" if protocol.rounds == 2 else ""
     remedy = f"Give the protocol that they answered{rounds}."
-    return InputError("These reports were made under another protocol.", remedy, str(batch.path))
+    return InputError("These reports were made under another protocol.", remedy, batch.file)

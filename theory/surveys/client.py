@@ -10,12 +10,10 @@ import hashlib
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,7 +23,7 @@ from theory.inputs.messages import folded
 from theory.inputs.tables.layout import unquoted
 from theory.inputs.tables.notation import any_number, has_two_readings
 from theory.surveys import MAX_ALPHA, randomness
-from theory.surveys.protocol import Protocol, read_protocol
+from theory.surveys.protocol import Protocol, ProtocolSource, read_protocol
 
 MISSING = -1
 """The cell of a person who gave no answer."""
@@ -39,7 +37,7 @@ _NEVER = 1e-12
 
 
 def respond(
-    protocol: Protocol | Mapping[str, Any] | Path | str,
+    protocol: ProtocolSource,
     value: object,
     *,
     person: object = None,
@@ -52,43 +50,54 @@ def respond(
     resend it.
     """
     client = Client(read_protocol(protocol), max_alpha)
-    answer = _as_answer(client, _single(value, "value"))
+    answer = answer_text(client, value)
     if "," in answer and client.is_ambiguous(answer):
         raise InputError("The comma in `value` may be a decimal or part thousands.", "Give it as a number.")
     if client.protocol.rounds == 2:
-        if (person := _single(person, "person")) is None or not str(person).strip():
+        if not (id := id_text(person)).strip():
             raise InputError("A two-round protocol asks each person in one round only.", "Give `person`.")
-        if not client.asks(identity(str(person))):
+        if not client.asks(identity(id)):
             return None
     report = client.reports([client.cell(answer)])[0].tolist()
-    return tuple(report) if client.protocol.sends_bits else int(report[0])
+    return tuple(report) if client.protocol.bits else int(report[0])
 
 
 def _single(value: object, name: str) -> object:
     """Return one person's value, with None for NaN. The text of a list would be an answer on no list."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
+        value = None if np.ma.is_masked(value) else value[()]
     if not isinstance(value, str | Enum) and (isinstance(value, Iterable) or callable(value)):
-        raise TypeError(f"`{name}` is one person's text or number, not a {type(value).__name__}.")
-    # NaN and pandas' NaT differ from themselves. Its NA gives no truth value, and prints as a missing answer.
+        raise TypeError(f"{name} is one person's text or number, not a {type(value).__name__}.")
+    # NaN and pandas' NaT differ from themselves. Its NA compares to NA, which has no truth value.
     unequal = value != value
-    return None if isinstance(unequal, bool | np.bool_) and unequal else value
+    return None if (unequal if isinstance(unequal, bool | np.bool_) else unequal is value) else value
 
 
-def _as_answer(client: "Client", value: object) -> str:
+def id_text(person: object) -> str:
+    """Return an id as a table would hold it."""
+    return "" if (person := _single(person, "An id")) is None else str(person)
+
+
+def answer_text(client: "Client", value: object) -> str:
+    """Return a value as a table would hold it, so that it falls in the same cell."""
+    if type(value) is str:
+        return value
+    value = _single(value, "A value")
     if isinstance(value, bool | np.bool_):
         listed = [pair for pair in _BOOLEANS if all(client.label(word, ".") is not None for word in pair)]
         if not listed and all(client.label(word, ".") is None for word in _BOOLEANS[0]):
             raise TypeError(
-                "`value` is a boolean, and the labels have no true and false, yes and no, or 1 and 0."
+                "A value is a boolean, and the labels have no true and false, yes and no, or 1 and 0."
             )
         return (listed or _BOOLEANS)[0][bool(value)]
     if isinstance(value, Enum):
         spellings = (str(value), str(value.value), value.name)
         return next((text for text in spellings if client.label(text, ".") is not None), spellings[1])
     if isinstance(value, Fraction) and client.label(str(value), ".") is None:
-        return repr(float(value))
-    return "" if value is None else str(value)
+        value = float(value)
+    text = "" if value is None else str(value)
+    # The point of the number 1.234 parts no thousands, and a fourth decimal shows that.
+    return text + "0" if not isinstance(value, str) and has_two_readings(text) else text
 
 
 def identity(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Nobody answers twice, as far as a file and a protocol can show it.
+"""Nobody answers twice, as far as the answers' table and a protocol can show it.
 
 Of each id only a hash is kept. No message quotes one, since a column of answers may be named by mistake.
 """
@@ -15,7 +15,7 @@ from theory.inputs.messages import quoted
 from theory.inputs.tables.layout import MISSING
 from theory.inputs.tables.totals import TOTALS
 from theory.surveys.client import Client, identity
-from theory.surveys.respondents import Respondents
+from theory.surveys.respondents import People
 
 _PERSON = "(respondent|participant|person|user|subject|student|patient|customer|employee|member|worker)"
 _NAMES_PEOPLE = re.compile(f"u?u?id|pid|{_PERSON} ?(id|no|nr|number|code)")
@@ -31,7 +31,7 @@ _AGAIN = "Keep one row for each person, as a second report would spend alpha aga
 class IdColumn:
     """The column that the user named. With `exact`, ids that are spelled differently are different people."""
 
-    def __init__(self, people: Respondents, index: int, client: Client, exact: bool) -> None:
+    def __init__(self, people: People, index: int, client: Client, exact: bool) -> None:
         self._people, self._index, self._client, self._exact = people, index, client, exact
         self._hashes = array("q", map(hash, ("", *TOTALS)))
         self._asked = bytearray()
@@ -49,38 +49,39 @@ class IdColumn:
 
     def check(self) -> None:
         """Refuse anyone, of either round, with no id of their own, and ids that are not round 1's."""
-        error, key = self._people.table.error, str.strip if self._exact else identity
-        for line, first, alike in _repeats(self._people, self._index, key, self._hashes, ("", *TOTALS)):
+        people, key = self._people, str.strip if self._exact else identity
+        error, unit = people.error, people.unit
+        for line, first, alike in _repeats(people, self._index, key, self._hashes, ("", *TOTALS)):
             if first is None:
                 raise error("The row has no id, or is a total.", "Remove it, or give it its own id.", line)
             if alike:
-                raise error(f"The id is repeated: line {first} has it too.", _AGAIN, line)
-            cause = f"The id differs from that of line {first} only in case, spaces or zeros."
-            raise error(cause, f"{_AGAIN} If they are two people, give --exact-ids.", line)
+                raise error(f"The id is repeated: {unit} {first} has it too.", _AGAIN, line)
+            cause = f"The id differs from that of {unit} {first} only in case, spaces or zeros."
+            raise error(cause, f"{_AGAIN} If they are two people, give {people.option('exact_ids')}.", line)
         first_round = self._client.protocol.first_round
         if first_round and self._asked.count(False) != first_round.users:
             self._refuse_other_ids(first_round.users)
 
     def _refuse_other_ids(self, users: int) -> None:
         """Look for the column that deals exactly the first round's number of people into it."""
-        table = self._people.table
+        people = self._people
         counts = {index: 0 for index, cells in _columns(self._people) if len({*cells}) == len(cells)}
         for _, cells in self._people.rows() if counts.keys() - {self._index} else ():
             for index in counts:
                 counts[index] += not self._client.asks(identity(cells[index]))
         for index in (index for index, count in counts.items() if count == users):
-            name = quoted(table.sample[0].cells[index])
-            raise table.error(
-                f"Round 1 had {users:,} people, as many as the column {name} puts in it. By other ids, about "
-                "half of them would answer again.",
-                f"Give --id-column {name}. If round 1 did not use that column, remove it from the file.",
+            name = quoted(people.header[index])
+            raise people.error(
+                f"Round 1 had {users:,} people, as many as the {people.column} {name} puts in it. By other "
+                "ids, about half of them would answer again.",
+                f"Give {people.naming_ids(name)}. If round 1 did not use that {people.column}, remove it.",
             )
 
 
 class LikelyIds:
     """A column that nobody named, and that looks like ids by its name or its e-mail addresses."""
 
-    def __init__(self, people: Respondents, index: int, certain: bool) -> None:
+    def __init__(self, people: People, index: int, certain: bool) -> None:
         self._people, self._index, self._certain = people, index, certain
         self._hashes = array("q")
 
@@ -93,18 +94,19 @@ class LikelyIds:
         repeats = np.count_nonzero(given[1:] == given[:-1])
         if 2 * repeats > len(given) and not self._certain:
             return
-        table = self._people.table
+        people = self._people
+        options = f"{people.naming_ids()}, or {people.option('no_ids')}"
         for line, first, _ in _repeats(self._people, self._index, lambda id: id.strip().lower(), given):
-            raise table.error(
-                f"The column {quoted(table.sample[0].cells[self._index])} seems to name people, and "
-                f"line {first} has the same one.",
-                f"{_AGAIN} If the rows are different people, give --id-column with their ids, or --no-ids.",
+            raise people.error(
+                f"The {people.column} {quoted(people.header[self._index])} seems to name people, and "
+                f"{people.unit} {first} has the same one.",
+                f"{_AGAIN} If the rows are different people, give {options}.",
                 line,
             )
 
 
-def likely_ids(people: Respondents) -> Iterator[LikelyIds]:
-    header = people.table.sample[0].cells
+def likely_ids(people: People) -> Iterator[LikelyIds]:
+    header = people.header
     for index, cells in _columns(people):
         words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header[index])).lower()
         certain = _NAMES_PEOPLE.fullmatch(words) is not None
@@ -113,16 +115,16 @@ def likely_ids(people: Respondents) -> Iterator[LikelyIds]:
             yield LikelyIds(people, index, certain)
 
 
-def _columns(people: Respondents) -> Iterator[tuple[int, list[str]]]:
+def _columns(people: People) -> Iterator[tuple[int, list[str]]]:
     """Yield the place and the first cells of each column but that of the answers."""
-    header, *rows = people.table.sample
-    for index in range(len(header.cells)):
+    rows = people.sample
+    for index in range(len(people.header)):
         if index != people.answers:
-            yield index, [row.cells[index] for row in rows if index < len(row.cells) and row.filled]
+            yield index, [row[index] for row in rows if index < len(row)]
 
 
 def _repeats(
-    people: Respondents,
+    people: People,
     index: int,
     key: Callable[[str], str],
     hashes: Sequence[int] | NDArray[np.int64],

@@ -3,15 +3,18 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
+from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from reports.text import printable
 from theory.errors import InputError
+from theory.files import replacing
 from theory.inputs.messages import quoted
 
 VERSION = 2
@@ -113,9 +116,14 @@ class Protocol(_Stored):
         return 2 if self.first_round else 1
 
     @property
-    def sends_bits(self) -> bool:
-        """Whether a report is one bit for each cell, and not a single integer."""
-        return self.method != "k-ary" and self.round == 1
+    def bits(self) -> int | None:
+        """How many bits a report has, one for each cell, or None if it is a single integer."""
+        return self.cells if self.method.endswith("unary") and self.round == 1 else None
+
+    @property
+    def values(self) -> int:
+        """How many values that integer, or each bit, can take."""
+        return self.cells if self.method == "k-ary" else 2
 
     @property
     def promise(self) -> str:
@@ -139,6 +147,59 @@ class Protocol(_Stored):
     def to_bytes(self) -> bytes:
         return (self.model_dump_json(indent=2, exclude_defaults=True) + "\n").encode()
 
+    @staticmethod
+    def load(path: str | PathLike[str]) -> "Protocol":
+        """Return the protocol in a file that `save` or a command wrote."""
+        return read_protocol(path)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write protocol.json. No other protocol is replaced, nor any other file."""
+        path = Path(path)
+        if path.exists() and path.stat().st_size:
+            if not is_protocol(path):
+                raise InputError(f"{path} holds something else, which would be lost.", "Name another file.")
+            if read_protocol(path).fingerprint != self.fingerprint:
+                cause = f"{path} holds another protocol, and its reports cannot be analysed without it."
+                raise InputError(cause, "Delete it if nobody has answered it, or name another file.")
+        with replacing(path) as file:
+            file.write(self.to_bytes())
+
+    def lines(self) -> Iterator[str]:
+        """Describe the survey."""
+        names = self.cell_names
+        few = names if len(names) < 5 or len("".join(names)) < 50 else (*names[:2], "…", names[-1])
+        shown = ", ".join(map(short, few))
+        rounds = "two rounds, each of about half the users" if self.rounds == 2 else "one round"
+        goal = f"power {self.power:g} at distance {self.delta:g} in L{self.norm}"
+        yield self.name
+        yield f"method      {self.method}, in {rounds}" + ": this is the second" * (self.round == 2)
+        yield f"cells       {self.cells:,}: {shown}, and the tail cell (p0 = {self.p0[-1]:.3g})"
+        yield f"alpha       {self.alpha:.15g}"
+        yield f"users       {self.users:,}, for {goal}, at level {self.level:g}"
+        yield f"blind spot  {self.unseen}"
+
+    @property
+    def unseen(self) -> str:
+        """The blind spot, in words."""
+        inside = ", and nothing within one bin is seen" if self.edges else ""
+        if not self.blind_spot:
+            return f"0: the cells cover all of p0{inside}"
+        return f"{self.blind_spot:.3g} in L{self.norm}: so large a change can hide in the tail cell{inside}"
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self.lines()))
+
+    __str__ = __repr__
+
+
+ProtocolSource: TypeAlias = Protocol | Mapping[str, Any] | str | PathLike[str]
+"""A protocol, its parsed JSON, or the path of its file."""
+
+
+def short(name: str) -> str:
+    """Return a cell's name on one line, and cut to fit a table."""
+    return " ".join(name.split()) if len(name) <= 40 else " ".join(name[:39].split()) + "…"
+
 
 def _fingerprint(content: Mapping[str, Any]) -> str:
     """A digest of what the file holds, whatever its layout. The letter keeps it text in a spreadsheet.
@@ -149,11 +210,22 @@ def _fingerprint(content: Mapping[str, Any]) -> str:
     return "p" + hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
 
-def read_protocol(source: Protocol | Mapping[str, Any] | Path | str) -> Protocol:
+def is_protocol(path: Path) -> bool:
+    try:
+        return path.is_file() and read_protocol(path) is not None
+    except InputError:
+        return False
+
+
+def read_protocol(source: ProtocolSource) -> Protocol:
     """Return the protocol in a file or in parsed JSON, checked."""
     if isinstance(source, Protocol):
         return source
-    file = None if isinstance(source, Mapping) else str(source)
+    if not isinstance(source, Mapping | str | PathLike):
+        raise TypeError(
+            f"`protocol` is a protocol, its parsed JSON or its path, not a {type(source).__name__}."
+        )
+    file = None if isinstance(source, Mapping) else str(Path(source))
     remedy = "Use the file that `plan` or `analyze` wrote, unchanged."
     try:
         content = source if isinstance(source, Mapping) else _parsed(Path(source))

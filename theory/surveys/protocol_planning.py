@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
+from os import PathLike
+from typing import Any
 
 from sympy import Expr
 
@@ -13,7 +15,10 @@ from theory.errors import InputError
 from theory.inputs.formulas.arithmetic import floor
 from theory.inputs.messages import folded
 from theory.inputs.problems.kinds import PrivateFitProblem
+from theory.inputs.problems.loading import load
+from theory.inputs.problems.series import without_series
 from theory.kernel.absence import Missing
+from theory.locks import EXACT_ARITHMETIC
 from theory.private.fit.plans import layout, plan
 from theory.surveys.protocol import VERSION, Protocol, read_protocol
 
@@ -31,7 +36,28 @@ class Planned:
     users: Mapping[str, int]
 
 
-def plan_survey(problem: PrivateFitProblem) -> Planned:
+def plan_survey(problem: str | PathLike[str] | Mapping[str, Any]) -> Protocol:
+    """Return the protocol for a problem, given as a path or as a dict with the keys of a file.
+
+    Its `users` is the number of people to ask. Bad input raises `InputError`.
+    """
+    return planned(problem).protocol
+
+
+def planned(source: str | PathLike[str] | Mapping[str, Any]) -> Planned:
+    with EXACT_ARITHMETIC:
+        given: Any = without_series(source) if isinstance(source, Mapping) else source
+        problem = load(given)
+        if not isinstance(problem, PrivateFitProblem):
+            remedy = "Give one with problem: private-fit."
+            raise InputError(f"This is a problem of the kind {problem.kind}.", remedy, problem.file)
+        try:
+            return _test_of_fit(problem)
+        except InputError as error:
+            raise problem.locate(error) from None
+
+
+def _test_of_fit(problem: PrivateFitProblem) -> Planned:
     """Plan the problem's method. `auto` takes the one-round method that needs the fewest users."""
     if problem.method.endswith("laplace"):
         raise InputError(

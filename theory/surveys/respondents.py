@@ -5,11 +5,13 @@ change how another is read, the file is refused.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from operator import itemgetter
+from typing import Protocol
 
+from theory.errors import InputError
 from theory.inputs.tables.layout import Row, Table, quoted_names
 from theory.inputs.tables.totals import is_total
 
@@ -21,14 +23,74 @@ _MOST_EMPTY_ROWS = 10
 """So many people at the end of a table hardly ever all leave every cell empty."""
 
 
-@dataclass(frozen=True)
+class People(Protocol):
+    """A row of text for each person, from a file or from Python, and how a message speaks of them.
+
+    `unit` is the word for a row's place, and `column` that for a column beside the answers and the ids.
+    """
+
+    unit: str
+    column: str
+
+    @property
+    def answers(self) -> int:
+        """The place of the answer in a row."""
+
+    @property
+    def semicolons(self) -> bool:
+        """Whether semicolons part the cells, as they do where numbers have a decimal comma."""
+
+    @property
+    def header(self) -> Sequence[str]: ...
+
+    @property
+    def sample(self) -> Sequence[Sequence[str]]:
+        """The first rows."""
+
+    def blocks(self) -> Iterator[Sequence[Sequence[str]]]: ...
+
+    def rows(self) -> Iterator[tuple[int, Sequence[str]]]: ...
+
+    def error(self, cause: str, remedy: str, place: int | None = None) -> InputError: ...
+
+    def option(self, name: str, value: str | None = None) -> str:
+        """Return an option as the user would write it."""
+
+    def naming_ids(self, column: str | None = None) -> str:
+        """Return how the user would say that this column, or some other, holds the ids."""
+
+
+@dataclass
 class Respondents:
-    """`answers` is a place in a row. With `named`, people have ids, so a row of empty cells is nobody."""
+    """The `People` of a file. With `named`, they have ids, so a row of empty cells is nobody."""
 
     table: Table
     answers: int
     labels: Collection[str]
     named: bool
+
+    unit, column = "line", "column"
+
+    @property
+    def semicolons(self) -> bool:
+        return self.table.delimiter == ";"
+
+    @property
+    def header(self) -> list[str]:
+        return self.table.sample[0].cells
+
+    @property
+    def sample(self) -> list[list[str]]:
+        return [row.cells for row in self.table.sample[1:] if row.filled]
+
+    def error(self, cause: str, remedy: str, place: int | None = None) -> InputError:
+        return self.table.error(cause, remedy, place)
+
+    def option(self, name: str, value: str | None = None) -> str:
+        return f"--{name.replace('_', '-')} {value or ''}".strip()
+
+    def naming_ids(self, column: str | None = None) -> str:
+        return f"--id-column {column or 'with their ids'}"
 
     def blocks(self) -> Iterator[list[list[str]]]:
         """Yield the cells of all rows, some hundred at a time, and check the file on the way."""

@@ -1,7 +1,6 @@
 import pytest
 
 from theory.errors import InputError
-from theory.inputs.problems.loading import load
 from theory.running.verification import verify
 from theory.surveys.protocol_planning import plan_survey
 
@@ -9,7 +8,7 @@ BASE = {"problem": "private-fit", "alpha": 1, "delta": 0.2, "method": "unary"}
 
 
 def planned(p0):
-    return plan_survey(load(BASE | {"p0": p0})).protocol
+    return plan_survey(BASE | {"p0": p0})
 
 
 def test_a_pmf_needs_its_support_for_a_survey_but_not_for_a_check():

@@ -63,7 +63,7 @@ def test_version_2_ranks_the_pairs_of_equal_reports(survey, protocol):
 def test_a_client_answers_each_version(repeatable, file, answer):
     stored = read_protocol(HERE / f"{file}.json")
     reports = np.array([theory.respond(stored, answer) for _ in range(300)])
-    assert np.argmax(reports.sum(axis=0) if stored.sends_bits else np.bincount(reports)) == 0
+    assert np.argmax(reports.sum(axis=0) if stored.bits else np.bincount(reports)) == 0
     assert stored.to_bytes() == (HERE / f"{file}.json").read_bytes()
 
 
