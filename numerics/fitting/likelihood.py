@@ -20,7 +20,7 @@ from numerics.estimates import CONFIDENCE, Estimate
 from numerics.fitting.grouping import Grouped
 
 ROUNDING_LOSS = 0.125
-"""Of log-likelihood, by all rounding together. It moves no estimate by more than half a standard error."""
+"""Of expected log-likelihood, by all rounding together. No estimate moves by over half a standard error."""
 _LEAST_CHANCE = 1e-300
 """Keeps the logarithm finite where a model puts no mass."""
 
@@ -86,7 +86,13 @@ class Model(ABC):
 
 def rounded(model: Model, samples: Grouped, theta: Floats) -> tuple[dict[str, Decimal], Floats]:
     """Return the parameters as short decimals in the samples' own units, and those in standard units."""
-    best, theta, decimals = model.log_likelihood(samples, theta), theta.copy(), {}
+    # With the extremes as edges, no rounding moves the end of a support past a sample.
+    edges = np.concatenate([samples.values[:1], samples.edges, samples.values[-1:]])
+    unrounded, theta, decimals = model.chances(edges, theta), theta.copy(), {}
+
+    def loss() -> float:
+        return samples.size * float(special.kl_div(unrounded, model.chances(edges, theta)).sum())
+
     for index, parameter in enumerate(model.parameters):
         origin = Fraction(samples.centre) * parameter.is_location
         factor = Fraction(samples.unit) ** parameter.power
@@ -96,7 +102,7 @@ def rounded(model: Model, samples: Grouped, theta: Floats) -> tuple[dict[str, De
         for digits in range(40):
             short = Context(prec=digits).divide(exact.numerator, exact.denominator) if digits else Decimal(0)
             theta[index] = (Fraction(short) - origin) / factor
-            if model.is_member(theta) and abs(model.log_likelihood(samples, theta) - best) <= allowed:
+            if model.is_member(theta) and loss() <= allowed:
                 break
         decimals[parameter.name] = short
     return decimals, theta

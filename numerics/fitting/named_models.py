@@ -61,9 +61,9 @@ class Edged(LocationScale):
         self._spread = spread
 
     def fit(self, samples: Grouped) -> Floats:
-        """Leave three mean spacings beyond an extreme, so that no rounding of an edge shuts it out."""
+        """Leave two mean spacings beyond an extreme: one on average is there, and rounding needs room."""
         spacing = 2 * (samples.quantile(np.array([0.5]))[0] - samples.values[0]) / samples.size
-        margin = 3 * spacing + samples.step / 2
+        margin = 2 * spacing + samples.step / 2
         distances = samples.values - samples.values[0] + margin
         return np.array([samples.values[0] - margin, self._spread(distances, samples.repeats / samples.size)])
 
