@@ -1,7 +1,7 @@
-"""`respond` beside OpenDP's randomised response, and the level and power of planned surveys.
+"""`respond` beside OpenDP's randomised response, `analyze`, and the level and power of planned surveys.
 
-`respond` is timed as a whole process, from a CSV of answers to a CSV of reports. OpenDP is timed on its calls
-alone. The repetitions put every answer through the real client, on the operating system's randomness.
+The commands are timed as whole processes, from file to file. OpenDP is timed on its calls alone. The
+repetitions put every answer through the real client, on the operating system's randomness.
 """
 
 import math
@@ -15,41 +15,45 @@ from pathlib import Path
 
 import numpy as np
 
-from numerics.arrays import Floats, Ints
+from numerics.arrays import Floats
 from numerics.estimates import Tally
 from theory.inputs.problems.kinds import PrivateFitProblem
 from theory.inputs.problems.loading import load
 from theory.private.fit.plans import plan
-from theory.surveys import analysis
+from theory.surveys.analysis import analyze_survey
+from theory.surveys.answers import private_blocks
 from theory.surveys.client import MISSING, Client
-from theory.surveys.protocol import Protocol
+from theory.surveys.collected import Reports, save_blocks
+from theory.surveys.protocol import Protocol, read_protocol
 from theory.surveys.protocol_planning import plan_survey
 
-METHODS = ("k-ary", "unary", "interactive-unary")
+METHODS = ("k-ary", "optimised-unary", "public-coins", "interactive-unary", "one-bit")
 COLOURS = {"table": {"red": 5, "green": 3, "blue": 2}}
+YES_OR_NO = {"p0": [0.9, 0.1], "p1": [0.7, 0.3], "alpha": 1, "level": 0.05, "power": 0.8}
 ROWS = 10**6
-REPETITIONS = 1000
+ANALYSED = 10**7
+REPETITIONS = 500
 
 
 def planned(method: str, p0: object = COLOURS, delta: float = 0.4) -> tuple[Protocol, Floats]:
     """Return a protocol at alpha = 1, and the alternative at which its plan has the least power."""
+    if method == "one-bit":
+        return plan_survey({"problem": "private-test", **YES_OR_NO}), np.append(YES_OR_NO["p1"], 0)
     problem = load({"problem": "private-fit", "p0": p0, "alpha": 1, "delta": delta, "method": method})
     assert isinstance(problem, PrivateFitProblem)
-    found = plan(problem, method, tail=True)
-    return plan_survey(problem.given), found.least_favourable
+    return plan_survey(problem.given), plan(problem, method, tail=True).least_favourable
 
 
-def rejects(protocol: Protocol, cells: Ints, rng: np.random.Generator) -> bool:
-    """Run one whole survey on people with these cells."""
-    if protocol.rounds == 1:
-        reports = Client(protocol).reports(cells)
-        totals = reports.sum(axis=0) if protocol.bits else np.bincount(reports[:, 0], None, protocol.cells)
-        return bool(analysis.one_round(protocol, totals.astype(np.int64), len(cells)).reject)
-    first = rng.random(len(cells)) < 1 / 2
-    totals = Client(protocol).reports(cells[first]).sum(axis=0).astype(np.int64)
-    second = analysis.second_protocol(protocol, totals, int(first.sum()))
-    bits = Client(second).reports(cells[~first])[:, 0]
-    return bool(analysis.second_round(second, (np.bincount(bits, minlength=2), len(bits))).reject)
+def rejects(protocol: Protocol, cells: np.ndarray, rng: np.random.Generator) -> bool:
+    """Run one whole survey on people with these cells. The power of public coins is an average over them."""
+    if protocol.method == "public-coins":
+        coins = ["".join(rng.choice(["0", "1"], protocol.cells)) for _ in protocol.coins]
+        protocol = read_protocol(protocol.model_dump() | {"coins": coins})
+    first = rng.random(len(cells)) < 1 / protocol.rounds
+    result = analyze_survey(protocol, Reports(private_blocks(Client(protocol), cells[first])))
+    if second := result.next_protocol:
+        result = analyze_survey(second, Reports(private_blocks(Client(second), cells[~first])))
+    return bool(result.reject)
 
 
 def rejections(protocol: Protocol, p: Floats, repetitions: int, blanks: float = 0) -> Tally:
@@ -61,6 +65,22 @@ def rejections(protocol: Protocol, p: Floats, repetitions: int, blanks: float = 
     return Tally(hits, repetitions)
 
 
+def seconds(*arguments: object) -> float:
+    """Return the processor time of a command, start-up included."""
+    start = sum(os.times()[2:4])
+    subprocess.run([sys.executable, "-m", "theory.survey", *arguments], check=True, stdout=subprocess.DEVNULL)
+    return sum(os.times()[2:4]) - start
+
+
+def analysis_seconds(protocol: Protocol, folder: Path) -> float:
+    files = [folder / f"{protocol.fingerprint}.{suffix}" for suffix in ("json", "csv")]
+    protocol.save(files[0])
+    save_blocks(files[1], protocol.bits, private_blocks(Client(protocol), np.full(ANALYSED, MISSING)))
+    taken = seconds("analyze", *files)
+    files[1].unlink()
+    return taken
+
+
 def our_rate(protocol: Protocol, folder: Path, ids: bool) -> float:
     """Return the reports for each processor second of the command, start-up included."""
     files = [folder / name for name in ("protocol.json", "answers.csv", "reports.csv")]
@@ -68,12 +88,8 @@ def our_rate(protocol: Protocol, folder: Path, ids: bool) -> float:
     rows = ["answer", *np.random.default_rng(0).choice(protocol.labels, ROWS)]
     files[1].write_text("\n".join(f"{i or 'id'},{row}" if ids else row for i, row in enumerate(rows)))
     files[2].unlink(missing_ok=True)
-    command = [sys.executable, "-m", "theory.survey", "respond", *files[:2], "--column", "answer"]
-    start = sum(os.times()[2:4])
-    subprocess.run(
-        [*command, *["--id-column", "id"] * ids, "--out", files[2]], check=True, stdout=subprocess.DEVNULL
-    )
-    return ROWS / (sum(os.times()[2:4]) - start)
+    options = ["--column", "answer", *["--id-column", "id"] * ids, "--out", files[2]]
+    return ROWS / seconds("respond", *files[:2], *options)
 
 
 def opendp_call(protocol: Protocol) -> Callable[[], object]:
@@ -111,6 +127,10 @@ def main() -> None:
                 f"{method:6} {protocol.cells:3} cells{', with ids' * ids:10} {ours:9,.0f} reports/s, "
                 f"OpenDP {theirs:6,.0f}: {ours / theirs:.0f}x (target 50x)"
             )
+        for method in ("k-ary", "unary"):
+            protocol, _ = planned(method)
+            taken = analysis_seconds(protocol, Path(folder))
+            print(f"analyze {method:6} {protocol.cells:3} cells, {ANALYSED:,} reports: {taken:.1f} s")
     for method in METHODS:
         protocol, hardest = planned(method)
         null = np.array(protocol.p0)

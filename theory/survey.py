@@ -16,7 +16,7 @@ Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of the CSV, such as
 
 @app.callback()
 def survey() -> None:
-    """Run a locally private test of fit on your own data: plan, then respond, then analyze.
+    """Run a locally private test on your own data: plan, then respond, then analyze.
 
     Exit status: 2 for bad input; else 0, whether or not the test rejects.
     """
@@ -24,7 +24,9 @@ def survey() -> None:
 
 @app.command()
 def plan(
-    problem: Annotated[Path, typer.Argument(metavar="FIT", help="A private-fit problem file (YAML).")],
+    problem: Annotated[
+        Path, typer.Argument(metavar="PROBLEM", help="A private-fit or private-test file (YAML).")
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("protocol.json"),
 ) -> None:
     """Write the protocol: the method, the cells, alpha and the users needed."""

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from theory.surveys import MAX_ALPHA
-from theory.surveys.protocol import Protocol
+from theory.surveys.protocol import FitProtocol, Protocol
 
 
 def plan_lines(protocol: Protocol, users: Mapping[str, int]) -> Iterator[str]:
     """Describe a plan, given the users that each method considered would need."""
     yield from protocol.lines()
-    yield ""
-    yield protocol.promise
-    if not protocol.p0[-1]:
+    if isinstance(protocol, FitProtocol) and not protocol.p0[-1]:
         yield "The tail cell takes unknown labels, and costs some more users than theory.check reports."
     for method, needed in users.items():
         if method == protocol.method:

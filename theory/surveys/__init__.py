@@ -1,4 +1,4 @@
-"""Running a locally private test of fit on real answers: the protocol, the client and the analysis."""
+"""Running a locally private test on real answers: the protocol, the client and the analysis."""
 
 from typing import Literal
 

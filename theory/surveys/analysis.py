@@ -1,17 +1,22 @@
-"""From the totals of the reports to a verdict on p0, by the procedures that `private-fit` verifies.
+"""From the totals of the reports to a verdict on p0, by the procedures that `theory.check` verifies.
 
 A test of one round ranks its statistic among draws from the null law. That is a Monte Carlo test (Dwass,
 Modified Randomization Tests for Nonparametric Hypotheses, Annals of Mathematical Statistics, 1957; not
-consulted). A test of two rounds ends in a binomial tail. Each frequency is estimated by undoing the channel,
-with the interval of Clopper and Pearson (Biometrika, 1934; not consulted).
+consulted). A test of two rounds ends in a binomial tail, as does that of one bit, and that of public coins in
+a bound on such tails. Each frequency is estimated by undoing the channel, with
+ the interval of Clopper and Pearson (Biometrika, 1934; not consulted).
 
 For example, with four cells at alpha = 1, a k-ary report names a cell of probability p with the chance
 0.1749 + 0.3005 p. If 385 of 1,000 reports name it, p is estimated as 0.70, with the 99% interval
 [0.57, 0.83].
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -20,14 +25,24 @@ import numpy as np
 
 from numerics.arrays import Ints
 from numerics.chunks import stream
-from numerics.estimates import CONFIDENCE
-from numerics.private.channels import Laplace
-from numerics.private.fit.procedures import OneRound, Procedure, TwoRounds, procedure
+from numerics.estimates import CONFIDENCE, Estimate
+from numerics.private.channels import Laplace, Unary, debiased
+from numerics.private.fit.procedures import OneRound, Procedure, PublicCoins, TwoRounds, procedure
 from numerics.private.fit.statistics import pearson
+from numerics.private.response import RandomisedResponse
 from theory.errors import InputError
+from theory.locks import EXACT_ARITHMETIC
 from theory.surveys.collected import Batch, Reports, refuse_repeats
-from theory.surveys.protocol import FirstRound, Protocol, ProtocolSource, read_protocol
-from theory.surveys.results import SMALLEST_P, Analysis, Frequency
+from theory.surveys.protocol import (
+    BitProtocol,
+    FirstRound,
+    FitProtocol,
+    Protocol,
+    ProtocolSource,
+    read_protocol,
+)
+from theory.surveys.randomness import flip_chance
+from theory.surveys.results import SMALLEST_P, Analysis, Count, Frequency
 from theory.surveys.stored import USE_UNCHANGED, read_blocks
 
 ReportsSource: TypeAlias = Reports | str | PathLike[str]
@@ -46,7 +61,10 @@ def analyze_survey(
     )
     if not (batches := [_batch(source, encoding) for source in sources]):
         raise InputError("There is no report.", "Give at least one.")
-    return _analysis(protocol, batches)
+    refuse_repeats(batches)
+    if isinstance(protocol, BitProtocol):
+        return one_bit(protocol, *_summed(protocol, batches))
+    return _test_of_fit(protocol, batches)
 
 
 def _batch(source: object, encoding: str) -> Batch:
@@ -61,9 +79,8 @@ def _batch(source: object, encoding: str) -> Batch:
     )
 
 
-def _analysis(protocol: Protocol, batches: Sequence[Batch]) -> Analysis:
+def _test_of_fit(protocol: FitProtocol, batches: Sequence[Batch]) -> Analysis:
     """Analyse the reports of a survey, given the protocol of either of its rounds."""
-    refuse_repeats(batches)
     opening = protocol.with_first_round(None)
     firsts = [batch for batch in batches if batch.fingerprint == opening.fingerprint]
     seconds = [batch for batch in batches if batch.fingerprint != opening.fingerprint]
@@ -81,8 +98,12 @@ def _analysis(protocol: Protocol, batches: Sequence[Batch]) -> Analysis:
     return second_round(protocol, _summed(protocol, seconds) if seconds else None)
 
 
-def one_round(protocol: Protocol, totals: Ints, users: int) -> Analysis:
+def one_round(protocol: FitProtocol, totals: Ints, users: int) -> Analysis:
     test = _procedure(protocol)
+    if isinstance(test, PublicCoins):
+        halves = enumerate(zip(protocol.halves @ test.p0, test.intervals(totals, CONFIDENCE), strict=True))
+        shares = [_frequency(f"half {group}", p0, share) for group, (p0, share) in halves if share]
+        return _at_level(protocol, (users,), float(test.p_values(totals, protocol.halves)), shares)
     assert isinstance(test, OneRound)
     if users < 2:
         raise InputError("One report is too few for a test.", f"The plan asks for {protocol.users:,}.")
@@ -91,7 +112,7 @@ def one_round(protocol: Protocol, totals: Ints, users: int) -> Analysis:
     return _at_level(protocol, (users,), p_value, _frequencies(protocol, test, totals, users))
 
 
-def second_protocol(protocol: Protocol, totals: Ints, users: int) -> Protocol:
+def second_protocol(protocol: FitProtocol, totals: Ints, users: int) -> FitProtocol:
     """Return the second round's protocol, from the totals of the first."""
     test = _procedure(protocol)
     assert isinstance(test, TwoRounds)
@@ -102,38 +123,68 @@ def second_protocol(protocol: Protocol, totals: Ints, users: int) -> Protocol:
     return protocol.with_first_round(first)
 
 
-def second_round(protocol: Protocol, counts: tuple[Ints, int] | None) -> Analysis:
+def second_round(protocol: FitProtocol, counts: tuple[Ints, int] | None) -> Analysis:
     """Analyse under a second round's protocol, with its totals and users if it has been run."""
     test, first = _procedure(protocol), protocol.first_round
     assert isinstance(test, TwoRounds) and first is not None
     frequencies = _frequencies(protocol, test, np.array(first.totals), first.users)
     if counts is None:
-        return Analysis(protocol, (first.users,), None, None, frequencies)
+        return Analysis(protocol, (first.users,), None, None, _by_cell(frequencies))
     totals, users = counts
     p_value = float(test.second_p_value(np.clip(first.weights, -1, 1), int(totals[1]), users))
     return _at_level(protocol, (first.users, users), p_value, frequencies)
 
 
+def one_bit(protocol: BitProtocol, totals: Ints, users: int) -> Analysis:
+    """Test p0 against p1. The cutoff is found anew, for the number of reports that came."""
+    flip, ones = flip_chance(Fraction(repr(protocol.alpha))), int(totals[1])
+    level = None if protocol.level is None else Decimal(repr(protocol.level))
+    with EXACT_ARITHMETIC:
+        # It loads SymPy, for which a test of fit need not wait.
+        from theory.private.simple.decision import Decision
+
+        decision = Decision(flip, Decimal(protocol.null), Decimal(protocol.alternative), level)
+        count = Count(ones, decision.cutoff(users), *decision.errors(users))
+        p_value = max(decision.p_value(users, ones), SMALLEST_P)
+    debias, shares = RandomisedResponse(float(flip)).debias, []
+    for bit in (True, False):
+        p0 = math.fsum(compress(protocol.p0, (held == bit for held in protocol.cell_bits)))
+        share = debiased(int(totals[int(bit)]), users, debias, CONFIDENCE)
+        shares.append(_frequency(", ".join(protocol.side(bit)) or None, p0, share))
+    return Analysis(protocol, (users,), p_value, ones > count.cutoff, _by_cell(shares), count)
+
+
 def _at_level(
-    protocol: Protocol, users: tuple[int, ...], p_value: float, frequencies: dict[str | None, Frequency]
+    protocol: FitProtocol, users: tuple[int, ...], p_value: float, shares: list[Frequency]
 ) -> Analysis:
-    return Analysis(protocol, users, max(p_value, SMALLEST_P), p_value <= protocol.level, frequencies)
+    return Analysis(protocol, users, max(p_value, SMALLEST_P), p_value <= protocol.level, _by_cell(shares))
 
 
-def _procedure(protocol: Protocol) -> Procedure:
+def _procedure(protocol: FitProtocol) -> Procedure:
+    """A test is fixed before anyone answers, so it takes from the protocol what a planner might change."""
     p0 = np.array(protocol.p0)
-    test = procedure(protocol.method, p0 / p0.sum(), protocol.alpha, tail=True)
-    # A test is fixed before anyone answers, and version 1 fixed Pearson's statistic for k-ary reports.
+    p0 /= p0.sum()
+    if protocol.own_share is not None:
+        return OneRound(p0, False, Unary.at_level(protocol.alpha, protocol.own_share))
+    test = procedure(protocol.method, p0, protocol.alpha, tail=True)
+    # Version 1 fixed Pearson's statistic for k-ary reports.
     return replace(test, chi_square=pearson) if protocol.version == 1 and isinstance(test, OneRound) else test
 
 
 def _frequencies(
-    protocol: Protocol, test: Procedure, totals: Ints, users: int
-) -> dict[str | None, Frequency]:
+    protocol: FitProtocol, test: OneRound | TwoRounds, totals: Ints, users: int
+) -> list[Frequency]:
     assert not isinstance(test.channel, Laplace)
     shares = test.channel.intervals(totals, users, CONFIDENCE)
-    cells = zip((*protocol.cell_names, None), protocol.p0, shares, strict=True)
-    return {name: Frequency(name, p0, share.value, share.lower, share.upper) for name, p0, share in cells}
+    return list(map(_frequency, (*protocol.cell_names, None), protocol.p0, shares))
+
+
+def _frequency(cell: str | None, p0: float, share: Estimate) -> Frequency:
+    return Frequency(cell, float(p0), share.value, share.lower, share.upper)
+
+
+def _by_cell(shares: Iterable[Frequency]) -> dict[str | None, Frequency]:
+    return {share.cell: share for share in shares}
 
 
 def _summed(protocol: Protocol, batches: Sequence[Batch]) -> tuple[Ints, int]:

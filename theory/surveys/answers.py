@@ -24,7 +24,7 @@ from theory.surveys import MAX_ALPHA, DecimalMark, Impossible
 from theory.surveys.client import MISSING, Client, answer_text, label_finder
 from theory.surveys.collected import Reports
 from theory.surveys.ids import IdColumn, LikelyIds, likely_ids
-from theory.surveys.protocol import Protocol, ProtocolSource, read_protocol
+from theory.surveys.protocol import BitProtocol, Protocol, ProtocolSource, read_protocol
 from theory.surveys.randomness import shuffled
 from theory.surveys.respondents import People, Respondents
 from theory.surveys.sequences import Listed
@@ -177,16 +177,17 @@ class _Reader:
                 f"Say which is the decimal mark: {' or '.join(marks)}.",
             )
         if (cells == _IMPOSSIBLE).any():
-            labels = self._client.protocol.labels
+            protocol = self._client.protocol
+            labels, versus = protocol.labels, isinstance(protocol, BitProtocol)
             raise _refusal(
                 people,
                 lambda answer: self.cell(answer) == _IMPOSSIBLE,
-                "impossible under p0",
+                "impossible under p0" + " and p1" * versus,
                 f"The labels are {_some(list(map(quoted, labels)))}. "
                 * bool(labels)
                 + "Mend misspelt labels, and remove rows that are no person's. For the rest give "
                 f"{option('impossible', 'missing')} if they stand for no answer, or "
-                f"{option('impossible', 'real')} to count them against p0.",
+                f"{option('impossible', 'real')} to count them {'as outliers' if versus else 'against p0'}.",
             )
 
 

@@ -1,8 +1,8 @@
 """The client: one answer in, one private report out.
 
 It trusts nothing in the protocol but the level that it has checked against its own cap. Whatever the labels,
-p0 and weights are, they only choose the input of a channel in `randomness`, so the report is alpha-private.
-It shares no code with the seeded simulators, and takes no seed.
+p0, weights, coins and intervals are, they only choose the input of a channel in `randomness`, so the report
+is alpha-private. It shares no code with the seeded simulators, and takes no seed.
 """
 
 import bisect
@@ -23,7 +23,7 @@ from theory.inputs.messages import folded
 from theory.inputs.tables.layout import unquoted
 from theory.inputs.tables.notation import any_number, has_two_readings
 from theory.surveys import MAX_ALPHA, randomness
-from theory.surveys.protocol import Protocol, ProtocolSource, read_protocol
+from theory.surveys.protocol import BitProtocol, FitProtocol, ProtocolSource, bounds, read_protocol
 
 MISSING = -1
 """The cell of a person who gave no answer."""
@@ -116,7 +116,7 @@ def identity(text: str) -> str:
 class Client:
     """Answers one protocol, for any number of people."""
 
-    def __init__(self, protocol: Protocol, max_alpha: float = MAX_ALPHA) -> None:
+    def __init__(self, protocol: FitProtocol | BitProtocol, max_alpha: float = MAX_ALPHA) -> None:
         if not protocol.alpha <= max_alpha:
             raise InputError(
                 f"The protocol's alpha, {protocol.alpha:.15g}, is above this client's cap of {max_alpha:g}.",
@@ -125,7 +125,7 @@ class Client:
         self.protocol = protocol
         self._alpha = Fraction(repr(protocol.alpha))
         self.label = label_finder(protocol.labels)
-        first = protocol.first_round
+        first = protocol.first_round if isinstance(protocol, FitProtocol) else None
         self._salt, self._parity = (first.protocol, 1) if first else (protocol.fingerprint, 0)
 
     def asks(self, person: str) -> bool:
@@ -137,14 +137,34 @@ class Client:
 
         `decimal` only settles 1,234 and 1.234. Any other number shows its own mark.
         """
-        edges, tail = self.protocol.edges, self.protocol.cells - 1
-        if not edges:
-            if (cell := self.label(answer, decimal)) is not None:
-                return cell
-        elif edges[0] <= (number := any_number(answer, decimal)) <= edges[-1]:
-            return min(bisect.bisect_right(edges, number), tail) - 1
+        protocol = self.protocol
+        cell = self.label(answer, decimal) if protocol.labels else self._bin(any_number(answer, decimal))
+        if cell is not None:
+            return cell
         text = folded(unquoted(answer.strip()))
-        return MISSING if not text or text in self.protocol.missing else tail
+        return MISSING if not text or text in protocol.missing else protocol.cells - 1
+
+    def _bin(self, number: float) -> int | None:
+        protocol = self.protocol
+        if isinstance(protocol, FitProtocol):
+            edges = protocol.edges
+            return (
+                min(bisect.bisect_right(edges, number), len(edges) - 1) - 1
+                if edges[0] <= number <= edges[-1]
+                else None
+            )
+        if not math.isfinite(number) or (protocol.integers and number % 1):
+            return None
+        lows, highs = self._ends
+        if (place := bisect.bisect_right(lows, number)) and number <= highs[place - 1]:
+            return 1
+        low, high = bounds(protocol.support)
+        return 0 if low <= number <= high else None
+
+    @cached_property
+    def _ends(self) -> list[tuple[float, ...]]:
+        assert isinstance(self.protocol, BitProtocol)
+        return list(zip(*map(bounds, self.protocol.intervals), strict=True))
 
     def is_ambiguous(self, answer: str) -> bool:
         """Whether the cell of an answer such as 1,234 depends on which mark is the decimal."""
@@ -156,7 +176,7 @@ class Client:
         A protocol does not list what its tail holds, so that is taken to be of a kind with the other cells.
         """
         protocol, number, listed = self.protocol, any_number(answer, decimal), self._numbers
-        if protocol.p0[-1] < _NEVER:
+        if isinstance(protocol, BitProtocol) or protocol.p0[-1] < _NEVER:
             return True
         if protocol.edges:
             return not math.isfinite(number) or number < protocol.edges[0] == 0
@@ -176,16 +196,24 @@ class Client:
 
     def reports(self, cells: ArrayLike) -> NDArray[np.int64] | NDArray[np.uint8]:
         """Return a row for each person: their report's bits, or its one integer."""
-        protocol = self.protocol
+        protocol, alpha = self.protocol, self._alpha
         truth = self._completed(np.asarray(cells, dtype=np.int64))
+        if isinstance(protocol, BitProtocol):
+            return self._sent(np.array(protocol.cell_bits)[truth])
         if protocol.method == "k-ary":
-            return randomness.randomised(truth, protocol.cells, self._alpha)[:, None]
-        if protocol.first_round is None:
-            # Two answers differ in two bits, so each bit gets half of alpha.
-            one_hot = truth[:, None] == np.arange(protocol.cells)
-            return randomness.flipped(one_hot, self._alpha / 2).view(np.uint8)
-        weights = np.clip(protocol.first_round.weights, -1, 1)
-        bits = randomness.uniform(len(truth)) < (1 + weights[truth]) / 2
+            return randomness.randomised(truth, protocol.cells, alpha)[:, None]
+        if protocol.coins:
+            # The group is drawn blind to the answer, so to send it costs no privacy.
+            groups = randomness.integers(len(protocol.coins), len(truth))
+            return 2 * groups[:, None] + self._sent(protocol.halves[groups, truth])
+        if protocol.first_round:
+            weights = np.clip(protocol.first_round.weights, -1, 1)
+            return self._sent(randomness.uniform(len(truth)) < (1 + weights[truth]) / 2)
+        own_share = Fraction(1, 2) if protocol.own_share is None else Fraction(protocol.own_share)
+        return randomness.unary_encoded(truth, protocol.cells, alpha, own_share).view(np.uint8)
+
+    def _sent(self, bits: NDArray[np.bool_]) -> NDArray[np.uint8]:
+        """Return a column with each person's one bit, by randomised response."""
         return randomness.flipped(bits, self._alpha).view(np.uint8)[:, None]
 
     def _completed(self, cells: NDArray[np.int64]) -> NDArray[np.int64]:

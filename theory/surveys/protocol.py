@@ -1,15 +1,23 @@
-"""protocol.json: all that a client and the analysis need to know, fixed before anyone answers."""
+"""protocol.json: all that a client and the analysis need to know, fixed before anyone answers.
+
+A protocol sorts answers into cells, the last of which is the tail cell, and names a channel. It holds no
+probability of a flip: a client derives those from alpha, so no edit can make it less private than it says.
+"""
 
 import hashlib
 import json
 import math
-from collections.abc import Iterator, Mapping
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from reports.text import printable
@@ -17,95 +25,75 @@ from theory.errors import InputError
 from theory.files import replacing
 from theory.inputs.messages import quoted
 
-VERSION = 2
-"""The version that is written. Clients answer both alike. They differ in the statistic for k-ary reports."""
-VERSIONS = (1, 2)
+VERSION = 3
+"""The version that is written. Version 2 has fewer methods, and version 1 also another k-ary statistic."""
+VERSIONS = (1, 2, 3)
+ALPHA_RANGE = (1e-6, 1e6)
+"""Far wider than any survey needs."""
 MOST_CELLS = 2**16
 """A round bound, far above any list of answers. Reading reports keeps a count for each possible cell."""
 MOST_BYTES = 2**24
 """256 bytes for each of the most cells. A larger file is refused before it is parsed."""
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+Level = Annotated[float, Field(gt=0, lt=1)]
 Count = Annotated[int, Field(ge=0)]
+Masses = Annotated[tuple[Probability, ...], Field(min_length=2, max_length=MOST_CELLS)]
+ExactProbability = Annotated[str, Field(pattern=r"^(0(\.[0-9]{1,100})?|1)$")]
+Interval: TypeAlias = tuple[float | None, float | None]
+"""Closed. None is an infinite end, for which JSON has no number."""
 
 
 class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, strict=True)
 
 
-class FirstRound(_Stored):
-    """What the first round found. `weights` holds u/tau for each cell; the client clips it to [-1, 1].
-
-    `protocol` is the first round's fingerprint. It deals people into rounds, so no edit can deal them anew.
-    """
-
-    protocol: str
-    users: Annotated[int, Field(ge=1)]
-    totals: tuple[Count, ...]
-    weights: tuple[float, ...]
-
-
 class Protocol(_Stored):
-    """One round of a survey. The cells are `labels`, or the bins between `edges`, and then the tail cell.
+    """One round of a survey: its `method`, its `alpha`, and the `users` that it needs.
 
-    `alpha` stands for its shortest decimal, so 0.1 is 1/10. `first_round` is set in a second round only.
-    `smoothness` and `lipschitz` say which changes of a density the power holds against.
+    `alpha` stands for its shortest decimal, so 0.1 is 1/10.
     """
 
     format: Literal["theory-check-protocol"]
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     name: str
-    method: Literal["unary", "k-ary", "interactive-unary"]
-    alpha: Annotated[float, Field(ge=1e-6, le=1e6)]
-    level: Annotated[float, Field(gt=0, lt=1)]
-    power: Probability
-    delta: Annotated[float, Field(gt=0)]
-    norm: Literal[1, 2]
-    users: Count
-    blind_spot: Annotated[float, Field(ge=0)]
-    smoothness: Annotated[float, Field(gt=0, le=1)] | None = None
-    lipschitz: Annotated[float, Field(gt=0)] | None = None
-    labels: tuple[str, ...] = ()
-    edges: tuple[float, ...] = ()
-    missing: tuple[str, ...]
-    p0: Annotated[tuple[Probability, ...], Field(min_length=2, max_length=MOST_CELLS)]
-    first_round: FirstRound | None = None
+    method: str
+    alpha: Annotated[float, Field(ge=ALPHA_RANGE[0], le=ALPHA_RANGE[1])]
+
+    if TYPE_CHECKING:
+        # Each kind declares these itself, at their place in its file.
+        level: float | None
+        users: int
+        labels: tuple[str, ...]
+        missing: tuple[str, ...]
+        p0: tuple[float, ...]
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        first = self.first_round
         demands = {
-            "it needs either labels or edges": bool(self.labels) != bool(self.edges),
-            "p0 needs a number for each cell": self.cells == (len(self.edges) or len(self.labels) + 1),
+            "p0 needs a number for each cell": self.cells == self._described_cells() + 1,
             "p0 must sum to 1": abs(math.fsum(self.p0) - 1) < 1e-9,
             "the labels must differ": len({*self.labels}) == len(self.labels),
-            "the edges must ascend": all(a < b for a, b in pairwise(self.edges)),
-            "smoothness and lipschitz go together": (self.smoothness is None) == (self.lipschitz is None),
-            "lipschitz needs edges, and version 2": not self.lipschitz or (self.edges and self.version > 1),
-            "one round cannot resolve a level below 1e-6": self.rounds == 2 or self.level >= 1e-6,
-            "only an interactive method has a second round": not first or self.rounds == 2,
-            "the first round needs a total and a weight for each cell": not first
-            or (len(first.totals) == len(first.weights) == self.cells and max(first.totals) <= first.users),
-            "it has been changed since its first round": not first
-            or first.protocol
-            == _fingerprint(self.model_dump(exclude={"first_round"}, exclude_defaults=True)),
         }
-        if broken := [demand for demand, met in demands.items() if not met]:
+        if broken := [demand for demand, met in (demands | self._demands()).items() if not met]:
             raise ValueError(broken[0])
         return self
+
+    @abstractmethod
+    def _described_cells(self) -> int:
+        """The number of cells but the tail, by their description."""
+
+    @abstractmethod
+    def _demands(self) -> Mapping[str, object]:
+        """What else must hold, and whether it does."""
+
+    @abstractmethod
+    def lines(self) -> Iterator[str]:
+        """Describe the survey."""
 
     @property
     def cells(self) -> int:
         return len(self.p0)
-
-    @property
-    def cell_names(self) -> tuple[str, ...]:
-        """The name of each cell but the tail."""
-        if self.labels:
-            return self.labels
-        places = 3 - math.floor(math.log10(min(upper - lower for lower, upper in pairwise(self.edges))))
-        ends = [f"{round(edge, places) + 0.0:.15g}" for edge in self.edges]
-        return (*(f"[{a}, {b})" for a, b in pairwise(ends[:-1])), f"[{ends[-2]}, {ends[-1]}]")
 
     @property
     def rounds(self) -> int:
@@ -113,32 +101,17 @@ class Protocol(_Stored):
 
     @property
     def round(self) -> int:
-        return 2 if self.first_round else 1
+        return 1
 
     @property
     def bits(self) -> int | None:
         """How many bits a report has, one for each cell, or None if it is a single integer."""
-        return self.cells if self.method.endswith("unary") and self.round == 1 else None
+        return None
 
     @property
     def values(self) -> int:
         """How many values that integer, or each bit, can take."""
-        return self.cells if self.method == "k-ary" else 2
-
-    @property
-    def promise(self) -> str:
-        """What the power holds against, in a sentence. It is true of a plan of version 2."""
-        far = f"at distance {self.delta:g} or more"
-        if self.lipschitz is None:
-            return f"The power holds against every distribution {far}."
-        return (
-            f"The power holds against every density {far} whose difference from p0 has smoothness "
-            f"{self.smoothness:g} and lipschitz {self.lipschitz:g}. A rougher change can hide in the bins."
-        )
-
-    def with_first_round(self, first_round: FirstRound | None) -> "Protocol":
-        """Return the second round's protocol, or with None the first's."""
-        return Protocol.model_validate(self.model_dump() | {"first_round": first_round})
+        return 2
 
     @cached_property
     def fingerprint(self) -> str:
@@ -155,7 +128,7 @@ class Protocol(_Stored):
     def save(self, path: str | PathLike[str]) -> None:
         """Write protocol.json. No other protocol is replaced, nor any other file."""
         path = Path(path)
-        if path.exists() and path.stat().st_size:
+        if path.exists() and (path.stat().st_size or not path.is_file()):
             if not is_protocol(path):
                 raise InputError(f"{path} holds something else, which would be lost.", "Name another file.")
             if read_protocol(path).fingerprint != self.fingerprint:
@@ -164,19 +137,122 @@ class Protocol(_Stored):
         with replacing(path) as file:
             file.write(self.to_bytes())
 
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self.lines()))
+
+    __str__ = __repr__
+
+
+class FirstRound(_Stored):
+    """What the first round found. `weights` holds u/tau for each cell; the client clips it to [-1, 1].
+
+    `protocol` is the first round's fingerprint. It deals people into rounds, so no edit can deal them anew.
+    """
+
+    protocol: str
+    users: Annotated[int, Field(ge=1)]
+    totals: tuple[Count, ...]
+    weights: tuple[float, ...]
+
+
+class FitProtocol(Protocol):
+    """A test of fit. The cells are `labels`, or the bins between `edges`, and then the tail cell.
+
+    `smoothness` and `lipschitz` say which changes of a density the power holds against. `own_share` is the
+    part of alpha that the bit of a person's own cell gets. `coins` has, for each group, a 0 or 1 for each
+    cell. `first_round` is set in a second round only.
+    """
+
+    method: Literal["unary", "k-ary", "interactive-unary", "optimised-unary", "public-coins"]
+    level: Level
+    power: Probability
+    delta: Annotated[float, Field(gt=0)]
+    norm: Literal[1, 2]
+    users: Count
+    blind_spot: Annotated[float, Field(ge=0)]
+    smoothness: Annotated[float, Field(gt=0, le=1)] | None = None
+    lipschitz: Annotated[float, Field(gt=0)] | None = None
+    own_share: Probability | None = None
+    labels: tuple[str, ...] = ()
+    edges: tuple[float, ...] = ()
+    missing: tuple[str, ...]
+    p0: Masses
+    coins: Annotated[tuple[str, ...], Field(max_length=MOST_CELLS // 2)] = ()
+    first_round: FirstRound | None = None
+
+    def _described_cells(self) -> int:
+        return len(self.edges) - 1 if self.edges else len(self.labels)
+
+    def _demands(self) -> Mapping[str, object]:
+        first, optimised = self.first_round, self.own_share is not None
+        return {
+            "it needs either labels or edges": bool(self.labels) != bool(self.edges),
+            "the edges must ascend": all(a < b for a, b in pairwise(self.edges)),
+            "smoothness and lipschitz go together": (self.smoothness is None) == (self.lipschitz is None),
+            "lipschitz needs edges, and version 2": not self.lipschitz or (self.edges and self.version > 1),
+            "optimised-unary and own_share go together": optimised == (self.method == "optimised-unary"),
+            "public-coins and coins go together": bool(self.coins) == (self.method == "public-coins"),
+            "the method needs version 3": self.version > 2 or not (optimised or self.coins),
+            "each group needs a coin, 0 or 1, for each cell": all(
+                len(group) == self.cells and not group.strip("01") for group in self.coins
+            ),
+            "a Monte Carlo test cannot resolve a level below 1e-6": self.level >= 1e-6
+            or self.rounds == 2
+            or self.coins,
+            "only an interactive method has a second round": not first or self.rounds == 2,
+            "the first round needs a total and a weight for each cell": not first
+            or (len(first.totals) == len(first.weights) == self.cells and max(first.totals) <= first.users),
+            "it has been changed since its first round": not first
+            or first.protocol
+            == _fingerprint(self.model_dump(exclude={"first_round"}, exclude_defaults=True)),
+        }
+
+    @property
+    def round(self) -> int:
+        return 2 if self.first_round else 1
+
+    @property
+    def bits(self) -> int | None:
+        return self.cells if self.method.endswith("unary") and self.round == 1 else None
+
+    @property
+    def values(self) -> int:
+        return self.cells if self.method == "k-ary" else 2 * (len(self.coins) or 1)
+
+    @property
+    def halves(self) -> NDArray[np.bool_]:
+        """The coins as an array: a row for each group, true on its half of the cells."""
+        return np.frombuffer("".join(self.coins).encode(), np.uint8).reshape(-1, self.cells) == ord("1")
+
+    def with_first_round(self, first_round: FirstRound | None) -> "FitProtocol":
+        """Return the second round's protocol, or with None the first's."""
+        return FitProtocol.model_validate(self.model_dump() | {"first_round": first_round})
+
+    @property
+    def cell_names(self) -> tuple[str, ...]:
+        """The name of each cell but the tail."""
+        if self.labels:
+            return self.labels
+        places = 3 - math.floor(math.log10(min(upper - lower for lower, upper in pairwise(self.edges))))
+        ends = [f"{round(edge, places) + 0.0:.15g}" for edge in self.edges]
+        ends = ends if len({*ends}) == len(ends) else list(map(repr, self.edges))
+        return (*(f"[{a}, {b})" for a, b in pairwise(ends[:-1])), f"[{ends[-2]}, {ends[-1]}]")
+
     def lines(self) -> Iterator[str]:
-        """Describe the survey."""
-        names = self.cell_names
-        few = names if len(names) < 5 or len("".join(names)) < 50 else (*names[:2], "…", names[-1])
-        shown = ", ".join(map(short, few))
         rounds = "two rounds, each of about half the users" if self.rounds == 2 else "one round"
+        tail = f"the tail cell (p0 = {self.p0[-1]:.3g})"
         goal = f"power {self.power:g} at distance {self.delta:g} in L{self.norm}"
         yield self.name
         yield f"method      {self.method}, in {rounds}" + ": this is the second" * (self.round == 2)
-        yield f"cells       {self.cells:,}: {shown}, and the tail cell (p0 = {self.p0[-1]:.3g})"
+        yield f"cells       {self.cells:,}: {_few(self.cell_names)}, and {tail}"
         yield f"alpha       {self.alpha:.15g}"
         yield f"users       {self.users:,}, for {goal}, at level {self.level:g}"
         yield f"blind spot  {self.unseen}"
+        yield ""
+        yield self.promise
+        if self.coins:
+            yield "That is an average over the public coins: a change that is made to suit them can hide."
+            yield "The reports give no frequency for a single cell. Those of optimised-unary and k-ary do."
 
     @property
     def unseen(self) -> str:
@@ -186,10 +262,106 @@ class Protocol(_Stored):
             return f"0: the cells cover all of p0{inside}"
         return f"{self.blind_spot:.3g} in L{self.norm}: so large a change can hide in the tail cell{inside}"
 
-    def __repr__(self) -> str:
-        return "\n".join(map(printable, self.lines()))
+    @property
+    def promise(self) -> str:
+        """What the power holds against, in a sentence."""
+        far = f"at distance {self.delta:g} or more"
+        if self.version == 1:
+            return f"In version 1 the power holds against some distributions {far}, and not all."
+        if self.lipschitz is None:
+            return f"The power holds against every distribution {far}."
+        return (
+            f"The power holds against every density {far} whose difference from p0 has smoothness "
+            f"{self.smoothness:g} and lipschitz {self.lipschitz:g}. A rougher change can hide in the bins."
+        )
 
-    __str__ = __repr__
+
+class BitProtocol(Protocol):
+    """A test of p0 against p1, by one bit: whether the answer is among `ones`, or lies in `intervals`.
+
+    The cells are `labels`, or else the numbers of `support` outside and inside the intervals. The tail cell
+    has the bit 0. With outliers, the chance of holding 1 is at most `null` under p0 and at least
+    `alternative` under p1. `cutoff` is for exactly `users` reports.
+    """
+
+    version: Literal[3]
+    method: Literal["one-bit"]
+    risk: Probability | None = None
+    level: Level | None = None
+    power: Probability | None = None
+    epsilon: Probability
+    users: Count
+    cutoff: int
+    null: ExactProbability
+    alternative: ExactProbability
+    labels: tuple[str, ...] = ()
+    ones: tuple[str, ...] = ()
+    intervals: tuple[Interval, ...] = ()
+    support: Interval = (None, None)
+    integers: bool = False
+    missing: tuple[str, ...]
+    p0: Masses
+
+    def _described_cells(self) -> int:
+        return len(self.labels) or 2
+
+    def _demands(self) -> Mapping[str, object]:
+        ends = list(chain.from_iterable(map(bounds, self.intervals)))
+        return {
+            "it needs either labels or intervals": bool(self.labels) != bool(self.intervals),
+            "ones must be some of the labels": {*self.ones} <= {*self.labels}
+            and bool(self.ones) == bool(self.labels),
+            "the intervals must ascend": ends == sorted(ends),
+            "it needs either risk, or level and power": (self.level is None)
+            == (self.power is None)
+            != (self.risk is None),
+            "null must be below alternative": Decimal(self.null) < Decimal(self.alternative),
+        }
+
+    @property
+    def cell_bits(self) -> tuple[bool, ...]:
+        ones = {*self.ones}
+        return (*(label in ones for label in self.labels), False) if self.labels else (False, True, False)
+
+    def side(self, bit: bool) -> list[str]:
+        """Return the labels or the intervals that hold this bit. What lies outside them has no name."""
+        if self.labels:
+            return [label for label, held in zip(self.labels, self.cell_bits, strict=False) if held == bit]
+        return [_condition(*bounds(interval)) for interval in self.intervals if bit]
+
+    def lines(self) -> Iterator[str]:
+        goal = f"power {self.power:g} at level {self.level:g}" if self.level else f"risk {self.risk:g}"
+        yield self.name
+        yield f"method      {self.method}, in one round"
+        yield f"bit         1 for {_few(self.side(True))}; 0 for any other answer"
+        yield f"alpha       {self.alpha:.15g}"
+        yield f"users       {self.users:,}, for {goal}"
+        yield f"cutoff      {self.cutoff:,}: p0 is rejected if more of their reports are 1"
+        if self.epsilon:
+            yield f"outliers    each person may be one, and hold anything, with the chance {self.epsilon:g}"
+
+
+def bounds(interval: Interval) -> tuple[float, float]:
+    low, high = interval
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+def _condition(low: float, high: float) -> str:
+    first, last = (repr(end).removesuffix(".0") for end in (low, high))
+    if low == high:
+        return first
+    return (
+        f"{first} or more"
+        if high == math.inf
+        else f"{last} or less"
+        if low == -math.inf
+        else f"{first} to {last}"
+    )
+
+
+def _few(names: Sequence[str]) -> str:
+    few = names if len(names) < 5 or len("".join(names)) < 50 else (*names[:2], "…", names[-1])
+    return ", ".join(map(short, few))
 
 
 ProtocolSource: TypeAlias = Protocol | Mapping[str, Any] | str | PathLike[str]
@@ -217,9 +389,9 @@ def is_protocol(path: Path) -> bool:
         return False
 
 
-def read_protocol(source: ProtocolSource) -> Protocol:
+def read_protocol(source: ProtocolSource) -> FitProtocol | BitProtocol:
     """Return the protocol in a file or in parsed JSON, checked."""
-    if isinstance(source, Protocol):
+    if isinstance(source, FitProtocol | BitProtocol):
         return source
     if not isinstance(source, Mapping | str | PathLike):
         raise TypeError(
@@ -232,9 +404,10 @@ def read_protocol(source: ProtocolSource) -> Protocol:
         if not isinstance(content, Mapping) or content.get("format") != "theory-check-protocol":
             raise InputError("This is not a survey's protocol.", remedy, file)
         if (version := content.get("version")) not in VERSIONS:
-            cause = f"The protocol has version {quoted(str(version))}, and this release reads 1 and 2."
+            cause = f"The protocol has version {quoted(str(version))}, and this release reads 1 to {VERSION}."
             raise InputError(cause, "Use the release that wrote it.", file)
-        return Protocol.model_validate_json(json.dumps(dict(content)))
+        kind = BitProtocol if content.get("method") == "one-bit" else FitProtocol
+        return kind.model_validate_json(json.dumps(dict(content)))
     except ValidationError as invalid:
         fault = invalid.errors()[0]
         where = f" at {quoted('.'.join(map(str, fault['loc'])))}" if fault["loc"] else ""

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from typing import Any, NamedTuple
 
 from numerics.estimates import CONFIDENCE
 from reports.text import printable
-from theory.surveys.protocol import Protocol, short
+from theory.surveys.protocol import FitProtocol, Protocol, short
 
 MOST_ROWS = 20
 """The table of frequencies stays within a screen."""
 TAIL = "(anything else)"
+_ROUNDED_UP = Context(prec=3, rounding=ROUND_CEILING)
 _MISSING = "Missing answers pull them towards p0."
 SMALLEST_P = 1e-300
 """A round number just above where floats start to lose digits. A p-value may be rounded up, but not to 0."""
@@ -27,11 +29,21 @@ class Frequency(NamedTuple):
     upper: float
 
 
+class Count(NamedTuple):
+    """A test of one bit rejects if `ones` is above `cutoff`. The errors are its worst, with these users."""
+
+    ones: int
+    cutoff: int
+    type_1_error: float
+    type_2_error: float
+
+
 @dataclass(frozen=True, repr=False)
 class Analysis:
     """The result of a survey. `p_value` and `reject` are None between two rounds.
 
     `protocol` is that of the last round, or of the round to come. `frequencies` are from the first.
+    `count` is set for a test of p0 against p1.
     """
 
     protocol: Protocol
@@ -39,6 +51,7 @@ class Analysis:
     p_value: float | None
     reject: bool | None
     frequencies: Mapping[str | None, Frequency]
+    count: Count | None = None
 
     @property
     def users(self) -> int:
@@ -52,9 +65,14 @@ class Analysis:
     @property
     def cautions(self) -> list[str]:
         planned = self.protocol.users
-        if self.reject is False and self.users < planned:
-            return [f"The plan asks for {planned:,} users. With fewer the level holds, but not the power."]
-        return []
+        if self.users >= planned:
+            return []
+        if self.protocol.level is None:
+            return [
+                f"The plan asks for {planned:,} users. With fewer the errors add up to more than the risk."
+            ]
+        too_few = f"The plan asks for {planned:,} users. With fewer the level holds, but not the power."
+        return [too_few] if self.reject is False else []
 
     def as_json(self, next_file: str | None = None) -> dict[str, Any]:
         """Return what `analyze --json` prints. `next_file` is where `next_protocol` has been saved."""
@@ -69,8 +87,9 @@ class Analysis:
             "level": protocol.level,
             "p_value": self.p_value,
             "reject": self.reject,
+            **(self.count._asdict() if self.count else {}),
             "privacy_spent": protocol.alpha,
-            "blind_spot": protocol.blind_spot,
+            "blind_spot": protocol.blind_spot if isinstance(protocol, FitProtocol) else None,
             "confidence": CONFIDENCE,
             "frequencies": [frequency._asdict() for frequency in self.frequencies.values()],
             "next_protocol": next_file,
@@ -85,9 +104,16 @@ class Analysis:
         if self.p_value is not None:
             verdict = "yes: p0 is rejected" if self.reject else "no: p0 is not rejected"
             yield f"p_value     {self.p_value:.3g}"
-            yield f"reject      {verdict} at level {protocol.level:g}"
+            rule = f"at level {protocol.level:g}" if protocol.level else "at the cutoff with the least risk"
+            yield f"reject      {verdict} {rule}"
+        if self.count:
+            ones, cutoff, *errors = self.count
+            first, second = (_ROUNDED_UP.create_decimal(repr(error)) for error in errors)
+            yield f"ones        {ones:,}, against a cutoff of {cutoff:,}"
+            yield f"errors      at most {first:g} under p0 and {second:g} under p1"
         yield f"privacy     alpha = {protocol.alpha:.15g} spent by each person, if each answered once"
-        yield f"blind spot  {protocol.unseen}"
+        if isinstance(protocol, FitProtocol):
+            yield f"blind spot  {protocol.unseen}"
         yield ""
         yield from self._frequency_lines()
         yield from self.cautions
@@ -106,6 +132,8 @@ class Analysis:
             yield f"{name:{width}}  {row.p0:.4f}  {row.estimate:8.4f}  {interval}"
         if len(shown) < len(every):
             yield f"`frequencies`, in --json or in Python, lists all {len(every):,} cells."
+        if self.protocol.method == "public-coins":
+            yield "Each row is the random half of the cells that one group was asked about."
         source = " from the first round" if self.protocol.rounds == 2 else ""
         yield f"The estimates{source} are unbiased, so may leave [0, 1]. {_MISSING}"
 

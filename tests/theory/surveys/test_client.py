@@ -18,6 +18,8 @@ from theory.surveys.stored import write_reports
 USERS = 200_000
 E = math.e
 FIRST = {"protocol": "p0", "users": 10, "totals": [5, 5, 5, 5], "weights": [1e9, -7, 0.5, 0]}
+OPTIMISED = {"version": 3, "method": "optimised-unary", "own_share": 0.25}
+COINS = {"version": 3, "method": "public-coins", "coins": ["0100", "1111", "1001"]}
 
 
 def second_round(first):
@@ -38,6 +40,24 @@ def test_unary_bits_flip_independently_at_half_the_level(protocol, repeatable):
     flip = 1 / (1 + E**0.5)
     assert reports.mean(axis=0) == near([flip, 1 - flip, flip, flip])
     assert (reports[:, 0] & reports[:, 2]).mean() == near(flip**2)
+
+
+@pytest.mark.parametrize("share", [0, 0.25, 1])
+def test_optimised_unary_spends_alpha_and_no_more_whatever_its_share(protocol, repeatable, share):
+    client = Client(read_protocol(protocol(**OPTIMISED | {"own_share": share})))
+    reports = [client.reports(np.full(USERS, cell)) for cell in (0, 1)]
+    own, other = 1 / (1 + E**-share), 1 / (1 + E ** (1 - share))
+    assert reports[1].mean(axis=0) == near([other, own, other, other])
+    assert (reports[1][:, 1] & reports[1][:, 2]).mean() == near(own * other)
+    first, second = (np.bincount(bits[:, :2] @ [1, 2]) for bits in reports)
+    assert np.abs(np.log(first / second)).max() == pytest.approx(1, abs=0.03)
+
+
+def test_the_group_tells_nothing_and_its_bit_is_flipped_whatever_the_coins(protocol, repeatable):
+    client = Client(read_protocol(protocol(**COINS)))
+    laws = [np.bincount(client.reports(np.full(USERS, cell))[:, 0]) / USERS for cell in (0, 1)]
+    assert laws[0] == near(np.array([E, 1, 1, E, 1, E]) / (3 + 3 * E))
+    assert laws[1] == near(np.array([1, E, 1, E, E, 1]) / (3 + 3 * E))
 
 
 def test_the_second_round_is_private_whatever_the_weights(protocol, repeatable):
@@ -198,7 +218,17 @@ def test_the_client_loads_no_simulator():
         ({"alpha": -1}, "alpha"),
         ({"alpha": math.nan}, "alpha"),
         ({"method": "laplace"}, "method"),
-        ({"version": 3}, "version '3'"),
+        ({"version": 4}, "version '4'"),
+        ({"method": "optimised-unary", "own_share": 0}, "needs version 3"),
+        (OPTIMISED | {"own_share": 1.01}, "own_share"),
+        (OPTIMISED | {"own_share": -0.01}, "own_share"),
+        (OPTIMISED | {"own_share": None}, "go together"),
+        (OPTIMISED | {"method": "unary"}, "go together"),
+        (OPTIMISED | {"flip": 0}, "flip"),
+        (COINS | {"coins": []}, "go together"),
+        (COINS | {"coins": ["0101", "010"]}, "a coin, 0 or 1, for each cell"),
+        (COINS | {"coins": ["0121"]}, "a coin, 0 or 1, for each cell"),
+        (COINS | {"coins": ["0101"] * 40_000}, "coins"),
         ({"format": "other"}, "not a survey's protocol"),
         ({"level": 1e-9}, "level below"),
         ({"seed": 1}, "seed"),

@@ -39,7 +39,7 @@ def test_auto_takes_the_best_single_round_and_prices_two(survey):
     assert (auto["labels"], auto["p0"]) == (["red", "green", "blue"], [0.5, 0.3, 0.2, 0])
     assert 0 < math.log(3) - auto["alpha"] < 1e-14
     users = {}
-    for method in ("unary", "k-ary"):
+    for method in ("optimised-unary", "k-ary", "public-coins"):
         save("fit.yaml", FIT.replace("alpha: 1", f"alpha: log(3)\nmethod: {method}"))
         survey("plan", "fit.yaml", "--out", f"{method}.json")
         users[method] = json.loads(Path(f"{method}.json").read_text())["users"]

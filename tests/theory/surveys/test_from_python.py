@@ -15,7 +15,7 @@ from theory.surveys.analysis import analyze_survey
 from theory.surveys.answers import respond_all
 from theory.surveys.client import respond
 from theory.surveys.collected import Reports
-from theory.surveys.protocol import Protocol
+from theory.surveys.protocol import Protocol, read_protocol
 from theory.surveys.protocol_planning import plan_survey
 
 FIT = {"problem": "private-fit", "p0": {"table": {"red": 5, "green": 3, "blue": 2}}, "alpha": 1, "delta": 0.3}
@@ -182,7 +182,7 @@ def test_python_and_the_commands_share_their_files(survey, method, repeatable):
 
 
 def test_saving_loses_no_file(tmp_path, protocol):
-    first, second = (Protocol.model_validate_json(json.dumps(protocol(name=name))) for name in "ab")
+    first, second = (read_protocol(protocol(name=name)) for name in "ab")
     reports = respond_all(first, ["red"])
     first.save(tmp_path / "protocol")
     first.save(tmp_path / "protocol")

@@ -21,7 +21,7 @@ def test_a_pmf_needs_its_support_for_a_survey_but_not_for_a_check():
 def test_the_support_that_is_given_is_the_one_that_is_used(first):
     protocol = planned({"pmf": "1/j!", "support": [first, "inf"]})
     assert min(map(int, protocol.labels)) == first
-    assert protocol.version == 2 and "every distribution at distance 0.2" in protocol.promise
+    assert protocol.version == 3 and "every distribution at distance 0.2" in protocol.promise
 
 
 def test_the_protocol_of_a_density_records_the_changes_that_its_power_covers():

@@ -9,7 +9,7 @@ import pytest
 
 import theory
 from theory.errors import InputError
-from theory.surveys.analysis import one_round
+from theory.surveys.analysis import analyze_survey, one_round
 from theory.surveys.protocol import read_protocol
 
 HERE = Path(__file__).parent
@@ -38,6 +38,25 @@ def test_version_1_gives_the_analysis_that_it_gave(protocol, method, totals, fin
 
 def test_the_stored_reports_of_version_1_keep_their_p_value(survey):
     assert analysed(survey, "version_1")["p_value"] == 0.46065
+
+
+@pytest.mark.parametrize(
+    ("files", "p_value"),
+    [
+        ("version_1/round2", 0.5180976069982943),
+        ("version_2/k-ary", 0.43935),
+        ("version_2/bins", 0.4924),
+        ("version_2/round2", 0.0006177163947959548),
+    ],
+)
+def test_stored_reports_keep_the_p_value_that_their_release_gave(files, p_value):
+    result = analyze_survey(HERE / f"{files}.json", HERE / f"{files}.csv")
+    assert result.p_value == pytest.approx(p_value, rel=1e-12)
+
+
+def test_a_first_round_of_version_2_gives_the_second_that_it_gave():
+    result = analyze_survey(HERE / "version_2" / "round1.json", HERE / "version_2" / "round1.csv")
+    assert result.next_protocol.to_bytes() == (HERE / "version_2" / "round2.json").read_bytes()
 
 
 def test_version_2_ranks_the_pairs_of_equal_reports(survey, protocol):
@@ -70,7 +89,7 @@ def test_a_client_answers_each_version(repeatable, file, answer):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 3}, "version '3', and this release reads 1 and 2"),
+        ({"version": 4}, "version '4', and this release reads 1 to 3"),
         ({"version": 2, "smoothness": 1}, "go together"),
         ({"version": 2, "smoothness": 1, "lipschitz": 2}, "needs edges"),
         ({"labels": [], "edges": [0, 1, 2, 3], "smoothness": 1, "lipschitz": 2}, "version 2"),

@@ -1,3 +1,5 @@
+import itertools
+import math
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -45,6 +47,33 @@ def test_each_value_has_exactly_its_share_of_the_draws(monkeypatch):
     draws = [0, share - 1, share, 2 * share, 3 * share - 1, 3 * share, RANGE - 1]
     feed(monkeypatch, b"".join(draw.to_bytes(8, "little") for draw in draws))
     assert randomness.randomised(np.ones(7, np.int64), 3, Fraction(1)).tolist() == [0, 0, 1, 2, 2, 1, 1]
+
+
+@pytest.mark.parametrize("share", [0, 5e-324, 1 / 32, 0.3, 1 / 2, 1])
+@pytest.mark.parametrize("alpha", ALPHAS)
+def test_no_report_of_unary_encoding_has_odds_above_alpha(monkeypatch, alpha, share):
+    """The law of each bit is worked out in fractions, from the level at which the client flips it."""
+
+    def law(truth):
+        def chances(bits, level):
+            flip = randomness.flip_chance(level)
+            return np.where(bits, 1 - flip, flip)
+
+        monkeypatch.setattr(randomness, "flipped", chances)
+        ones = randomness.unary_encoded(np.array([truth]), 3, alpha, Fraction(share))[0]
+        return np.array(
+            [math.prod(outcome) for outcome in itertools.product(*zip(ones, 1 - ones, strict=True))]
+        )
+
+    with mpmath.workdps(80):
+        assert mpmath.log(mpmath.mpmathify(max(law(0) / law(2)))) <= mpmath.mpmathify(alpha)
+
+
+def test_each_group_has_exactly_as_many_draws(monkeypatch):
+    share = 2 * (RANGE // 6)
+    draws = [0, share - 1, share, 3 * share - 1, 3 * share, RANGE - 1, share]
+    feed(monkeypatch, b"".join(draw.to_bytes(8, "little") for draw in draws))
+    assert randomness.integers(3, 5).tolist() == [0, 0, 1, 2, 1]
 
 
 @pytest.mark.parametrize("alpha", [Fraction(1, 10), Fraction(1), Fraction(4)])
