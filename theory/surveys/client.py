@@ -125,7 +125,7 @@ class Client:
         self.protocol = protocol
         self._alpha = Fraction(repr(protocol.alpha))
         self.label = label_finder(protocol.labels)
-        first = protocol.first_round if isinstance(protocol, FitProtocol) else None
+        self.first_round = first = protocol.first_round if isinstance(protocol, FitProtocol) else None
         self._salt, self._parity = (first.protocol, 1) if first else (protocol.fingerprint, 0)
 
     def asks(self, person: str) -> bool:

@@ -58,7 +58,7 @@ class IdColumn:
                 raise error(f"The id is repeated: {unit} {first} has it too.", _AGAIN, line)
             cause = f"The id differs from that of {unit} {first} only in case, spaces or zeros."
             raise error(cause, f"{_AGAIN} If they are two people, give {people.option('exact_ids')}.", line)
-        first_round = self._client.protocol.first_round
+        first_round = self._client.first_round
         if first_round and self._asked.count(False) != first_round.users:
             self._refuse_other_ids(first_round.users)
 

@@ -75,7 +75,7 @@ class Protocol(_Stored):
             "p0 must sum to 1": abs(math.fsum(self.p0) - 1) < 1e-9,
             "the labels must differ": len({*self.labels}) == len(self.labels),
         }
-        if broken := [demand for demand, met in (demands | self._demands()).items() if not met]:
+        if broken := [demand for demand, met in {**demands, **self._demands()}.items() if not met]:
             raise ValueError(broken[0])
         return self
 

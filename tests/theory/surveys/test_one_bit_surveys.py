@@ -149,9 +149,11 @@ def test_a_test_that_cannot_be_run_has_no_plan(changes, words):
 
 def test_the_commands_run_a_yes_or_no_survey(survey, repeatable):
     Path("test.yaml").write_text(json.dumps(YES_OR_NO))
-    Path("answers.csv").write_text("answer\n" + "Yes\n" * 300 + "no\n" * 700)
+    Path("answers.csv").write_text(
+        "id,answer\n" + "".join(f"{i},{'Yes' if i < 300 else 'no'}\n" for i in range(1000))
+    )
     assert "users       291, for risk 0.1" in survey("plan", "test.yaml")
-    survey("respond", "protocol.json", "answers.csv", "--column", "answer")
+    survey("respond", "protocol.json", "answers.csv", "--column", "answer", "--id-column", "id")
     result = json.loads(survey("analyze", "protocol.json", "reports.csv", "--json"))
     assert result["reject"] and result["ones"] > result["cutoff"]
     yes, no = result["frequencies"]
