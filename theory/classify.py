@@ -1,4 +1,4 @@
-"""`python -m theory.classify FAMILY READINGS --k K`: arguments in, exit status out."""
+"""`python -m theory.classify MODEL READINGS --k K`: arguments in, exit status out."""
 
 import gc
 from pathlib import Path
@@ -17,7 +17,12 @@ app = application()
 
 @app.command()
 def classify(
-    family: Annotated[Path, typer.Argument(metavar="FAMILY", help="The noise, as a problem file (YAML).")],
+    model: Annotated[
+        Path,
+        typer.Argument(
+            metavar="MODEL", help="A problem file (YAML), or a table of labelled rows to train on."
+        ),
+    ],
     readings: Annotated[
         Path,
         typer.Argument(
@@ -25,10 +30,18 @@ def classify(
         ),
     ],
     k: Annotated[int, typer.Option("--k", metavar="K", help="How many readings of a row may be corrupted.")],
+    label_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The column of true labels, by name or by position from 1. A training table needs it. "
+            "If READINGS has it, the accuracy is measured.",
+        ),
+    ] = None,
     mu: Annotated[
         str | None,
         typer.Option(
-            metavar="M", help="A reading is the noise plus or minus M.  [default: c/sqrt(d), if FAMILY has c]"
+            metavar="M", help="A reading is the noise plus or minus M.  [default: c/sqrt(d), if MODEL has c]"
         ),
     ] = None,
     method: Annotated[
@@ -56,26 +69,36 @@ def classify(
         typer.Option(metavar="FILE", help="Where to write the labels.  [default: standard output]"),
     ] = None,
 ) -> None:
-    """Label each row of READINGS +1 or -1, and say how many changed readings the label would survive.
+    """Label each row of READINGS, and say how many changed readings the label would survive.
 
-    The model: the readings of a row are independent draws of the noise, all shifted by +M or all by -M, and
-    up to K of them are then changed in any way. The file is tested against it before an error is quoted.
+    With a problem file, the labels are +1 and -1. The readings of a row are independent draws of the noise,
+    all shifted by +M or all by -M, and up to K of them are then changed in any way. The file is tested
+    against this model before an error is quoted.
+
+    With a training table, each feature's laws are fitted to it, and the error is cross-validated.
 
     Writes label, statistic, radius and missing (the readings that are no number) as CSV, and prints a
     summary: to standard error if the labels go to standard output.
 
-    Exit status: 1 if the readings contradict the model, in which case the labels are still written; 2 for bad
-    input, or if no classifier here beats a coin at this d and k; else 0.
+    Exit status: 1 if the readings contradict a problem file, in which case the labels are still written; 2
+    for bad input, or if no classifier for a problem file beats a coin at this d and k; else 0.
     """
     with clean_exit():
         # What the imports build is never garbage, and searching it would cost a fifth of a short run.
         gc.disable()
-        from theory.commands.labelling.labeller import Request, run
+        from theory.commands.labelling import labeller, learner
+        from theory.commands.labelling.invocation import Request
 
         gc.freeze()
         gc.enable()
-        contradicted = run(Request(family, readings, k, mu, method, header, id_column or (), encoding, out))
-    raise typer.Exit(CONTRADICTED if contradicted else 0)
+        request = Request(
+            model, readings, k, mu, method, header, label_column, id_column or (), encoding, out
+        )
+        request.check()
+        if request.trains:
+            learner.run(request)
+        elif labeller.run(request):
+            raise typer.Exit(CONTRADICTED)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,10 @@ class Decisions(NamedTuple):
     radius: Ints
     missing: Ints
 
+    def survives(self, k: int, d: int) -> Bools:
+        """Say which labels no k changes can alter. One that survives all d of them survives any budget."""
+        return self.radius >= min(k, d)
+
 
 @dataclass(frozen=True)
 class Rule:

@@ -102,8 +102,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(found.label, truth)
         if unknown := set(truth.tolist()) - set(self.classes_.tolist()):
             raise ValueError(f"y has the label {unknown.pop()!r}, which is not in {self.classes_.tolist()}.")
-        # A label that survives a change of all features survives any budget.
-        return (self._named(found) == truth) & (found.radius >= min(k, self.n_features_in_))
+        return (self._named(found) == truth) & found.survives(k, self.n_features_in_)
 
     def _named(self, found: Decisions) -> np.ndarray:
         return self.classes_[(found.label > 0).astype(int)]

@@ -16,10 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, ndtri, softmax
 
-from numerics.arrays import Bools, Floats, Ints
+from numerics.arrays import Floats, Ints
 
 BINS = 16
 """Bins of a normal shift then keep 98% of its information, and each further one costs time in every cell."""
+_CANDIDATES = 2048
+"""Cuts lie between so many of each label's values at most, which is far finer than a bin."""
 _SHAPES = np.array([[0, 0, 0], [0.2, 0, 0], [2, 0, 0], [1, 0.5, 0], [3, 0.5, 1.5]])
 """The prior standard deviations of the log-odds' slope, of their bend, and of each bin's own departure."""
 _LEVEL = 10.0
@@ -63,7 +65,8 @@ def bin_of(x: Floats, cuts: Floats) -> NDArray[np.uint8]:
 
 
 def fit_marginals(x: Floats, labels: Ints) -> Marginals:
-    cuts, plus, minus = map(np.array, zip(*(_histograms(column, labels > 0) for column in x.T), strict=True))
+    pairs = zip(x[labels > 0].T, x[labels < 0].T, strict=True)
+    cuts, plus, minus = map(np.array, zip(*map(_histograms, pairs), strict=True))
     # A feature that was never read under one of the labels cannot compare them: all its mass is in one bin.
     unread = (plus.sum(axis=1) == 0) | (minus.sum(axis=1) == 0)
     cuts[unread], plus[unread], minus[unread] = np.inf, np.eye(BINS)[0], np.eye(BINS)[0]
@@ -72,10 +75,11 @@ def fit_marginals(x: Floats, labels: Ints) -> Marginals:
     return Marginals(np.ascontiguousarray(cuts.T), *(law.T / law.sum(axis=1) for law in laws))
 
 
-def _histograms(column: Floats, positive: Bools) -> tuple[Floats, Floats, Floats]:
+def _histograms(columns: tuple[Floats, Floats]) -> tuple[Floats, Floats, Floats]:
     """Return one feature's cuts, and each label's counts in the bins."""
-    samples = [np.sort(column[side & np.isfinite(column)]) for side in (positive, ~positive)]
-    values = np.unique(np.concatenate(samples))
+    samples = [ordered[np.isfinite(ordered)] for ordered in map(np.sort, columns)]
+    thinned = [part for each in samples for part in (each[:: len(each) // _CANDIDATES + 1], each[-1:])]
+    values = np.unique(np.concatenate(thinned))
     gaps = np.arange(len(values) - 1)
     if len(values) > BINS:
         # The labels weigh the same, so that a rare one gets its share of the bins.

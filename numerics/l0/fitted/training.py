@@ -21,8 +21,12 @@ from numerics.l0.rules import Decisions
 
 FOLDS = 5
 """The usual number: each rule then sees most of the rows."""
-_TO_MOVE, _TO_BEAT_CONSTANT = 2.0, 1.0
-"""In standard errors. The first is larger because the other offset is the best of many on the same rows."""
+_TO_MOVE = 2.0
+"""The standard errors by which another offset must win, since it is the best of many on the same rows."""
+_TO_BEAT_CONSTANT = 1.5
+"""Those by which the rule must beat a constant one that is nearly always right. With equal priors the
+constant rule is worthless, and any lead will do.
+"""
 _MOST_BUDGET = 0.9
 """As a share of the budget at which the bands close. Features that agree with each other can withstand more
 than that, so the bands are kept open, and the held-out rows decide.
@@ -52,7 +56,8 @@ def train(x: Floats, labels: Ints, k: int, prior: float | None = None) -> Binned
 
     best = _best_offset(sums, np.copysign(weights, labels))
     offset = best if _is_better(right(best), right(log_odds), weights, _TO_MOVE) else log_odds
-    if _is_better(right(offset), (labels > 0) == (prior > 1 / 2), weights, _TO_BEAT_CONSTANT):
+    constant = (labels > 0) == (prior > 1 / 2)
+    if _is_better(right(offset), constant, weights, _TO_BEAT_CONSTANT * (2 * prior - 1) ** 2):
         return BinnedRule.clipped(laws, width, offset)
     return BinnedRule.clipped(laws, 0, log_odds)
 

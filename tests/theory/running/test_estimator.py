@@ -1,4 +1,5 @@
 import pickle
+import runpy
 import subprocess
 import sys
 import tracemalloc
@@ -118,3 +119,10 @@ def test_only_the_estimator_needs_scikit_learn(pytestconfig):
     )
     assert done.stdout == "fine\n"
     assert 'pip install ".[learn]"' in done.stderr
+
+
+def test_the_example_draws_its_plot(pytestconfig, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found = runpy.run_path(pytestconfig.rootpath / "examples" / "certified_accuracy.py")
+    assert found["robust"][4] > max(found["unclipped"][4], found["constant"])
+    assert (tmp_path / "certified_accuracy.png").read_bytes().startswith(b"\x89PNG")

@@ -25,7 +25,7 @@ _CODES = 10
 """Labels and other codes lie from -1 to this."""
 _IDS = 2.0**64
 """Ids and counts lie below this. Larger floats are whole only for lack of digits."""
-_USUAL_NAMES = re.compile(
+USUAL_NAMES = re.compile(
     r"#|unnamed: ?\d+|(\w+[ _])?(id|index|label)|idx|row|no\.?|nr\.?|class|target|time|timestamp|date|name"
     r"|notes?|comments?|remarks?"
 )
@@ -107,7 +107,7 @@ class Patterns:
             return f"could be an index or a label: it holds only whole numbers, {_between(pattern)}"
         header = self._readings.header
         shows_nothing = self._rows < _ENOUGH or not pattern.changes
-        if shows_nothing and header and _USUAL_NAMES.fullmatch(folded(header[pattern.column])):
+        if shows_nothing and header and USUAL_NAMES.fullmatch(folded(header[pattern.column])):
             return "is named like an index or a note, and its values do not show that it is a sensor"
         return None
 

@@ -1,51 +1,31 @@
-"""From two files to a file of labels and a summary."""
+"""From a problem file and readings to a file of labels and a summary."""
 
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 from sympy import sqrt
 
 from numerics.estimates import OutOfReach
 from numerics.l0.adequacy.misfits import Adequacy
 from numerics.noise import Noise
-from theory.commands.exits import show
 from theory.commands.labelling import sentences
 from theory.commands.labelling.choice import Candidate, Setting
 from theory.commands.labelling.contradictions import what_was_compared
-from theory.commands.labelling.labels_file import holds_labels, write_labels
+from theory.commands.labelling.invocation import Request, output, rereadable
+from theory.commands.labelling.labels_file import write_labels
 from theory.commands.labelling.rounding import rounded_error
 from theory.commands.labelling.screening import Screening
+from theory.commands.labelling.true_labels import TrueLabels
 from theory.densities.assumptions.decide import examine
 from theory.densities.floats.conversion import to_noise
 from theory.densities.floats.oscillating_tails import ratio_bound
 from theory.densities.integrals.single import integrate
 from theory.errors import InputError
-from theory.files import check_output, replacing
 from theory.inputs.formulas.reader import read_number
 from theory.inputs.problems.kinds import L0Problem
 from theory.inputs.problems.loading import load
 from theory.inputs.tables.observations import Readings, read_readings
-
-STANDARD_INPUT = Path("-")
-
-
-@dataclass(frozen=True)
-class Request:
-    family: Path
-    readings: Path
-    k: int
-    mu: str | None
-    method: str
-    header: bool | None
-    id_columns: Sequence[str]
-    encoding: str
-    out: Path | None
 
 
 def run(request: Request) -> bool:
@@ -53,15 +33,10 @@ def run(request: Request) -> bool:
 
     On bad input nothing is written.
     """
-    if request.k < 0:
-        raise InputError(f"--k is {request.k}, but it counts readings.", "Give 0 or more.")
-    if request.out:
-        check_output(request.out, (request.family, request.readings), holds_labels)
-    problem = _one_family(request.family)
-    with _input(request.readings) as path:
-        readings = read_readings(
-            path, header=request.header, id_columns=request.id_columns, encoding=request.encoding
-        )
+    problem = _one_family(request.model)
+    ids = [*request.id_columns, *([] if request.label_column is None else [request.label_column])]
+    with rereadable(request.readings) as path:
+        readings = read_readings(path, header=request.header, id_columns=ids, encoding=request.encoding)
         return _classify(request, problem, readings)
 
 
@@ -76,8 +51,9 @@ def _classify(request: Request, problem: L0Problem, readings: Readings) -> bool:
     except OutOfReach as obstacle:
         cause = f"With d = {readings.d} and mu = {mu:.6g} this noise is out of reach: {obstacle}."
         raise InputError(cause, file=problem.file) from None
-    with _output(request.out) as file:
-        counts = write_labels(readings.id_names, screening.blocks(), ranked[0].rule, request.k, file)
+    truth = None if request.label_column is None else TrueLabels(readings.path)
+    with output(request.out) as file:
+        counts = write_labels(readings.id_names, screening.blocks(), ranked[0].rule, request.k, file, truth)
         adequacy = screening.conclude()
     # A small table can pass the test either way round, and c/sqrt(d) would then rest on the wrong d.
     is_transposed = (
@@ -91,10 +67,10 @@ def _classify(request: Request, problem: L0Problem, readings: Readings) -> bool:
         *what_was_compared(adequacy, readings, request.k, counts["rows"] if is_transposed else None),
         *_method_and_error(setting, ranked, request.k, contradicted, adequacy),
         *sentences.what_was_found(counts, request.k),
+        *(sentences.what_was_measured(counts, request.k) if truth else ()),
         *(("Note", note) for note in (*readings.notes, *notes)),
-        *([("Wrote", str(request.out))] if request.out else []),
     ]
-    show((f"{name:<9}{text}" for name, text in lines), sys.stdout if request.out else sys.stderr)
+    request.summarise(lines)
     return contradicted
 
 
@@ -113,39 +89,6 @@ def _method_and_error(
         yield from sentences.cost_of_rounding(chosen, adequacy.resolution.step)
     else:
         yield from sentences.error_figure(chosen, others, k)
-
-
-@contextmanager
-def _input(path: Path) -> Iterator[Path]:
-    """Yield a file that can be read more than once: the given one, or a private copy of what a pipe sends."""
-    piped = path == STANDARD_INPUT
-    if not piped and not path.is_fifo():
-        yield path
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, f"readings{path.suffix}")
-        with copy.open("wb") as file, nullcontext(sys.stdin.buffer) if piped else path.open("rb") as pipe:
-            shutil.copyfileobj(pipe, file)
-        try:
-            yield copy
-        except InputError as error:
-            if error.file == str(copy):
-                error.file = "standard input" if piped else str(path)
-            raise
-
-
-@contextmanager
-def _output(out: Path | None) -> Iterator[IO[bytes]]:
-    """Yield a file whose content appears only once it is whole, on standard output too."""
-    if out is not None:
-        with replacing(out) as file:
-            yield file
-        return
-    with tempfile.TemporaryFile() as spool:
-        yield spool
-        spool.seek(0)
-        shutil.copyfileobj(spool, sys.stdout.buffer)
-        sys.stdout.flush()
 
 
 def _one_family(path: Path) -> L0Problem:

@@ -62,6 +62,17 @@ def what_was_found(counts: Counter[str], k: int) -> Lines:
         yield "Empty", f"{rows(counts['empty'])} with no number at all, whose label -1 says nothing"
 
 
+def what_was_measured(counts: Counter[str], k: int) -> Lines:
+    """Say how the labels compare with the true ones, which holds whether or not any model does."""
+    known = counts["known"]
+    if not known:
+        yield "Measured", "nothing, because the column of true labels is empty"
+        return
+    plain, certified = (cell(Tally(counts[name], known)) for name in ("right", "certified"))
+    basis = f"on {rows(known)} with a true label; 99% intervals"
+    yield "Measured", f"accuracy {plain}, and certified accuracy {certified} at k = {k} ({basis})"
+
+
 def no_better_than_a_coin(setting: Setting, k: int, ranked: Sequence[Candidate]) -> InputError:
     """Return the refusal, with the bracket on the optimal error and the largest budget that helps."""
     # With half of the readings, an adversary can move any two rows to the same point.

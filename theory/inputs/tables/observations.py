@@ -5,7 +5,7 @@ not a reading at all (a header, units, a column of text) is recognised from the 
 `column_checks`. Where it could be either, the reader asks.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +25,8 @@ BLOCK_CELLS = 2**17
 """A megabyte of floats: enough to hide the cost of a block, and little memory."""
 NO_ID = "none"
 """Among the `id_columns`, it says that every other column holds readings."""
+TRUTH_VALUES = {"true": "1", "false": "0"}
+"""As pandas, R and spreadsheets write them, whatever the case."""
 
 
 @dataclass(frozen=True)
@@ -77,30 +79,38 @@ def read_readings(
     """Return the readings in a file. An id column is a name or a position from 1; None is "not said"."""
     named, settled = [column for column in id_columns if column != NO_ID], NO_ID in id_columns
     if path.suffix.lower() == ".npy":
-        return _from_npy(path, named, settled)
+        return from_npy(path, named, settled)
     table = numeric_table(path, headless=header is False, encoding=encoding)
-    stream = _Stream(table, header, named)
-    readings = Readings(
-        path, stream.columns, stream.blocks, settled, stream.names, stream.id_names, tuple(stream.notes())
-    )
-    if header is None and stream.header and readings.d > 1:
-        column_checks.refuse_units(table, stream.sample[0])
+    return from_stream(Stream(table, header, named), settled, header is not None)
+
+
+def from_stream(stream: "Stream", settled: bool, header_settled: bool) -> Readings:
+    """Return the readings, after asking about any row or column on which the user has not spoken."""
+    path, notes = stream.table.path, tuple(stream.notes())
+    readings = Readings(path, stream.columns, stream.blocks, settled, stream.names, stream.id_names, notes)
+    if not header_settled and stream.header and readings.d > 1:
+        column_checks.refuse_units(stream.table, stream.sample[0])
     if not settled:
         _refuse_other_columns(stream, readings)
     return readings
 
 
-class _Stream:
+class Stream:
     """Settles whether a table has a header and which of its places hold ids, and reads the rows below.
 
-    `columns` and `ids` are places in a row, and `sample` holds the first rows' cells of readings.
+    `columns` and `ids` are places in a row, and `sample` holds the first rows' cells of readings. `words`
+    gives the number for each word, in lower case, that stands for one.
     """
 
-    def __init__(self, table: Table, header: bool | None, id_columns: Sequence[str]) -> None:
+    def __init__(
+        self, table: Table, header: bool | None, id_columns: Sequence[str], words: Mapping[str, str] = {}
+    ) -> None:
         first = table.sample[0].cells
-        self.table, self.width = table, len(first)
-        places = (_place(table.path, c, self.width) if c.isdecimal() else table.column(c) for c in id_columns)
-        self.ids = list(dict.fromkeys(places))
+        self.table, self.width, self._words = table, len(first), words
+        places = (
+            place_of(table.path, c, self.width) if c.isdecimal() else table.column(c) for c in id_columns
+        )
+        self.ids = _once_each(places)
         if header is None:
             header = not all(map(str.isdecimal, id_columns)) or column_checks.has_header(table, self.ids)
         self.header, below = header, table.sample[header:]
@@ -110,7 +120,7 @@ class _Stream:
         self.names = tuple(first[index] for index in self.columns) if header else None
         self.id_names = tuple((header and first[index]) or "id" for index in self.ids)
         filled = [row for row in below if any(row.cells)] or below
-        self.sample = [Row(row.line, [_cell(row, index) for index in self.columns]) for row in filled]
+        self.sample = [Row(row.line, [self._spelled(_cell(row, i)) for i in self.columns]) for row in filled]
         self.decimal = usual_decimal_mark(table, self.sample)
 
     def _columns_of_readings(self) -> list[int]:
@@ -201,7 +211,11 @@ class _Stream:
             try:
                 values.extend(pending)
             except ValueError:
-                values.append(value_of(plain_number(written[len(values) - start], self.decimal)))
+                cell = self._spelled(written[len(values) - start])
+                values.append(value_of(plain_number(cell, self.decimal)))
+
+    def _spelled(self, cell: str) -> str:
+        return self._words.get(cell.strip().lower(), cell)
 
 
 def _with_nan(line: str, delimiter: str) -> str:
@@ -216,7 +230,12 @@ def _cell(row: Row, index: int) -> str:
     return row.cells[index] if index < len(row.cells) else ""
 
 
-def _place(path: Path, position: str, width: int) -> int:
+def _once_each(places: Iterable[int]) -> list[int]:
+    """A column that is named twice stands where it was named last."""
+    return list(dict.fromkeys(reversed([*places])))[::-1]
+
+
+def place_of(path: Path, position: str, width: int) -> int:
     if not (position.isdecimal() and 1 <= int(position) <= width):
         raise InputError(
             f"There is no column {quoted(position)}.", f"Give a position from 1 to {width}.", str(path)
@@ -224,7 +243,7 @@ def _place(path: Path, position: str, width: int) -> int:
     return int(position) - 1
 
 
-def _refuse_other_columns(stream: _Stream, readings: Readings) -> None:
+def _refuse_other_columns(stream: Stream, readings: Readings) -> None:
     """Refuse a column that is, or could be, something other than readings."""
 
     def never_a_number(position: int) -> bool:
@@ -237,7 +256,7 @@ def _refuse_other_columns(stream: _Stream, readings: Readings) -> None:
         raise readings.question(*found, stream.sample[0].line)
 
 
-def _from_npy(path: Path, id_columns: Sequence[str], settled: bool) -> Readings:
+def from_npy(path: Path, id_columns: Sequence[str], settled: bool) -> Readings:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError):
@@ -248,7 +267,7 @@ def _from_npy(path: Path, id_columns: Sequence[str], settled: bool) -> Readings:
         cause = f"The array has the shape {array.shape} and the type {array.dtype}."
         raise InputError(cause, "Save real numbers, one observation to a row.", str(path))
     rows, width = np.atleast_2d(array).shape
-    ids = list(dict.fromkeys(_place(path, column, width) for column in id_columns))
+    ids = _once_each(place_of(path, column, width) for column in id_columns)
     columns = np.delete(np.arange(width), ids)
     if not columns.size:
         raise InputError("The array has no column of readings.", "Add one.", str(path))
