@@ -1,8 +1,8 @@
-"""The private Scheffé test, and two simulations of it.
+"""A private test of one bit from each user, and two simulations of it.
 
-Each user holds one bit, whether their value lies where p1 is at least as likely as p0, and sends it by
-randomised response. `simulate_users` draws every value and every flip. `simulate_counts` draws only how many
-users fall in each case, which has the same law at a cost that does not grow with n.
+Each user holds one bit, whether their value lies in a given set, and sends it by randomised response.
+`simulate_users` draws every value and every flip. `simulate_counts` draws only how many users fall in each
+case, which has the same law at a cost that does not grow with n.
 
 The test is that of Berrett's slides (Hypothesis testing under local differential privacy, 2022). Let three
 users all hold a 0, and flip it one time in four. A test that rejects on two or more ones then does so with
@@ -32,7 +32,7 @@ _CHUNK = 2**18
 
 
 @dataclass(frozen=True)
-class ScheffeTest:
+class CountingTest:
     """Rejects p0 when more than `cutoff` of the `users` report 1."""
 
     channel: RandomisedResponse
@@ -65,7 +65,7 @@ def density_source(sampler: Sampler, ends: Floats) -> Source:
 
 
 def simulate_users(
-    test: ScheffeTest, source: Source, outliers: Contamination, *, trials: int, seed: int, name: str
+    test: CountingTest, source: Source, outliers: Contamination, *, trials: int, seed: int, name: str
 ) -> Tally:
     """Count the rejections, running the mechanism for each user."""
 
@@ -82,7 +82,7 @@ def simulate_users(
 
 
 def simulate_counts(
-    test: ScheffeTest, share: float, outliers: Contamination, *, trials: int, seed: int, name: str
+    test: CountingTest, share: float, outliers: Contamination, *, trials: int, seed: int, name: str
 ) -> Tally:
     """Count the rejections, when an honest user's bit is 1 with probability `share`."""
 

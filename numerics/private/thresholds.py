@@ -28,6 +28,8 @@ _FINEST = 1e-13
 """The relative step in n at which a search stops, a little above that of floats."""
 _MOST_STAIRS = 300
 """Limits the time spent on the sawtooth of the power."""
+_RARE = 1e-4
+"""1 - p loses the digits of a smaller p. The tail that needs no 1 - p takes several times as long."""
 _TINY = 1e-300
 """Stands for 0 in a divisor."""
 
@@ -143,11 +145,12 @@ class _Tests:
         return np.maximum((spread / self.gap) ** 2, 1)
 
     def too_many(self, n: Floats | float, cutoff: Floats) -> Floats:
-        tail = special.betainc(np.maximum(cutoff + 1, 1), np.maximum(n - cutoff, 1), self.low)
-        return np.where(cutoff < 0, 1.0, np.where(cutoff >= n, 0.0, tail))
+        return _above(cutoff, n, self.low)
 
     def too_few(self, n: Floats | float, cutoff: Floats) -> Floats:
-        return binomial_cdf(cutoff, n, self.high)
+        if self.high.min(initial=1) < _RARE:
+            return binomial_cdf(cutoff, n, self.high)
+        return _above(n - cutoff - 1, n, 1 - self.high)
 
     def meets_risk(self, n: float) -> Bools:
         towards, against = (np.log1p(self.gap / np.maximum(x, _TINY)) for x in (self.low, 1 - self.high))
@@ -171,6 +174,11 @@ class _Tests:
         """Return the least size from n on that meets `below` at the cutoff of n. None before meets both."""
         cutoff = self.cutoff(n)
         return _least(lambda users: (users >= n) & (self.too_few(users, cutoff) <= self.below * _SLACK), n)
+
+
+def _above(cutoff: Floats, n: Floats | float, p: Floats) -> Floats:
+    tail = special.betainc(np.maximum(cutoff + 1, 1), np.maximum(n - cutoff, 1), p)
+    return np.where(cutoff < 0, 1.0, np.where(cutoff >= n, 0.0, tail))
 
 
 def _first_to_pass(

@@ -18,22 +18,22 @@ from itertools import compress
 
 import numpy as np
 from flint import arb, ctx
+from mpmath import mpf
 from sympy import Expr, Rational, oo
 
 from numerics.arrays import Bools
 from numerics.estimates import OutOfReach
 from numerics.private.simple import Source
 from numerics.private.thresholds import Regime, Thresholds
-from theory.densities.floats.conversion import to_noise
 from theory.densities.integrals.single import integrate
 from theory.distributions import Density
 from theory.kernel.absence import Missing, NotReached
 from theory.kernel.balls import ball, exact
-from theory.kernel.enclosure import Enclosure
+from theory.kernel.enclosure import Enclosure, derived
 from theory.kernel.precision import bits_for
 from theory.private.simple.bit_sets import BitSet, IntervalSet, LabelSet
 from theory.private.simple.cutoffs import cutoff_for
-from theory.private.simple.decimal_grid import Grid, decimal_grid, hull, rounded
+from theory.private.simple.decimal_grid import Grid, decimal_grid, hull, outlines, rounded, scale
 from theory.private.simple.one_bit import BitTest
 from theory.private.simple.scheffe import Scheffe
 from theory.private.simple.separation import Bit, Cells, Intervals, Separation
@@ -44,6 +44,8 @@ _TIE = 1e-11
 """Log ratios from formulas that are this close count as tied. Their rounding is a thousand times smaller."""
 _NEGLIGIBLE = 1e-30
 """A block with this share of TV goes with its neighbour: so far out, its own ratio may be rounding alone."""
+_VANISHING = mpf("1e-100000")
+"""A smaller error is only bounded. Writing the digits of one like exp(-1e500) takes seconds."""
 _PLACES = (2, 4, 6, 9, 12, 15, 20, 30, 50, 80)
 """The decimal places, beyond the scale of the Scheffé set, to which its ends are rounded in turn."""
 
@@ -68,8 +70,19 @@ class Best:
 
     @cached_property
     def errors(self) -> tuple[Enclosure, ...]:
-        return tuple(
-            self.test.labelled(e.lower, e.upper) for e in self.test.errors(self.users.enough, self.cutoff)
+        errors = self.test.errors(self.users.enough, self.cutoff)
+        ends = ((mpf(0), _VANISHING) if 0 < e.upper < _VANISHING else (e.lower, e.upper) for e in errors)
+        return tuple(self.test.labelled(*pair) for pair in ends)
+
+    @property
+    def power(self) -> Enclosure | Missing:
+        return derived(lambda missed: 1 - missed, self.errors[1])
+
+    @property
+    def rule(self) -> str:
+        return (
+            f"A user's bit is 1 if {self.choice.answers.text}. Reject p0 if more than {self.cutoff:,} of the "
+            f"{self.users.enough:,} reports are 1."
         )
 
 
@@ -185,8 +198,11 @@ class _IntervalSets:
         ends = [end for interval in region.scheffe for end in interval]
         with ctx.workprec(bits_for(self._digits)):
             points = [exact(ball(end).mid()) if end.is_finite else end for end in ends]
-        scale = -math.floor(math.log10(1.01 * min(_width(density) for density in region.densities)))
-        for places in (scale + more for more in _PLACES):
+        try:
+            coarsest = max(map(scale, outlines(region)))
+        except OutOfReach:
+            coarsest = 0
+        for places in (coarsest + more for more in _PLACES):
             first, last = hull(region, places)
             cuts = [rounded(x, places) if isinstance(x, Fraction) else Decimal(float(x)) for x in points]
             cuts = [first, *(min(max(cut, first), last) for cut in cuts), last]
@@ -220,14 +236,6 @@ class _IntervalSets:
                     raise OutOfReach(mass.reason)
                 masses.append(mass)
         return masses
-
-
-def _width(density: Density) -> float:
-    """Return the length over which the density changes, or 1 if floating point cannot tell."""
-    try:
-        return to_noise(density, integrate(density).landscape).width
-    except OutOfReach:
-        return 1.0
 
 
 def _exactly(end: Decimal) -> Expr:

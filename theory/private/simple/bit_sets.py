@@ -7,9 +7,6 @@ from typing import TypeAlias
 
 from theory.typeset import listed
 
-MOST_NAMED = 12
-"""More labels or intervals would swamp a sentence."""
-
 
 @dataclass(frozen=True)
 class LabelSet:
@@ -21,7 +18,7 @@ class LabelSet:
 
     @property
     def text(self) -> str:
-        return f"the answer is {_either(self.parts)}"
+        return f"the answer is {listed(self.parts, 'or')}"
 
 
 @dataclass(frozen=True)
@@ -37,15 +34,10 @@ class IntervalSet:
 
     @property
     def text(self) -> str:
-        return _either(self.parts)
+        return listed(self.parts, "or")
 
 
 BitSet: TypeAlias = LabelSet | IntervalSet
-
-
-def _either(parts: list[str]) -> str:
-    more = len(parts) - MOST_NAMED
-    return listed([*parts[:MOST_NAMED], f"one of {more:,} more"] if more > 1 else parts, "or")
 
 
 def stretch(variable: str, low: float | Decimal, high: float | Decimal, form: str) -> str:

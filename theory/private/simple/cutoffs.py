@@ -33,7 +33,7 @@ def critical_count(test: BitTest, hypothesis: int, n: int, limit: Expr, *, surel
         e, z = test.error_rates[hypothesis].mid().max(0).min(1), (2 * ball(limit)).erfcinv() * ball(2).sqrt()
         # The Cornish-Fisher expansion, which is seldom off by more than one.
         guess = n * e + z * (n * e * (1 - e)).nonnegative_part().sqrt() + (z * z - 1) * (1 - 2 * e) / 6 + 1.5
-    start = min(max(floor(guess.mid()), 1), n + 1) if guess.is_finite() else 1
+        start = min(max(floor(guess.mid()), 1), n + 1) if guess.is_finite() else 1
     accepted = (True,) if surely else (True, None)
     return least_integer(lambda count: is_within(test, hypothesis, n, count, limit) in accepted, start)
 

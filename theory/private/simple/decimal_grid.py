@@ -15,7 +15,10 @@ import numpy as np
 from sympy import Expr
 
 from numerics.arrays import Floats
-from numerics.sampling import Sampler
+from numerics.estimates import OutOfReach
+from numerics.private.outlines import Outline
+from theory.densities.analysis.pieces import pieces
+from theory.densities.floats.conversion import to_function
 from theory.inputs.formulas.arithmetic import floor
 from theory.private.simple.separation import Intervals
 
@@ -36,18 +39,38 @@ class Grid:
 
 
 def decimal_grid(region: Intervals) -> Grid:
-    """Raises `OutOfReach` where floating point cannot follow a density."""
-    samplers = region.samplers
-    places = max(_KINK_PLACES - math.floor(math.log10(1.01 * sampler.noise.width)) for sampler in samplers)
+    """Raises `OutOfReach` where floating point cannot follow a density at all."""
+    laws = outlines(region)
+    places = max(_KINK_PLACES + scale(law) for law in laws)
     first, last = hull(region, places)
-    kinks = (
-        rounded(Fraction(x) + Fraction(s.noise.centre), places) for s in samplers for x in s.noise.breaks()
-    )
-    inner = {*kinks, *(edge for sampler in samplers for edge in _between_quantiles(sampler))}
+    kinks = (rounded(Fraction(x) + law.centre, places) for law in laws for x in law.breaks)
+    inner = {*kinks, *(edge for law in laws for edge in _between_quantiles(law))}
     edges = (first, *sorted(edge for edge in inner if first < edge < last), last)
-    masses, heights = zip(*(_on_cells(sampler, edges) for sampler in samplers), strict=True)
+    masses, heights = zip(*(_on_cells(law, edges) for law in laws), strict=True)
     with np.errstate(invalid="ignore"):
         return Grid(edges, masses, heights[1] - heights[0])
+
+
+def outlines(region: Intervals) -> list[Outline]:
+    try:
+        return [*map(Outline.of, region.samplers, region.centres)]
+    except OutOfReach:
+        pass  # A density with a pole cannot be drawn from, but a rougher sum can still propose a set.
+    crossings = [float(end) for interval in region.scheffe for end in interval]
+    return [
+        Outline.summed(
+            to_function(density.psi),
+            (float(density.support[0]), float(density.support[1])),
+            [float(piece.lower) for piece in pieces(density) or ()],
+            crossings,
+        )
+        for density in region.densities
+    ]
+
+
+def scale(law: Outline) -> int:
+    """Return the decimal place of the density's width. The factor keeps a round width off the boundary."""
+    return -math.floor(math.log10(1.0137 * law.width))
 
 
 def hull(region: Intervals, places: int) -> tuple[Decimal, Decimal]:
@@ -74,9 +97,8 @@ def shortened(units: int, places: int) -> Decimal:
     return Decimal(f"{units}e{-places if units else 0}")
 
 
-def _between_quantiles(sampler: Sampler) -> list[Decimal]:
-    centre = Fraction(sampler.noise.centre)
-    points = [centre + Fraction(x) for x in np.unique(sampler.quantile(_LEVELS))]
+def _between_quantiles(law: Outline) -> list[Decimal]:
+    points = [law.centre + Fraction(x) for x in np.unique(law.quantile(_LEVELS))]
     return [_shortest(low, high) for low, high in pairwise(points)]
 
 
@@ -92,11 +114,9 @@ def _shortest(low: Fraction, high: Fraction) -> Decimal:
         places += 1
 
 
-def _on_cells(sampler: Sampler, edges: tuple[Decimal, ...]) -> tuple[Floats, Floats]:
+def _on_cells(law: Outline, edges: tuple[Decimal, ...]) -> tuple[Floats, Floats]:
     """Return each cell's mass, and psi at its middle. An endless cell is read at its finite end."""
-    centre = Decimal(sampler.noise.centre)
-    x = np.array([float(edge - centre) for edge in edges])
+    x = np.array([float(Fraction(edge) - law.centre if edge.is_finite() else edge) for edge in edges])
     middles = (x[:-1] + x[1:]) / 2
-    return np.diff(sampler.cdf(x)).clip(0), sampler.noise.psi(
-        np.where(np.isinf(middles), middles.clip(x[1], x[-2]), middles)
-    )
+    inside = np.where(np.isinf(middles), middles.clip(x[1], x[-2]), middles)
+    return np.diff(law.cdf(x)).clip(0), law.psi(inside)

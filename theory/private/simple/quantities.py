@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sympy import Expr
 
-from reports.record import Quantity
+from reports.record import Basis, Quantity
 from theory.claims.numbers import enclosed, row
 from theory.kernel.absence import Missing
 from theory.kernel.enclosure import Enclosure
 from theory.private.simple import bounds
+from theory.private.simple.best_bit import Best
+from theory.private.simple.cutoffs import cutoff_for
 from theory.private.simple.separation import Number
 from theory.private.simple.study import REGIMES, Study
+from theory.private.simple.users import Users
 
 Rows = Callable[[Study], Iterable[Quantity]]
 
@@ -42,20 +45,56 @@ def _risk(study: Study) -> Iterator[Quantity]:
         yield row("risk", run.risk, {"n": run.n}, route=run.route, basis="simulated")
 
 
+def _size(id: str, users: Users | Missing, regime: str, basis: Basis) -> Quantity:
+    at = {"regime": regime}
+    if isinstance(users, Missing):
+        return row(id, users, at, basis="exact")
+    if users.least == users.enough:
+        return row(id, users.enough, at, basis="exact" if basis == "enclosed" else basis)
+    reason = "This n is enough. The smaller ones down to `lower` could not be ruled out."
+    return row(id, users.enough, at, basis=basis, reason=reason).model_copy(
+        update={"lower": str(users.least)}
+    )
+
+
 def _sample_size(study: Study) -> Iterator[Quantity]:
     for regime in REGIMES:
-        users, at = study.users(regime), {"regime": regime}
-        if isinstance(users, Missing):
-            yield row("sample_size", users, at, basis="exact")
-        elif users.least == users.enough:
-            yield _count(study, "sample_size", users.enough, at)
-        else:
-            reason = (
-                "This n is enough. At the smaller ones down to `lower`, the risk cannot be told from the "
-                "target."
+        yield _size("sample_size", study.users(regime), regime, study.separation.basis)
+
+
+def _cutoff(study: Study) -> Iterator[Quantity]:
+    for regime in REGIMES:
+        users, test = study.users(regime), study.regime(regime)
+        cutoff = users if isinstance(users, Missing) else cutoff_for(test, users.enough, study.target.level)
+        yield _count(study, "cutoff", cutoff, {"regime": regime})
+
+
+def _of_the_best(id: str, describe: Callable[[str, Best, str], Quantity]) -> Rows:
+    def rows(study: Study) -> Iterator[Quantity]:
+        for regime in REGIMES:
+            best = study.best(regime)
+            yield (
+                _size(id, best, regime, "exact") if isinstance(best, Missing) else describe(id, best, regime)
             )
-            found = row("sample_size", users.enough, at, basis=study.separation.basis, reason=reason)
-            yield found.model_copy(update={"lower": str(users.least)})
+
+    return rows
+
+
+def _best_sample_size(id: str, best: Best, regime: str) -> Quantity:
+    return _size(id, best.users, regime, best.test.pair.basis)
+
+
+def _best_cutoff(id: str, best: Best, regime: str) -> Quantity:
+    basis: Basis = "exact" if best.test.pair.is_proved else "computed"
+    return row(id, best.cutoff, {"regime": regime}, basis=basis, reason=best.rule)
+
+
+def _best_level(id: str, best: Best, regime: str) -> Quantity:
+    return row(id, best.errors[0], {"regime": regime})
+
+
+def _best_power(id: str, best: Best, regime: str) -> Quantity:
+    return row(id, best.power, {"regime": regime})
 
 
 def _sample_size_lower(study: Study) -> Iterator[Quantity]:
@@ -81,6 +120,11 @@ _ROWS: dict[str, Rows] = {
         row("risk_lower", bounds.lower(study.test, n), {"n": n}) for n in study.sizes
     ],
     "sample_size": _sample_size,
+    "cutoff": _cutoff,
+    "best_sample_size": _of_the_best("best_sample_size", _best_sample_size),
+    "best_cutoff": _of_the_best("best_cutoff", _best_cutoff),
+    "best_level": _of_the_best("best_level", _best_level),
+    "best_power": _of_the_best("best_power", _best_power),
     "sample_size_lower": _sample_size_lower,
     "likelihood_sample_size": lambda study: [
         _count(study, "likelihood_sample_size", bounds.likelihood_users(study.test, study.target))

@@ -10,17 +10,18 @@ identity is Scheffé's: "A useful convergence theorem for probability distributi
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 from flint import arb
-from sympy import Expr
+from sympy import Expr, Rational
 
 from numerics.arrays import Bools, Floats
 from numerics.private.simple import Source, cell_source, density_source
 from numerics.sampling import Sampler
-from theory.densities.floats.conversion import to_noise
+from theory.densities.floats.conversion import origin, to_noise
 from theory.densities.integrals.single import integrate
 from theory.distributions import Density
 from theory.kernel.absence import Missing
@@ -94,6 +95,12 @@ class Intervals:
         """Raises `OutOfReach` where floating point cannot follow a density."""
         return tuple(Sampler(to_noise(q, integrate(q).landscape)) for q in self.densities)
 
+    @cached_property
+    def centres(self) -> tuple[Fraction, ...]:
+        """The points from which the samplers measure, exactly."""
+        pairs = zip(self.samplers, self.densities, strict=True)
+        return tuple(origin(sampler.noise, integrate(q).landscape) for sampler, q in pairs)
+
     @property
     def text(self) -> str:
         first, last = (pick(q.support[i] for q in self.densities) for i, pick in enumerate((min, max)))
@@ -103,9 +110,9 @@ class Intervals:
 
     def source(self, hypothesis: int, zeros: Sequence[Expr] | None = None) -> Source:
         """Draw the bit that is 0 on A, or on the intervals whose ends are `zeros`."""
-        sampler = self.samplers[hypothesis]
+        centre = Rational(self.centres[hypothesis])
         ends = [end for interval in self.scheffe for end in interval] if zeros is None else zeros
-        return density_source(sampler, np.array([float(end - sampler.noise.centre) for end in ends]))
+        return density_source(self.samplers[hypothesis], np.array([float(end - centre) for end in ends]))
 
 
 @dataclass(frozen=True, eq=False)

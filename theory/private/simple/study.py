@@ -1,5 +1,6 @@
 """One `private-test` problem, with each of its numbers computed once."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -12,7 +13,7 @@ from theory.inputs.problems.kinds import PrivateTestProblem
 from theory.kernel.absence import Missing, NotReached
 from theory.private.simple import bounds
 from theory.private.simple.best_bit import Best, Search
-from theory.private.simple.one_bit import MOST_USERS
+from theory.private.simple.one_bit import MOST_USERS, BitTest
 from theory.private.simple.pairs import require_distribution, separate
 from theory.private.simple.scheffe import Scheffe
 from theory.private.simple.separation import Separation
@@ -109,6 +110,10 @@ class Study:
     def _search(self) -> Search:
         return Search(self.separation, self.target, self._users)
 
+    def best_users(self, regime: str) -> Users | Missing:
+        best = self.best(regime)
+        return best if isinstance(best, Missing) else best.users
+
     def needed(self, regime: str) -> int | Missing:
         """Return an n below which no test of this regime reaches the target."""
         return bounds.users_needed(self.regime(regime), self.target)
@@ -134,41 +139,75 @@ class Study:
 
     @cached_property
     def sources(self) -> tuple[simple.Source, ...] | Missing:
-        try:
-            return tuple(self.separation.region.source(hypothesis) for hypothesis in (0, 1))
-        except OutOfReach as cause:
-            return NotReached(f"No values could be drawn: {cause}.")
+        return _drawn(self.separation.region.source)
+
+    @cached_property
+    def best_sources(self) -> tuple[simple.Source, ...] | Missing:
+        best = self.best("both")
+        return best if isinstance(best, Missing) else _drawn(best.choice.source)
 
     @cached_property
     def simulations(self) -> tuple[Simulation, ...]:
-        """Run the midpoint test against the worst outliers at each n: by counts, and user by user."""
-        trials, runs = self.problem.trials, []
-        for n in self.sizes if trials else ():
-            if n <= simple.MOST_USERS:
-                runs.append(self._simulate("counts", n, trials))
-            direct = min(trials, USERS_PER_TRIAL * trials // n)
-            if direct >= min(trials, LEAST_TRIALS) and n <= 10**6 and not isinstance(self.sources, Missing):
-                runs.append(self._simulate("direct", n, direct))
-        return tuple(runs)
+        """Run the Scheffé test at its midpoint, at each n."""
+        return tuple(
+            self._simulate(route, self.test, self.sources, (n, self.test.midpoint(n)[1]), trials)
+            for n in (self.sizes if self.problem.trials else ())
+            for route, trials in self._routes(n, self.sources)
+        )
 
-    def _simulate(self, route: str, n: int, trials: int) -> Simulation:
-        test = simple.ScheffeTest(self.channel, n, self.test.midpoint(n)[1])
-        error = min(float(self.test.outlier_error), 1.0)
+    @cached_property
+    def best_simulations(self) -> tuple[Simulation, ...]:
+        """Run the test that a survey would, with its users and its cutoff."""
+        best = self.best("both")
+        if isinstance(best, Missing) or not self.problem.trials:
+            return ()
+        n, sources = best.users.enough, self.best_sources
+        return tuple(
+            self._simulate(route, best.test, sources, (n, best.cutoff), trials, prefix="best ")
+            for route, trials in self._routes(n, sources)
+        )
+
+    def _routes(self, n: int, sources: tuple[simple.Source, ...] | Missing) -> Iterator[tuple[str, int]]:
+        """Yield the simulators that can run n users, by counts and user by user, each with its trials."""
+        trials = self.problem.trials
+        if n <= simple.MOST_USERS:
+            yield "counts", trials
+        direct = min(trials, USERS_PER_TRIAL * trials // n)
+        if direct >= min(trials, LEAST_TRIALS) and n <= 10**6 and not isinstance(sources, Missing):
+            yield "direct", direct
+
+    def _simulate(
+        self,
+        route: str,
+        exact: BitTest,
+        sources: tuple[simple.Source, ...] | Missing,
+        rule: tuple[int, int],
+        trials: int,
+        prefix: str = "",
+    ) -> Simulation:
+        """Run a test against the worst outliers. `rule` holds its users and its cutoff."""
+        test = simple.CountingTest(self.channel, *rule)
+        error = min(float(exact.outlier_error), 1.0)
 
         def rejections(hypothesis: int) -> int:
             outliers = simple.Contamination(float(self.problem.epsilon), 1 - error if hypothesis else error)
-            share = min(max(float(self.test.shares[hypothesis]), 0.0), 1.0)
-            seed, name = self.problem.seed, f"{route} {n} p{hypothesis}"
+            share = min(max(float(exact.shares[hypothesis]), 0.0), 1.0)
+            seed, name = self.problem.seed, f"{prefix}{route} {test.users} p{hypothesis}"
             if route == "counts":
                 return simple.simulate_counts(test, share, outliers, trials=trials, seed=seed, name=name).hits
-            assert not isinstance(self.sources, Missing)
+            assert not isinstance(sources, Missing)
             return simple.simulate_users(
-                test, self.sources[hypothesis], outliers, trials=trials, seed=seed, name=name
+                test, sources[hypothesis], outliers, trials=trials, seed=seed, name=name
             ).hits
 
-        return Simulation(
-            route, n, test.cutoff, (Tally(rejections(0), trials), Tally(trials - rejections(1), trials))
-        )
+        return Simulation(route, *rule, (Tally(rejections(0), trials), Tally(trials - rejections(1), trials)))
+
+
+def _drawn(source: Callable[[int], simple.Source]) -> tuple[simple.Source, ...] | Missing:
+    try:
+        return source(0), source(1)
+    except OutOfReach as cause:
+        return NotReached(f"No values could be drawn: {cause}.")
 
 
 def _rounded(n: int) -> int:

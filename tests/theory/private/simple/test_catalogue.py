@@ -5,6 +5,7 @@ import pytest
 from sympy import Rational
 
 from numerics.private.response import RandomisedResponse
+from theory.private.simple import best_bit, bounds, pairs
 from theory.private.simple.exhibits.corrections import cutoff_at
 from theory.private.simple.scheffe import Scheffe
 from theory.private.simple.study import REGIMES
@@ -33,6 +34,7 @@ def test_the_survey_example():
         ("Least n, privacy only", "291"),
         ("Least n, privacy and outliers", "600"),
     ]
+    assert report.quantity("cutoff", regime="both").value == "220"
     assert report.quantity("likelihood_sample_size").value == "69"
     assert report.quantity("breakdown").formula == "1/6"
     for route in ("counts", "direct"):
@@ -145,3 +147,34 @@ def test_half_the_noise_refutes_privacy_and_contradicts_the_exact_risk(monkeypat
 def test_a_mechanism_that_forgets_to_flip_is_caught(monkeypatch):
     monkeypatch.setattr(RandomisedResponse, "respond", lambda channel, rng, bits: bits)
     assert verify(SURVEY, only="risk").claim("self-check").verdict == "contradicted"
+
+
+def test_the_summary_leads_with_the_best_bit():
+    report = verify(EXAMPLES / "rare-answer.yaml")
+    assert report.claim("self-check").verdict == "confirmed"
+    assert "a power of 0.8 at level 0.05 at n = 994" in report.summary.sentence
+    assert "if the answer is “always”. Reject p0 if more than 58 of the 994" in report.summary.answers[0]
+    # Without flips a single 1 rejects, and 0.98^80 is the first power below 0.2. The rest are from a scan.
+    assert by_regime(report, "best_sample_size") == ["80", "80", "994", "994"]
+    assert by_regime(report, "best_cutoff") == ["0", "0", "58", "58"]
+    assert by_regime(report, "sample_size") == ["3886", "3886", "4718", "4718"]
+    assert float(report.quantity("best_power", regime="classical").value) == pytest.approx(1 - 0.98**80)
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "factor"),
+    [(bounds, "users_needed", 3), (best_bit, "cutoff_for", 2), (pairs, "_weigh", None)],
+    ids=["too high a lower bound", "a wrong cutoff", "the masses of another set"],
+)
+def test_a_fault_in_the_best_bit_is_caught(monkeypatch, owner, name, factor):
+    problem, honest = SURVEY | {"p0": [0, 0.5, 0.5], "p1": [0.2, 0.3, 0.5]}, getattr(owner, name)
+    if factor:
+        monkeypatch.setattr(owner, name, lambda *given: factor * honest(*given))
+    else:
+        monkeypatch.setattr(owner, name, lambda cells, bits: honest(cells, [True, False, True]))
+    assert verify(problem, only="best_sample_size").claim("self-check").verdict == "contradicted"
+
+
+def test_draws_far_from_the_origin_keep_their_bits():
+    far = {"p0": {"psi": "-(z - 1e20)^2/2"}, "p1": {"psi": "-(z - 1e20 - 1)^2/2"}}
+    assert verify(SURVEY | far, only="best_sample_size").claim("self-check").verdict == "confirmed"

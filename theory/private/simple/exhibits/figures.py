@@ -37,7 +37,7 @@ def pair(study: Study) -> Figure | None:
     return Figure(
         id="pair",
         title="The two hypotheses",
-        caption=rf"A user's bit is 1 where $p_1 \ge p_0$, that is, if {literal(region.text)}. The mass by "
+        caption=rf"The Scheffé bit is 1 where $p_1 \ge p_0$, that is, if {literal(region.text)}. The mass by "
         f"which $p_1$ exceeds $p_0$ there is the total variation distance.{key}",
         x=x,
         y=y,
@@ -142,7 +142,12 @@ def risks(study: Study) -> Figure:
         curve("Scheffé test, exact", (test.risk(n, digits=4) for n in sizes), 0),
         curve("lower bound for any test", (bounds.lower(test, n) for n in sizes), 2, dashed=True),
         curve("the slides' lower bound", (bounds.printed_lower(test, n) for n in sizes), 3, dashed=True),
-        Layer(kind="hline", label="target", y=(target,), colour=GREY),
+        Layer(
+            kind="hline",
+            label="target" if study.target.level is None else "level + 1 − power",
+            y=(target,),
+            colour=GREY,
+        ),
     ]
     if runs := [run for run in study.simulations if run.route == "counts" and sizes[0] <= run.n <= sizes[-1]]:
         x, seen = [run.n for run in runs], [run.risk for run in runs]
@@ -151,8 +156,8 @@ def risks(study: Study) -> Figure:
     return Figure(
         id="risk",
         title="The risk between its bounds",
-        caption="Type I plus type II error at the midpoint threshold, against the worst outliers. No test on "
-        "any private mechanism can enter the region under the lower bound.",
+        caption="Type I plus type II error of the Scheffé test at the midpoint, against the worst outliers. "
+        "No test on any private mechanism can enter the region under the lower bound.",
         x=Axis(label="users n", log=True),
         y=Axis(label="risk", log=True, limits=(max(target, 1e-290) / 300, 2.5)),
         frames=(Frame(layers=tuple(layers)),),
@@ -179,7 +184,7 @@ def users_by_alpha(study: Study) -> Figure | None:
     return Figure(
         id="users",
         title="The price of privacy",
-        caption=r"Users for the target risk. For small $\alpha$ both grow like $1/\alpha^2$ and stay a "
+        caption=r"Users for the target. For small $\alpha$ both grow like $1/\alpha^2$ and stay a "
         "constant factor apart, so no mechanism can do much better than randomised response.",
         x=Axis(label="privacy level α", log=True),
         y=Axis(label="users n", log=True),

@@ -57,7 +57,7 @@ def _written_labels(described: object) -> Mapping[str, object]:
 def _sentence(study: Study, claims: Sequence[Claim]) -> str:
     if warning := distrust(claims):
         return warning
-    users = study.users("both")
+    users = study.best_users("both")
     if isinstance(users, Missing):
         return users.reason
     rest = "Both bounds on the risk hold."
@@ -65,29 +65,31 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
         rest = f"This run could not decide {undecided}."
     elif outside := having(claims, "not-applicable"):
         rest = f"This α is outside the range of {outside}; the bounds in the tables hold for every α."
-    return f"The private Scheffé test reaches {study.target.text} at n = {users_text(users)}. {rest}"
+    return f"One private bit from each user reaches {study.target.text} at n = {users_text(users)}. {rest}"
 
 
 def _numbers(study: Study) -> Iterator[KeyNumber]:
     for regime, words in REGIMES.items():
-        users, needed = study.users(regime), study.needed(regime)
-        note = f"any test needs at least {count(needed)}" if isinstance(needed, int) else needed.reason
+        users, needed = study.best_users(regime), study.needed(regime)
+        note = f"any test ≥ {count(needed)}" if isinstance(needed, int) else needed.reason
+        if not isinstance(scheffe := study.users(regime), Missing):
+            note = f"Scheffé {users_text(scheffe)}; {note}"
         yield KeyNumber(label=f"Least n, {words}", value=users_text(users), note=note)
 
 
 def _answers(study: Study) -> Iterator[str]:
-    users, clean = study.users("both"), study.users("classical")
+    best, clean = study.best("both"), study.best_users("classical")
+    if not isinstance(best, Missing):
+        first, second = (short(error, 3) for error in best.errors)
+        yield (
+            f"{best.rule} Each bit is sent flipped with probability 1/(1 + e^α) ≈ {short(study.test.flip)}. "
+            f"The type I error is {first} and the type II error {second}."
+        )
     yield (
         f"The total variation distance TV is {short(study.separation.tv, 10)}, and the bounds are in "
         f"t = TV − ε/(1−ε). No n is enough from the breakdown point ε = {short(breakdown(study), 6)} "
         f"on."
     )
-    if not isinstance(users, Missing):
-        yield (
-            f"The test: a user's bit is 1 if {study.separation.region.text}, and is sent flipped with "
-            f"probability 1/(1 + e^α) ≈ {short(study.test.flip)}. Reject p0 if more than "
-            f"{study.test.best_cutoff(users.enough)} of the {users.enough} reports are 1."
-        )
     likelihood = bounds.likelihood_users(study.test, study.target)
     if isinstance(likelihood, int) and not isinstance(clean, Missing) and likelihood < clean.least:
         yield f"With no constraint the likelihood ratio does better: n = {count(likelihood)} is enough."

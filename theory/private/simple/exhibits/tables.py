@@ -8,11 +8,12 @@ from theory.claims.findings import Exhibit
 from theory.claims.numbers import cell, frequency
 from theory.kernel.absence import DoesNotExist, Missing
 from theory.private.simple import bounds
+from theory.private.simple.best_bit import Best
 from theory.private.simple.exhibits import figures
 from theory.private.simple.study import REGIMES, Study
 from theory.private.simple.users import Users
 from theory.private.wording import SOURCE
-from theory.typeset import count
+from theory.typeset import MOST_NAMES, count
 
 
 def users_text(users: Users | Missing) -> str:
@@ -34,6 +35,7 @@ def _users(study: Study) -> Section:
     rows = tuple(
         (
             words,
+            users_text(study.best_users(name)),
             users_text(study.users(name)),
             cell(study.needed(name)),
             cell(bounds.hoeffding_users(study.regime(name), target)),
@@ -41,8 +43,14 @@ def _users(study: Study) -> Section:
         for name, words in REGIMES.items()
     )
     table = Table(
-        caption=f"The least $n$ for {target.text}, with the Scheffé test at its best threshold.",
-        header=("Constraint", "Scheffé test", "Any test needs at least", "The upper bound asks for"),
+        caption=f"The least $n$ for {target.text}, each test with its best cutoff.",
+        header=(
+            "Constraint",
+            "Best bit",
+            "Scheffé test",
+            "Any test needs at least",
+            "The upper bound asks for",
+        ),
         rows=rows,
     )
     source = Paragraph(
@@ -50,29 +58,66 @@ def _users(study: Study) -> Section:
         r"$\varepsilon$ an outlier whose value may have any distribution. Only an $\alpha$-private report of "
         "each value is seen. The **risk** of a test is its type I plus its type II error, at the worst "
         r"outliers. The **Scheffé test** counts the users whose value has $p_1 \ge p_0$, and rejects $p_0$ "
-        f"if there are too many. It and its bounds are from {SOURCE}."
+        f"if there are too many. It and its bounds are from {SOURCE}. The **best bit** counts "
+        r"those with $p_1 \ge t\,p_0$, at the threshold $t$ that needs the fewest users. Its two means may "
+        "lie closer together, but it can vary far less."
     )
     remarks = (Paragraph(text=text) for text in _remarks(study))
-    return Section(id="sample-sizes", title="How many users", blocks=(source, table, *remarks))
+    return Section(id="sample-sizes", title="How many users", blocks=(source, table, *_best(study), *remarks))
+
+
+def _best(study: Study) -> Iterator[Block]:
+    found = {words: best for name, words in REGIMES.items() if isinstance(best := study.best(name), Best)}
+    if found:
+        yield Table(
+            caption="The best bit. It rejects $p_0$ when more reports than the cutoff are 1, and its errors "
+            "are at the worst outliers. A survey runs the test for privacy and outliers.",
+            header=("Constraint", "The bit is 1 if", "$n$", "Cutoff", "Type I error", "Type II error"),
+            rows=tuple(
+                (
+                    words,
+                    literal(best.choice.answers.text),
+                    count(best.users.enough),
+                    count(best.cutoff),
+                    *(cell(error, 4) for error in best.errors),
+                )
+                for words, best in found.items()
+            ),
+        )
+    if isinstance(best := study.best("both"), Best):
+        parts = best.choice.answers.parts
+        # A sentence names only the first few.
+        if len(parts) > MOST_NAMES:
+            yield Paragraph(text=f"That test's whole set is: {literal(', '.join(parts))}.")
+    if study.best_simulations:
+        yield Table(
+            caption="That test simulated, with 99% intervals.",
+            header=("Simulator", "Trials", "Type I error", "Type II error"),
+            rows=tuple(
+                (run.route, count(run.errors[0].trials), *map(cell, run.errors))
+                for run in study.best_simulations
+            ),
+        )
 
 
 def _remarks(study: Study) -> Iterator[str]:
-    if isinstance(users := study.users("both"), Missing):
+    if isinstance(users := study.best_users("both"), Missing):
         yield users.reason
-    likelihood, clean = bounds.likelihood_users(study.test, study.target), study.users("classical")
+    likelihood, clean = bounds.likelihood_users(study.test, study.target), study.best_users("classical")
     if isinstance(likelihood, int) and isinstance(clean, Users):
+        bounded = "its risk" if study.target.level is None else "the geometric mean of its two errors"
         text = (
-            "On clean data the likelihood ratio is the best test, and its risk is at most $(1 - H^2)^n$ for "
-            f"the squared Hellinger distance $H^2$. So {count(likelihood)} users are enough for it"
+            f"On clean data the likelihood ratio is the best test, and {bounded} is at most $(1 - H^2)^n$ "
+            f"for the squared Hellinger distance $H^2$. So {count(likelihood)} users are enough for it"
         )
         if likelihood < clean.least:
             yield (
-                f"{text}, {clean.least / likelihood:.3g} times fewer than the Scheffé test needs. It gives "
+                f"{text}, {clean.least / likelihood:.3g} times fewer than the best bit needs. It gives "
                 "more weight to values that are rare and telling, which an outlier can forge."
             )
         else:
             yield (
-                f"{text} by that bound; being the best, it also needs no more than the Scheffé test's "
+                f"{text} by that bound; being the best, it also needs no more than the best bit's "
                 f"{users_text(clean)}."
             )
 
@@ -83,8 +128,9 @@ def _risks(study: Study) -> Section:
     if test.possible is False and study.problem.epsilon:
         outliers = "outliers that make the two hypotheses identical"
     exact = Table(
-        caption=f"Type I plus type II error against {outliers}. The test rejects $p_0$ when more reports "
-        "than the cutoff are 1. The lower bound holds for any test, and the upper one at the midpoint.",
+        caption=f"Type I plus type II error against {outliers}. The Scheffé test rejects $p_0$ when more "
+        "reports than the cutoff are 1. The lower bound holds for any test, and the upper one at the "
+        "midpoint.",
         header=(
             "$n$",
             "Lower bound",
@@ -125,4 +171,4 @@ def _risks(study: Study) -> Section:
     blocks: list[Block] = [exact, simulated] if study.simulations else [exact]
     if study.problem.trials and isinstance(study.sources, Missing):
         blocks.append(Paragraph(text=literal(study.sources.reason)))
-    return Section(id="risks", title="The risk at each n", blocks=tuple(blocks))
+    return Section(id="risks", title="The Scheffé test at each n", blocks=tuple(blocks))
