@@ -8,7 +8,6 @@ by the midpoint rule on panels that narrow towards each of its breaks. On (0, 1)
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 
 import numpy as np
 
@@ -57,5 +56,12 @@ class Outline:
             raise OutOfReach("floating point finds none of the density's mass")
         below = np.append(0, np.cumsum(np.exp(heights - heights.max())))
         below /= below[-1]
-        cdf, quantile = partial(np.interp, xp=edges, fp=below), partial(np.interp, xp=below, fp=edges)
-        return cls(Fraction(0), float(quantile(0.75) - quantile(0.25)) or 1.0, breaks, psi, cdf, quantile)
+        width = float(np.ptp(np.interp([0.25, 0.75], below, edges))) or 1.0
+        return cls(
+            Fraction(0),
+            width,
+            breaks,
+            psi,
+            lambda x: np.interp(x, edges, below),
+            lambda u: np.interp(u, below, edges),
+        )
