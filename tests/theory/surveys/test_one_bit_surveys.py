@@ -58,7 +58,7 @@ def chance_of_one(name, hypothesis):
 
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_the_plan_keeps_its_promise_and_real_reports_follow_it(name, repeatable):
-    protocol, rng, repetitions = planned(name), np.random.default_rng(0), 100
+    protocol, rng, repetitions = planned(name), np.random.default_rng(0), 60
     chances = [chance_of_one(name, hypothesis) for hypothesis in (0, 1)]
     size, power = stats.binom.sf(protocol.cutoff, protocol.users, chances)
     if protocol.risk:

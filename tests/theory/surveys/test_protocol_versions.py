@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
+from scipy.special import expit
 
 import theory
 from theory.errors import InputError
@@ -84,6 +86,47 @@ def test_a_client_answers_each_version(repeatable, file, answer):
     reports = np.array([theory.respond(stored, answer) for _ in range(300)])
     assert np.argmax(reports.sum(axis=0) if stored.bits else np.bincount(reports)) == 0
     assert stored.to_bytes() == (HERE / f"{file}.json").read_bytes()
+
+
+def kept(name):
+    """Return a protocol of version 3 as JSON, its reports as rows of integers, and their analysis."""
+    files = [HERE / "version_3" / f"{name}.{suffix}" for suffix in ("json", "csv")]
+    assert read_protocol(files[0]).to_bytes() == files[0].read_bytes()
+    rows = [line.split(",")[3:] for line in files[1].read_text().splitlines()[1:]]
+    return json.loads(files[0].read_text()), np.array(rows, int), analyze_survey(*files)
+
+
+@pytest.mark.parametrize(
+    ("name", "inside", "outside"),
+    [("labels", "Blue", "red"), ("integers", 4, 3), ("density", -1.54, 1.5)],
+)
+def test_stored_surveys_of_one_bit(name, inside, outside):
+    stored, bits, result = kept(f"one-bit-{name}")
+    chance = (1 + np.expm1(2) * float(stored["null"])) / (1 + np.exp(2))
+    assert result.p_value == pytest.approx(stats.binomtest(bits.sum(), 60, chance, "greater").pvalue)
+    assert result.reject
+    clear = stored | {"alpha": 60}
+    assert [theory.respond(clear, answer, max_alpha=60) for answer in (inside, outside)] == [1, 0]
+
+
+def test_a_stored_survey_by_optimised_unary_encoding():
+    """The p-value is that of the release that wrote the files."""
+    stored, bits, result = kept("optimised-unary")
+    own, other = expit(2 * stored["own_share"]), expit(-2 * (1 - stored["own_share"]))
+    estimates = [row.estimate for row in result.frequencies.values()]
+    assert estimates == pytest.approx((bits.mean(axis=0) - other) / (own - other))
+    assert result.p_value == 0.8739
+
+
+def test_a_stored_survey_by_public_coins():
+    """The p-value is that of the release that wrote the files."""
+    stored, reports, result = kept("public-coins")
+    groups, bits = np.divmod(reports[:, 0], 2)
+    for group, coins in enumerate(stored["coins"]):
+        half = result.frequencies[f"half {group}"]
+        assert half.p0 == pytest.approx(np.dot(list(map(int, coins)), stored["p0"]))
+        assert half.estimate == pytest.approx((bits[groups == group].mean() - expit(-2)) / np.tanh(1))
+    assert result.p_value == pytest.approx(0.10349673089695224)
 
 
 @pytest.mark.parametrize(
