@@ -11,8 +11,8 @@ For instance, Hoeffding's inequality holds for every n, which no run can check. 
 exact risk is held to it at nine values of n. If one of those fails the claim is refuted; if all pass, it is
 the citation that supports `proved`, and not the nine.
 
-Guarantee: a claim is `proved` only if every step is a `Proof` that succeeded or is `Cited`, and no spot check
-failed or broke down. A comparison that is unknown, or meets a NaN, never passes.
+Guarantee: a claim is `proved` only if every step of its proof is a `Proof` that succeeded or is `Cited`, no
+other check failed, and no spot check broke down. A comparison that is unknown, or meets a NaN, never passes.
 """
 
 import math
@@ -135,10 +135,35 @@ def judge(steps: Sequence[Step], hypotheses: bool | None = True) -> Verdict:
     return "refuted" if is_rigorous else "contradicted"
 
 
+def judge_proof(proof: Sequence[Step], checks: Sequence[Step], hypotheses: bool | None) -> Verdict:
+    """Return the verdict on a claim that has a proof, and beside it checks by floating point or simulation.
+
+    A check that fails withdraws the proof, and one that is out of reach does not. Where the proof falls
+    short, the checks decide alone. A complete proof has verified the hypotheses that it needs.
+    """
+    if hypotheses is False:
+        return "not-applicable"
+    steps, is_complete = (*proof, *checks), is_proof(proof)
+    if titles(steps, False):
+        return "contradicted" if hypotheses or is_complete else "undecided"
+    if broke_down(steps):
+        return "undecided"
+    return "proved" if is_complete else "confirmed" if outcome(checks) else "undecided"
+
+
+def is_proof(steps: Sequence[Step]) -> bool:
+    """Whether every step stands, and on rigorous evidence."""
+    return outcome(steps) is True and all(isinstance(step.check, Proof | Cited) for step in steps)
+
+
+def broke_down(steps: Sequence[Step]) -> bool:
+    """Whether a spot check met a NaN."""
+    return any(isinstance(step.check, Cited) and step.check.stands is None for step in steps)
+
+
 def upheld(decision: Verdict, steps: Sequence[Step]) -> Verdict:
     """Return a decision procedure's verdict, unless it is `proved` and a check fails or meets a NaN."""
-    broke_down = any(isinstance(step.check, Cited) and not step.check.stands for step in steps)
-    return "undecided" if decision == "proved" and (broke_down or titles(steps, False)) else decision
+    return "undecided" if decision == "proved" and (broke_down(steps) or titles(steps, False)) else decision
 
 
 def titles(steps: Sequence[Step], stands: bool | None) -> list[str]:

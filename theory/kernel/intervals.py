@@ -149,6 +149,10 @@ class Interval(Arithmetic):
         ]
         return Interval(min(map(arb.lower, products)), max(map(arb.upper, products)))
 
+    def __truediv__(self, divisor: int) -> "Interval":
+        """Divide by a positive integer. 12/3 is exactly 4, which 12 times a ball around 1/3 is not."""
+        return Interval(self.low / divisor, self.high / divisor)
+
     def __neg__(self) -> "Interval":
         return Interval(-self.high, -self.low)
 
@@ -218,7 +222,14 @@ class Interval(Arithmetic):
         if p.degree() < 2 or not self.is_finite():
             return plain
         middle = self.ball.mid()
-        return plain & Arithmetic.polynomial(self - middle, shifted(p, middle))
+        local, radius = shifted(p, middle), (self - middle).abs_upper()
+        return plain & Interval(-_highest(-local, radius), _highest(local, radius))
+
+
+def _highest(p: arb_poly, radius: arb) -> arb:
+    """Bound p from above on [-radius, radius], term by term. A negative even term adds nothing."""
+    gains = [abs(c) if k % 2 else c.max(ZERO) for k, c in enumerate(p.coeffs())]
+    return arb_poly([p[0], *gains[1:]])(radius)
 
 
 EVERYTHING = Interval(-INFINITY, INFINITY)

@@ -83,6 +83,9 @@ class Germ(Arithmetic):
             return Germ(self.start, *(self._product(term, factor) for term in self.terms))
         return Germ(self.start, *(term.scaled(other) for term in self.terms))
 
+    def __truediv__(self, divisor: int) -> "Germ":
+        return Germ(self.start, *(term._replace(c=term.c / divisor) for term in self.terms))
+
     def __pow__(self, exponent: int) -> "Germ":
         c, k, e = self._single()
         return Germ(self.start, Term(c**exponent, k * exponent, e and e.scaled(arb(exponent))))

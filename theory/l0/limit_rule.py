@@ -91,7 +91,7 @@ def simulation_steps(setting: Setting, cells: Iterable[tuple[int, int]]) -> tupl
         "tests it at $d = 10^4$. The bulk simulator draws the trimmed sum at once, and carries the test up "
         "the ladder."
     )
-    return () if check.passed is None else (Step(title="Simulation agrees", text=text, check=check),)
+    return () if check.passed is None else (Step(title="Check: simulation agrees", text=text, check=check),)
 
 
 def rule(study: Study) -> Paragraph:
@@ -101,5 +101,5 @@ def rule(study: Study) -> Paragraph:
     return Paragraph(
         text=f"{RULE} With the file's $c$, $c\\sqrt{{I}}$ = {cell(study.given.signal)} puts the limit too "
         f"near 0 or 1/2 to confirm anything, so this ladder runs at $c = 1/\\sqrt{{I}}$ = "
-        f"{phrase(float(study.ladder.c))}."
+        f"{phrase(float(study.ladder.c))}. A proposition is always for the file's own $c$."
     )

@@ -1,15 +1,16 @@
-"""From the hypotheses of a limit theorem, and the checks of its lesson, to its verdict."""
+"""From the hypotheses of a limit theorem, its proof and the checks of its lesson, to its verdict."""
 
 from collections.abc import Iterable, Sequence
 
-from reports.record import Check, Claim, Figure, FigureRef, Lesson, Step
+from reports.record import Check, Claim, Figure, FigureRef, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
-from theory.claims.verdicts import judge, outcome, titles
+from theory.claims.verdicts import broke_down, judge, judge_proof, outcome, titles
 from theory.densities.assumptions.rulings import ASSUMPTIONS
-from theory.kernel.absence import Missing
+from theory.kernel.absence import Missing, NotReached
+from theory.l0.claims.propositions import Proposition, Wording, heading
 from theory.l0.limit_rule import rule
 from theory.l0.study import Study
-from theory.typeset import listed
+from theory.typeset import listed, plain
 
 HYPOTHESES = {
     "theorem-1": ASSUMPTIONS,
@@ -21,27 +22,48 @@ HYPOTHESES = {
 
 
 def conclude(
-    study: Study, lesson: Lesson, figures: tuple[Figure, ...], holds: str, found: str, witness: dict[str, str]
+    study: Study,
+    lesson: Lesson,
+    figures: tuple[Figure, ...],
+    holds: str,
+    found: str,
+    witness: dict[str, str],
+    proposition: Proposition | None = None,
 ) -> Finding:
-    """Judge a theorem by its hypotheses and its lesson's checks.
+    """Judge a theorem by its hypotheses, the proof of its proposition if it has one, and its lesson's checks.
 
     `holds` is its conclusion in a few words, said only if the checks bear it out; `found` is what was seen.
-    The lesson's evidence gains the figures before it, and the rule after it.
+    The proof goes before the lesson's steps. Its evidence gains the figures before it, and the rule after it.
     """
     failed, undecided = (_assumptions_that(state, [lesson.claim], study) for state in (False, None))
-    verdict = judge(lesson.steps, False if failed else None if undecided else True)
-    borne_out = outcome(lesson.steps)
-    if failed:
-        aside = ", yet the conclusion holds" if borne_out else ""
-        reason = f"{_assumptions(failed, 'fails', 'fail')}{aside}. {found}"
-    else:
-        reason = f"{holds} {found}" if borne_out else _shortfall(study, lesson, found)
-        reason += f" {_assumptions(undecided, 'is', 'are')} undecided." if undecided else ""
+    hypotheses = False if failed else None if undecided else True
+    proof = proposition.steps if proposition else ()
+    steps = (*proof, *lesson.steps)
+    verdict = judge_proof(proof, lesson.steps, hypotheses) if proposition else judge(steps, hypotheses)
+    wording = proposition.wording if proposition else None
     witness = {"c": f"{float(study.ladder.c):.12g}"} | witness
-    steps = tuple(_under_its_hypotheses(step, study) for step in lesson.steps)
+    statement = lesson.statement
+    if isinstance(wording, Wording) and judge_proof(proof, lesson.steps, True) == "proved":
+        aside = f"{_assumptions(failed, 'fails', 'fail')}, yet the conclusion holds. " if failed else ""
+        reason = aside + wording.sentence
+        statement += f" {heading(study)} {wording.statement}"
+        own = {} if study.ladder.is_given else {"proved at c": plain(study.given.c)}
+        witness = wording.witness | own | witness
+    else:
+        borne_out = outcome(lesson.steps) and not (titles(proof, False) or broke_down(proof))
+        if failed:
+            aside = ", yet the conclusion holds" if borne_out else ""
+            reason = f"{_assumptions(failed, 'fails', 'fail')}{aside}. {found}"
+        else:
+            reason = f"{holds} {found}" if borne_out else _shortfall(study, steps, found)
+            reason += f" {_assumptions(undecided, 'is', 'are')} undecided." if undecided else ""
+            reason += f" Not proved. {wording.reason}" if isinstance(wording, NotReached) else ""
+        steps = tuple(_under_its_hypotheses(step, study) for step in steps)
     claim = Claim(id=lesson.claim, verdict=verdict, reason=reason, witness=witness)
-    evidence = (*(FigureRef(figure=figure.id) for figure in figures), *lesson.evidence, rule(study))
-    return Finding(claim, lesson.model_copy(update={"steps": steps, "evidence": evidence}), figures)
+    credit = [Paragraph(text=f"**Whose result this is.** {proposition.credit}")] if proposition else []
+    evidence = (*(FigureRef(figure=figure.id) for figure in figures), *lesson.evidence, *credit, rule(study))
+    update = {"statement": statement, "steps": steps, "evidence": evidence}
+    return Finding(claim, lesson.model_copy(update=update), figures)
 
 
 def _assumptions_that(hold: bool | None, claims: Iterable[str], study: Study) -> list[str]:
@@ -67,12 +89,14 @@ def _under_its_hypotheses(step: Step, study: Study) -> Step:
     )
 
 
-def _shortfall(study: Study, lesson: Lesson, found: str) -> str:
-    if failed := titles(lesson.steps, False):
+def _shortfall(study: Study, steps: Sequence[Step], found: str) -> str:
+    if failed := titles(steps, False):
         return f"A check failed: {'; '.join(failed)}. {found}"
+    if broke_down(steps):
+        return f"A check met a value that is not a number. {found}"
     if isinstance(study.floats, Missing):
         return f"There are no finite-d numbers to decide it by. {study.floats.reason}"
-    unsettled = "; ".join(titles(lesson.steps, None))
+    unsettled = "; ".join(titles(steps, None))
     return f"Not settled: {unsettled}. {found} A longer ladder or a sharper law would decide it."
 
 

@@ -10,6 +10,7 @@ For normal noise with c = 1 the two limits are Q(1) = 0.1587 and 1/2.
 """
 
 import math
+from collections.abc import Sequence
 
 from sympy import Rational
 
@@ -20,8 +21,21 @@ from theory.claims.numbers import cell, phrase
 from theory.claims.verdicts import Computed, every
 from theory.kernel.absence import Missing, NotReached
 from theory.l0.claims.conclusions import conclude
+from theory.l0.claims.propositions import (
+    Proposition,
+    Wording,
+    bayes_sides,
+    budget_sides,
+    converse_wording,
+    enclosed,
+    held,
+    normal_wording,
+    truncation_sides,
+    truncation_wording,
+)
 from theory.l0.exhibits.error_figures import phase_diagram, transition
 from theory.l0.exhibits.lesson_tables import phases_table
+from theory.l0.explicit_bounds import converse_bound, normal_bound, truncation_bound
 from theory.l0.ladder import LARGE_EXPONENTS, SMALL_EXPONENTS, TOP, TOP_TWO, power_budget
 from theory.l0.limit_rule import TOLERANCE, Value, reaches
 from theory.l0.setting import Setting
@@ -40,28 +54,20 @@ def check(study: Study) -> Finding:
     growth = _growth(setting)
     steps = (
         Step(
-            title="Below the threshold nothing is lost",
-            text=(
-                "An adversary cannot lower the error, so $L^*(k)$ is at least the Bayes error. It is at most "
-                "the error of the truncated classifier. By Theorems 2 and 3 the two have the same limit, in "
-                "which $Q$ is the upper tail of the standard normal law."
-            ),
-            general=r"L^*(0) \le L^*(k) \le L(\text{truncated}, k) \to Q(c\sqrt{I})",
+            title="Check: the limit below the threshold",
+            text="The computed Bayes error and truncated error bracket $L^*(k)$ at the top of the ladder.",
             specific=None if isinstance(setting.limit, Missing) else rf"L^*(k) \to {cell(setting.limit)}",
             uses=("theorem-2", "theorem-3"),
             check=_side(below, setting.limit, setting),
         ),
         Step(
-            title="Above it the label is lost",
-            text="A constant answer errs half the time, and by Theorem 4 nothing does better. Here TV is the "
-            "total variation distance between one reading under $+1$ and under $-1$.",
-            general=r"\tfrac12 \ge L^*(k) \ge \tfrac12 P\left(\mathrm{Bin}(d, \mathrm{TV}) \le k\right) \to "
-            r"\tfrac12",
+            title="Check: the limit above it",
+            text="There the error that the coupling attack forces is enclosed.",
             uses=("theorem-4",),
             check=_side(above, 0.5, setting),
         ),
         Step(
-            title="Locate the threshold",
+            title="Check: locate the threshold",
             text=(
                 r"Both proofs turn on the same size. One reading moves the sum by about $1/\sqrt{d}$, and it "
                 r"tells the labels apart with a chance of about $1/\sqrt{d}$."
@@ -105,7 +111,62 @@ def check(study: Study) -> Finding:
     )
     witness = {"threshold": str(THRESHOLD), "measured exponent": phrase(growth)}
     holds = "For k = d^α, the limit jumps at α = 1/2."
-    return conclude(study, lesson, figures, holds, found, witness)
+    return conclude(study, lesson, figures, holds, found, witness, _proposition(study))
+
+
+def _proposition(study: Study) -> Proposition:
+    upper, lower = truncation_bound(study), converse_bound(study.given)
+    parts = (
+        normal_wording(study, normal_bound(study)),
+        truncation_wording(study, upper),
+        converse_wording(lower),
+    )
+    wording = next((part for part in parts if isinstance(part, NotReached)), None) or _joined(parts)
+    tops = [(TOP, power_budget(TOP, exponent)) for exponent in SMALL_EXPONENTS]
+    constants = Step(
+        title="Take the bounds of Theorems 2 to 4",
+        text=(
+            r"Their lessons prove them. Below, $Q$ is the upper tail of the standard normal law, and "
+            r"$C$, $\gamma$ and $\kappa$ are their constants."
+        ),
+        uses=("theorem-2", "theorem-3", "theorem-4"),
+        check=enclosed(wording, "The constants of all three were enclosed."),
+    )
+    below = Step(
+        title="Below the threshold nothing is lost",
+        text=(
+            "An adversary cannot lower the error, so $L^*(k)$ is at least the Bayes error. It is at most "
+            r"the error of the truncated classifier. For $\alpha < 1/2$ both ends tend to $Q(c\sqrt{I})$."
+        ),
+        general=r"-\frac{C}{\sqrt{d}} \le L^*(k) - Q(c\sqrt{I}) \le "
+        r"O\left( \frac{1 + k (\log d)^{\gamma}}{\sqrt{d}} \right)",
+        uses=("theorem-2", "theorem-3"),
+        check=held(
+            "Theorems 2 and 3.",
+            bayes_sides(study, normal_bound(study), [TOP]) + truncation_sides(study, upper, tops),
+            "the computed errors against their bounds",
+        ),
+    )
+    above = Step(
+        title="Above it the label is lost",
+        text=r"A constant answer errs half the time. For $\alpha > 1/2$ the exponent below grows like $3k$.",
+        general=r"\tfrac12 \ge L^*(k) \ge \tfrac12 - \tfrac12 \exp\left( -\frac{3(k - \kappa\sqrt{d})^2}"
+        r"{k + 2\kappa\sqrt{d}} \right)",
+        uses=("theorem-4",),
+        check=held("Theorem 4.", budget_sides(study, TOP_TWO), r"$\kappa$ against the total variation"),
+    )
+    credit = "The two limits are the paper's (Theorem 1). The bounds at a finite $d$ are derived here."
+    return Proposition((constants, below, above), wording, credit)
+
+
+def _joined(parts: Sequence[Wording | NotReached]) -> Wording:
+    known = [part for part in parts if isinstance(part, Wording)]
+    return Wording(
+        " ".join(part.statement for part in known),
+        "For k = d^α the optimal error tends to Q(c√I) if α < 1/2 and to 1/2 if α > 1/2, at the rates of "
+        "Theorems 2 to 4.",
+        {key: value for part in known for key, value in part.witness.items()},
+    )
 
 
 def _bracket(setting: Setting, d: int, exponent: Rational) -> Estimate | Missing:

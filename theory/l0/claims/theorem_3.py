@@ -2,27 +2,30 @@
 
 Setting: Theorem 2's, with k < d^(1/2 - epsilon) readings rewritten, under Assumptions 1 to 4.
 Method:  no attack moves the truncated sum by more than 2k times the largest clean ratio, which tends to 0.
-Claim:   the robust error of the truncated classifier tends to Q(c sqrt(I)).
-Check:   that error along the ladder at k = d^(1/4) and d^(2/5), and the real attack on the real classifier.
+Claim:   the robust error of the truncated classifier exceeds Q(c sqrt(I)) by O(k (log d)^gamma / sqrt(d)).
+Check:   that error along the ladder at k = d^(1/4) and d^(2/5), against its limit and its bound; and the
+         real attack on the real classifier.
 
 For instance, with k = 1 the truncated sum of the ratios 1, 2, 3, 4 and 100 is 9.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sympy import Dummy, Rational, limit, log, oo
+from sympy import Rational
 
 from numerics.l0 import classifiers
 from reports.record import Check, Lesson, Step
 from theory.claims.findings import Finding
-from theory.claims.numbers import cell
-from theory.claims.verdicts import Proof, Simulated, SpotCheck, cited
-from theory.kernel.absence import Missing
+from theory.claims.numbers import as_tex, cell
+from theory.claims.verdicts import Simulated, SpotCheck, cited
+from theory.kernel.absence import Missing, NotReached
 from theory.l0.claims.conclusions import conclude
+from theory.l0.claims.propositions import Proposition, enclosed, held, truncation_sides, truncation_wording
 from theory.l0.exhibits.error_figures import error_against_dimension
 from theory.l0.exhibits.lesson_tables import ladder_table
 from theory.l0.exhibits.ratio_figures import sorted_ratios
+from theory.l0.explicit_bounds import TruncationBound, truncation_bound
 from theory.l0.ladder import LADDER, SMALL_EXPONENTS, TOP, power_budget
 from theory.l0.limit_rule import Value, limit_check, simulation_steps
 from theory.l0.setting import Setting
@@ -36,13 +39,7 @@ def check(study: Study) -> Finding:
         for exponent in SMALL_EXPONENTS
     }
     cells = [(d, power_budget(d, exponent)) for exponent in SMALL_EXPONENTS for d in LADDER]
-    steps = (
-        _worst_attack(setting),
-        _attack_is_bounded(setting),
-        _bound_vanishes(study),
-        _error(setting, errors),
-        *simulation_steps(setting, cells),
-    )
+    steps = (*_replay(setting), _error(setting, errors), *simulation_steps(setting, cells))
     tops = {f"error at 1e100, k = d^({exponent})": cell(errors[exponent][TOP], 9) for exponent in errors}
     found = "At d = 1e100 the truncated classifier errs with probability " + " and ".join(
         f"{cell(errors[exponent][TOP])} for k = d^({exponent})" for exponent in errors
@@ -78,7 +75,14 @@ def check(study: Study) -> Finding:
     )
     witness = {"limit": cell(setting.limit, 9)} | tops
     holds = "Below √d, truncation reaches the same limit."
-    return conclude(study, lesson, figures, holds, found, witness)
+    bound = truncation_bound(study)
+    proposition = Proposition(
+        (_worst_attack(), _attack_is_bounded(setting), _largest_ratio(bound), _excess(study, bound, cells)),
+        truncation_wording(study, bound),
+        "The classifier, the limit and the idea of bounding an attack by the largest ratio are the paper's "
+        "(Theorem 3 and Appendix B). The exact worst attack, the rate and its constants are derived here.",
+    )
+    return conclude(study, lesson, figures, holds, found, witness, proposition)
 
 
 def replay_check(setting: Setting, dimensions: tuple[int, ...]) -> Check:
@@ -92,8 +96,13 @@ def replay_check(setting: Setting, dimensions: tuple[int, ...]) -> Check:
     )
 
 
-def _worst_attack(setting: Setting) -> Step:
+def _replay(setting: Setting) -> tuple[Step, ...]:
     replay = replay_check(setting, LADDER[:1])
+    text = "The attack of the first step is carried out on samples, against the classifier itself."
+    return () if replay.passed is None else (Step(title="Check: the attack works", text=text, check=replay),)
+
+
+def _worst_attack() -> Step:
     return Step(
         title="Find the worst attack",
         text=(
@@ -103,7 +112,7 @@ def _worst_attack(setting: Setting) -> Step:
             r"largest ratio with copies of the one of smallest ratio. Against $-1$ it does the opposite."
         ),
         general=r"\min_{\|u' - u\|_0 \le k} \mathrm{TSum}_k(u') = u_{(1)} + \dots + u_{(d-2k)}",
-        check=replay if replay.passed is not None else cited("The argument above; no simulation was run."),
+        check=cited("The argument above."),
     )
 
 
@@ -125,28 +134,54 @@ def _attack_is_bounded(setting: Setting) -> Step:
     )
 
 
-def _bound_vanishes(study: Study) -> Step:
-    d, gamma, epsilon = (Dummy(name, positive=True) for name in ("d", "gamma", "epsilon"))
-    vanishes = limit(log(d) ** gamma / d**epsilon, d, oo) == 0
-    own = study.regularity.rulings["assumption-4"]
-    power = own.conclusion.values.get("gamma") if own.verdict == "proved" else None
+def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
+    text = (
+        r"As in Theorem 2, a ratio is $\delta = 2c/\sqrt{d}$ times an average of the score $s$ over a "
+        r"window. So it is at most $\delta W$ in size, where $W$ is the largest $|s(Z + h)|$ for "
+        r"$|h| \le \delta_0$. The paper bounds it by Assumptions 3 and 4. "
+    )
+    specific = None
+    if isinstance(bound, TruncationBound) and bound.gamma == 0:
+        text += r"Here the score is bounded: $W$ exceeds $t = K$ with probability $p = 0$."
+        general, specific = r"\sup_z |s(z)| \le K", f"K = {as_tex(bound.scale)}"
+    else:
+        text += (
+            r"Here, find constants as below. By Markov's inequality, $W$ exceeds $t = K (1.5 \log d + "
+            r"\log M)^{\gamma}$ with probability at most $p = d^{-3/2}$."
+        )
+        general = r"\mathbb{E} \exp\left( (W/K)^{1/\gamma} \right) \le M"
+        if isinstance(bound, TruncationBound):
+            specific = (
+                rf"\gamma = {bound.gamma}, \quad K = {as_tex(bound.scale)}, \quad "
+                rf"\log M = {as_tex(bound.log_moment)}"
+            )
     return Step(
-        title="The bound tends to 0",
-        text=(
-            r"Expand to second order: $|u_i| \le 2\mu|\psi'(z_i)| + 2\mu^2 \sup|\psi''|$, over the window. "
-            r"By Assumption 4 the largest score is at most $C_4 (\log d)^{\gamma}$. By Assumption 3 the "
-            r"suprema have a finite second moment, so the largest of $d$ of them is of smaller order than "
-            r"$\sqrt{d}$."
-        ),
-        general=r"k \max_i |u_i| \le \frac{k}{\sqrt{d}} \left( 2c\, C_4 (\log d)^{\gamma} + o(1) \right) \to "
-        r"0",
-        specific=rf"d^{{2/5 - 1/2}} (\log d)^{{{power}}} \to 0" if isinstance(power, Rational) else None,
+        title="Bound the largest ratio",
+        text=text,
+        general=general,
+        specific=specific,
         uses=("assumption-3", "assumption-4"),
-        check=Proof(
-            kind="identity",
-            passed=vanishes,
-            detail=r"SymPy took the limit of $k (\log d)^{\gamma}/\sqrt{d}$ for every budget "
-            r"$k = d^{1/2 - \varepsilon}$ and every $\gamma > 0$.",
+        check=enclosed(bound, "The bound was found in interval arithmetic, tails included."),
+    )
+
+
+def _excess(study: Study, bound: TruncationBound | NotReached, cells: Sequence[tuple[int, int]]) -> Step:
+    return Step(
+        title="Fall back on Theorem 2",
+        text=(
+            r"Except with probability $dp$, no ratio exceeds $\delta t$ in size, and an error under the "
+            r"label $y$ then needs $yS \le 2k\delta t$, ties included. The law of $yS$ is within "
+            r"$C/\sqrt{d}$ of $N(2c^2I, 4c^2I)$, whose density is at most $1/(2c\sqrt{2\pi I})$. For "
+            r"$k < d^{1/2 - \varepsilon}$ all that is added to the limit tends to 0, though slowly."
+        ),
+        general=r"L(\text{truncated}, k) \le Q(c\sqrt{I}) + \frac{C}{\sqrt{d}} + dp + "
+        r"\frac{Bkt}{K\sqrt{d}}, \qquad B = \frac{2K}{\sqrt{2\pi I}}",
+        specific=f"B = {as_tex(bound.slope)}" if isinstance(bound, TruncationBound) else None,
+        uses=("theorem-2",),
+        check=held(
+            "The steps above, and the proposition of Theorem 2.",
+            truncation_sides(study, bound, cells),
+            "the computed error against its bound",
         ),
     )
 
@@ -154,12 +189,8 @@ def _bound_vanishes(study: Study) -> Step:
 def _error(setting: Setting, errors: Mapping[Rational, Mapping[int, Value]]) -> Step:
     series = {f"the error at $k = d^{{{exponent}}}$": values for exponent, values in errors.items()}
     return Step(
-        title="Fall back on Theorem 2",
-        text=(
-            "The attacked statistic is $S$ plus something that vanishes, and the limit law of $S$ has no "
-            "atom at 0. So the error has the same limit as with no adversary. The approach is very slow."
-        ),
-        general=r"P\left(S \le 2k \max_i |u_i| \mid y = +1\right) \to Q(c\sqrt{I})",
+        title="Check: the error reaches its limit",
+        text="The error under the worst attack is followed up the ladder, by the finite-$d$ law.",
         specific=None if isinstance(setting.limit, Missing) else rf"Q(c\sqrt{{I}}) = {cell(setting.limit)}",
         uses=("theorem-2",),
         check=limit_check(series, setting.limit, setting),

@@ -1,13 +1,13 @@
 """Theorem 4: above d^(1/2) no classifier beats a coin.
 
 Setting: Theorem 2's, with k > d^(1/2 + epsilon) readings rewritten, under Assumptions 1 to 4.
-Method:  couple the two labels maximally, and erase the readings on which the coupling disagrees.
-Claim:   the optimal robust error tends to 1/2.
-Check:   the error that this attack forces, enclosed along the ladder at k = d^(3/5) and d^(3/4), and
-         the attack itself, run on samples.
+Method:  couple the two labels maximally. Samples that differ in at most 2k places can be made the same.
+Claim:   past k = kappa sqrt(d), with kappa = c E|score|/2, the optimal error is exponentially near 1/2.
+Check:   the paper's attack, which erases the readings on which the coupling disagrees: the error that it
+         forces, enclosed along the ladder at k = d^(3/5) and d^(3/4), and the attack itself, run on samples.
 
-For normal noise with c = 1 and d = 10,000, TV = 2 Phi(0.01) - 1, so the attack needs 79.8 changes on average.
-Pinsker's inequality bounds that by 100.
+For normal noise with c = 1 and d = 10,000, TV = 2 Phi(0.01) - 1, so the samples differ in 79.8 places on
+average, and kappa sqrt(d) is 39.9.
 """
 
 import math
@@ -16,16 +16,25 @@ from numerics.estimates import Estimate
 from numerics.l0 import coupling
 from reports.record import Lesson, Step
 from theory.claims.findings import Finding
-from theory.claims.numbers import cell, phrase
+from theory.claims.numbers import as_tex, cell
 from theory.claims.verdicts import FALSE_ALARM, Simulated, agreement, cited
 from theory.kernel.absence import Missing
 from theory.kernel.enclosure import Enclosure
 from theory.l0.claims.conclusions import conclude
+from theory.l0.claims.propositions import (
+    Proposition,
+    budget_sides,
+    converse_sides,
+    converse_wording,
+    enclosed,
+    held,
+)
 from theory.l0.exhibits.density_figures import overlap
 from theory.l0.exhibits.lesson_tables import ladder_table
 from theory.l0.exhibits.ratio_figures import erased_label
+from theory.l0.explicit_bounds import ConverseBound, converse_bound
 from theory.l0.ladder import LADDER, LARGE_EXPONENTS, TOP, TOP_TWO, power_budget
-from theory.l0.limit_rule import limit_check, spot_checked
+from theory.l0.limit_rule import limit_check
 from theory.l0.setting import Setting
 from theory.l0.study import Study
 
@@ -46,15 +55,9 @@ def check(study: Study) -> Finding:
     steps = (
         _erasure(run, k),
         _count(setting, run, k),
-        _budget(setting),
         Step(
-            title="A larger budget almost always suffices",
-            text=(
-                r"The count has a mean of order $\sqrt{d}$, so by Markov's inequality it is under $k$ with "
-                "probability tending to 1. No classifier is worse than a constant one, so the limit is "
-                "exactly 1/2."
-            ),
-            general=r"L^*(k) \ge \tfrac12 \left(1 - \frac{d\,\mathrm{TV}}{k}\right) \to \tfrac12",
+            title="Check: the forced error reaches 1/2",
+            text="The error that this attack forces is followed up the ladder.",
             check=limit_check(series, 0.5, setting),
         ),
     )
@@ -83,9 +86,8 @@ def check(study: Study) -> Finding:
         steps=steps,
         evidence=(table,),
         failure=(
-            "For uniform noise KL is infinite, since each label reaches points that the other cannot, and "
-            r"Pinsker's inequality says nothing. The conclusion survives, because TV is still of order "
-            r"$1/\sqrt{d}$."
+            r"For uniform noise the density jumps and has no score. The conclusion survives, because TV is "
+            r"still of order $1/\sqrt{d}$."
         ),
     )
     witness = {
@@ -93,7 +95,7 @@ def check(study: Study) -> Finding:
         for exponent, values in forced.items()
     }
     holds = "Above √d, the coupling forces an error of 1/2."
-    return conclude(study, lesson, figures, holds, f"{found}.", witness)
+    return conclude(study, lesson, figures, holds, f"{found}.", witness, _proposition(study))
 
 
 def _run_attack(setting: Setting) -> tuple[int, coupling.Coupling | None]:
@@ -121,7 +123,7 @@ def _erasure(run: coupling.Coupling | None, k: int) -> Step:
             f"would fail).",
         )
     return Step(
-        title="Blank the readings that tell",
+        title="Check: the paper's attack blanks the readings that tell",
         text=(
             "Let $p_+$ and $p_-$ be the densities of a reading. Given the label $y$, flag each reading $x$ "
             r"with the probability below. An unflagged reading then has a density proportional to "
@@ -144,9 +146,8 @@ def _count(setting: Setting, run: coupling.Coupling | None, k: int) -> Step:
             f"binomial law gives {cell(expected, 4)}.",
         )
     return Step(
-        title="Count the flags",
-        text=r"A reading is flagged with probability $\mathrm{TV} = 1 - \int \min(p_+, p_-)$, the total "
-        r"variation distance.",
+        title="Check: count the flags",
+        text=r"A reading is flagged with probability $\mathrm{TV} = 1 - \int \min(p_+, p_-)$.",
         general=r"L^*(k) \ge \tfrac12 P\left(\mathrm{Bin}(d, \mathrm{TV}) \le k\right)",
         specific=rf"d = {ATTACKED_DIMENSION}: \quad \mathrm{{TV}} = {float(tv):.4f}"
         if isinstance(tv, Enclosure)
@@ -155,20 +156,54 @@ def _count(setting: Setting, run: coupling.Coupling | None, k: int) -> Step:
     )
 
 
-def _budget(setting: Setting) -> Step:
-    pairs = [(setting.total("tv", d), setting.pinsker_budget(d)) for d in TOP_TWO]
-    detail = (
-        f"at $d = 10^{{100}}$ the left side is {phrase(pairs[-1][0])} and the right {phrase(pairs[-1][1])}."
-    )
-    known = isinstance(setting.signal, Enclosure)
-    return Step(
-        title="They number about √d",
+def _proposition(study: Study) -> Proposition:
+    bound = converse_bound(study.given)
+    meet = Step(
+        title="Meet in the middle",
         text=(
-            "Pinsker's inequality bounds TV by the Kullback–Leibler divergence, which the expansion of "
-            r"Theorem 2 shows to be $2\mu^2 I$ to leading order."
+            r"Let TV be the total variation distance between one reading under $+1$ and under $-1$. Draw a "
+            r"sample for each label so that each pair of readings differs with probability TV, "
+            r"independently. If the samples differ in $N \le 2k$ places, then $k$ changes to each move both "
+            r"to one point, and any classifier is wrong there for one of the labels."
         ),
-        general=r"d\,\mathrm{TV} \le d\sqrt{\mathrm{KL}/2} \sim c\sqrt{I}\,\sqrt{d}",
-        specific=rf"d\sqrt{{\mathrm{{KL}}/2}} \sim {cell(setting.signal)}\,\sqrt{{d}}" if known else None,
-        uses=("assumption-1", "assumption-2"),
-        check=spot_checked("Pinsker's inequality.", pairs, detail),
+        general=r"L^*(k) \ge \tfrac12 P(N \le 2k), \qquad N \sim \mathrm{Bin}(d, \mathrm{TV})",
+        check=cited("The maximal coupling, and the argument above."),
+    )
+    constant = Step(
+        title="Enclose the mean size of the score",
+        text=(
+            r"For an absolutely continuous density with the score $s = -\psi'$, the integral of $|q'|$ is "
+            r"$\mathbb{E}|s|$. That it is finite is all that this proof asks of the noise."
+        ),
+        general=r"\tfrac12 c\,\mathbb{E}|s| \le \kappa",
+        specific=rf"\kappa = {as_tex(bound.kappa)}" if isinstance(bound, ConverseBound) else None,
+        check=enclosed(bound, "The rises and falls of $q$ were added up in interval arithmetic."),
+    )
+    count = Step(
+        title="The samples differ in about √d places",
+        text=r"Write $q(x - \mu) - q(x + \mu)$ as an integral of $q'$ over a length $2\mu$. Then integrate "
+        r"its size over $x$.",
+        general=r"\mathbb{E} N = d\,\mathrm{TV} \le d\mu\,\mathbb{E}|s| \le 2\kappa\sqrt{d}",
+        check=held("Fubini's theorem.", budget_sides(study, TOP_TWO), r"$d\,\mathrm{TV}$ against its bound"),
+    )
+    tail = Step(
+        title="A larger budget almost always suffices",
+        text=(
+            r"The variance of $N$ is at most its mean, so for $k > \kappa\sqrt{d}$ Bernstein's inequality "
+            r"gives the bound below. It tends to 0 for $k > d^{1/2 + \varepsilon}$. A constant answer errs "
+            r"half the time, so the limit is exactly 1/2."
+        ),
+        general=r"P(N > 2k) \le \exp\left( -\frac{3(k - \kappa\sqrt{d})^2}{k + 2\kappa\sqrt{d}} \right)",
+        check=held(
+            "Bernstein's inequality.",
+            converse_sides(study, LADDER[:3]),
+            "the lower bound against the binomial law, and against the file's clipped errors past it",
+        ),
+    )
+    return Proposition(
+        (meet, constant, count, tail),
+        converse_wording(bound),
+        "The limit and the use of a maximal coupling are the paper's (Theorem 4 and Appendix C), and so is "
+        "the attack in the checks. Meeting in the middle, which halves the budget, the constant and the rate "
+        "are derived here.",
     )
