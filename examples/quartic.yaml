@@ -1,4 +1,4 @@
-# A polynomial exponent: everything is proved or confirmed. Exit status 0.
+# A polynomial exponent: the assumptions and the five theorems are proved. Exit status 0.
 psi: -z^4
 c: 1/2
 d: [100, 1e6, 1e43]

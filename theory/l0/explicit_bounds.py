@@ -81,6 +81,10 @@ class NormalBound:
         """Return C for any signal, at the dimensions that `covers` allows it."""
         return _constant(c, self.fisher, self.n, self.a, self.window)
 
+    def berry_esseen(self, d: int) -> arb:
+        """Return the part of C/sqrt(d) that bounds the distance from a normal law of the same moments."""
+        return _parts(self.c, self.fisher, self.n, self.a, self.window)[0] / arb(d).sqrt()
+
     def covers(self, setting: Setting, d: int) -> bool:
         return bool(d * (self.c / setting.c) ** 2 >= Integer(10) ** self.decade)
 
@@ -241,15 +245,22 @@ def _enclosed(number: Enclosure | Missing, name: str) -> Enclosure | NotReached:
 
 
 def _constant(c: Expr, fisher: arb, n: str, a: str, window: arb) -> arb:
-    """Return C: what Berry-Esseen costs, and then the move to the limit's own mean and variance."""
+    """Return C, or infinity if the window is too wide for the proof."""
+    shape, drift = _parts(c, fisher, n, a, window)
+    with ctx.workprec(PRECISION):
+        return shape + drift
+
+
+def _parts(c: Expr, fisher: arb, n: str, a: str, window: arb) -> tuple[arb, arb]:
+    """Return what Berry-Esseen costs, and what the move to the limit's own mean and variance does."""
     with ctx.workprec(PRECISION):
         root, slope = fisher.sqrt(), arb(a)
         sigma = root - slope * window / 2
         if not sigma > 0:
-            return INFINITY
+            return INFINITY, INFINITY
         spread = arb(n) + slope * window / 2 + slope * root * window**2 / 6
         drift = slope * ball(c) * (2 * ball(c) * root / 3 + arb(-0.5).exp())
-        return arb(BERRY_ESSEEN) * (spread / sigma) ** 3 + drift / (sigma * (2 * arb.pi()).sqrt())
+        return arb(BERRY_ESSEEN) * (spread / sigma) ** 3, drift / (sigma * (2 * arb.pi()).sqrt())
 
 
 def _up(number: arb) -> str:

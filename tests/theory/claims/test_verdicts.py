@@ -10,7 +10,17 @@ from flint import arb
 from numerics.estimates import Estimate
 from reports.outline import outcome
 from reports.record import Check, Step
-from theory.claims.verdicts import Computed, Proof, Simulated, SpotCheck, at_most, cited, judge, upheld
+from theory.claims.verdicts import (
+    Computed,
+    Proof,
+    Simulated,
+    SpotCheck,
+    at_most,
+    cited,
+    judge,
+    judge_proof,
+    upheld,
+)
 from theory.kernel.enclosure import Enclosure
 
 
@@ -59,6 +69,28 @@ def test_the_verdict_follows_the_weakest_evidence(checks, verdict):
 )
 def test_nothing_is_proved_or_refuted_without_its_hypotheses(passed, hypotheses, verdict):
     assert judge(steps(proof(passed)), hypotheses) == verdict
+
+
+@pytest.mark.parametrize(
+    ("own", "check", "hypotheses", "verdict"),
+    [
+        (proof(), True, True, "proved"),
+        (proof(), None, True, "proved"),
+        (proof(), True, None, "proved"),
+        (proof(), True, False, "not-applicable"),
+        (proof(), False, True, "contradicted"),
+        (proof(), False, None, "contradicted"),
+        (spot((3, 2)), True, True, "contradicted"),
+        (spot((math.nan, 2)), True, True, "undecided"),
+        (Computed(passed=True, detail=""), True, True, "confirmed"),
+        (proof(None), True, True, "confirmed"),
+        (proof(None), None, True, "undecided"),
+        (proof(None), False, True, "contradicted"),
+        (proof(None), False, None, "undecided"),
+    ],
+)
+def test_a_check_beside_a_proof_can_only_withdraw_it(own, check, hypotheses, verdict):
+    assert judge_proof(steps(proof(), own), steps(Simulated(passed=check, detail="")), hypotheses) == verdict
 
 
 def test_a_check_must_say_what_evidence_it_is():

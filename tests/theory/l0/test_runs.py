@@ -19,10 +19,8 @@ THEOREMS = ("theorem-1", "theorem-2", "theorem-3", "theorem-4", "window")
 
 def test_a_polynomial_gets_every_verdict(l0_report):
     verdicts = {claim.id: claim.verdict for claim in l0_report.claims}
-    proved = dict.fromkeys(
-        ("assumption-1", "assumption-2", "assumption-3", "assumption-4", "theorem-5"), "proved"
-    )
-    assert verdicts == proved | dict.fromkeys((*THEOREMS, "self-check"), "confirmed")
+    proved = [*(f"assumption-{n}" for n in range(1, 5)), *(f"theorem-{n}" for n in range(1, 6))]
+    assert verdicts == dict.fromkeys(proved, "proved") | dict.fromkeys(("window", "self-check"), "confirmed")
     assert l0_report.exit_status == 0
 
 
@@ -85,7 +83,8 @@ def test_derived_formulas_are_sympys_text():
 
 def test_a_limit_next_to_zero_is_checked_at_a_telling_signal():
     claim = theory.verify({"psi": "-10^12*z^2/2", "trials": 0}, only="theorem-2").claim("theorem-2")
-    assert claim.verdict == "confirmed" and float(claim.witness["c"]) == pytest.approx(1e-6)
+    assert claim.verdict == "proved" and float(claim.witness["c"]) == pytest.approx(1e-6)
+    assert claim.witness["proved at c"] == "1" and float(claim.witness["d0"]) == 1e13
 
 
 def test_a_budget_out_of_reach_gets_a_reason():
@@ -109,9 +108,10 @@ def test_the_self_check_raises_no_false_alarm(problem, only):
     assert report.claim("self-check").verdict == "confirmed"
 
 
-def test_a_scale_beyond_floating_point_is_undecided():
-    report = theory.verify({"psi": "-z^4/1e900"}, only="theorem-2")
-    assert report.exit_status == 3 and "floating point" in report.claim("theorem-2").reason
+def test_a_scale_beyond_floating_point_blocks_no_proof():
+    report = theory.verify({"psi": "-z^4/1e900"}, only=THEOREMS)
+    assert [report.claim(id).verdict for id in THEOREMS] == ["proved"] * 4 + ["undecided"]
+    assert report.exit_status == 3 and "floating point" in report.claim("window").reason
 
 
 def test_when_an_assumption_fails_the_numbers_still_show():
@@ -173,7 +173,7 @@ def test_a_step_whose_hypothesis_fails_never_passes():
     report = theory.verify({"psi": "-abs(z)", "d": 100, "trials": 0}, only="theorem-2,theorem-3")
     resting = [step for lesson in report.lessons for step in lesson.steps if step.uses]
     marked = [step for step in resting if step.title.endswith("(hypothesis fails)")]
-    assert "T₂ is constant (hypothesis fails)" in [step.title for step in marked]
+    assert "Check: T₂ carries the mean (hypothesis fails)" in [step.title for step in marked]
     assert all(step in marked for step in resting if {"assumption-1", "theorem-2"} & set(step.uses))
     assert not any(step.check.passed or step.specific for step in marked)
 

@@ -3,7 +3,7 @@
 The plain derivative of log(e^A + e^B) is a quotient of exponentials. Far out, its numerator and denominator
 each range over many orders of magnitude, and the bounds on their ratio are useless. Here it is
 
-    A' w(A - B) + B' w(B - A),    w(x) = 1/(1 + exp(-x)),    w'(x) = w(x) w(-x),
+    A' w(A - B) + B' w(B - A),    w(x) = 1/(1 + exp(-x)),    w'(x) = 1/(4 cosh(x/2)^2),
 
 whose weights lie between 0 and 1 on any interval. That serves mixtures, and log cosh u as well.
 
@@ -29,7 +29,7 @@ class Weight(Function):
     """1/(1 + exp(-x))."""
 
     def fdiff(self, argindex: int = 1) -> Expr:
-        return self * Weight(-self.args[0])
+        return 1 / (4 * cosh(self.args[0] / 2) ** 2)
 
 
 class RealPower(Function):

@@ -12,13 +12,13 @@ know that psi is twice continuously differentiable on the whole line. The work i
 """
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import count
 from typing import Any, TypeAlias
 
 from flint import arb, ctx
-from sympy import Expr, Integer, Rational, cosh, exp, oo, sinh
+from sympy import Add, Expr, Integer, Pow, Rational, cosh, exp, oo, sinh
 
 from theory.densities.analysis.log_sums import weighted_derivatives
 from theory.densities.analysis.smooth_cells import Cell
@@ -28,7 +28,7 @@ from theory.densities.integrals.general_route import planned
 from theory.densities.integrals.panels import Function, Panel, urgency
 from theory.densities.integrals.single import Integrals
 from theory.distributions import z
-from theory.kernel.balls import Formula, ball, magnitude
+from theory.kernel.balls import Formula, ball, magnitude, monomial_degree
 from theory.kernel.enclosure import Enclosure
 from theory.kernel.intervals import EVERYTHING, INFINITY, ZERO, Interval, Unbounded
 from theory.kernel.tail_bounds import Divergent, Germ
@@ -42,7 +42,7 @@ SPLITS = (30, 120)
 LOOSE = 2
 """A sum whose upper end is more than this many times its lower end marks the density as hard."""
 NEAR = 256
-"""A mode within this many of its widths from 0 is left there: moving it would fill in a sparse polynomial."""
+"""In widths of the mode. Eight halvings find one that is this far away."""
 MOST_SPLITS = 400
 """For the largest score. Forty or so reach the end of a tail that has no bound."""
 
@@ -55,8 +55,7 @@ class ScoreMoments:
     def __init__(self, integrals: Integrals, fisher: Enclosure, log_normalizer: Enclosure) -> None:
         pieces = smooth_pieces(integrals.density)
         unit = _unit(pieces, fisher)
-        mode, width = Rational(integrals.landscape.mode), integrals.landscape.width
-        centre = unit * round(mode / unit) if abs(mode) > NEAR * width else Integer(0)
+        centre = unit * round(_centre(integrals) / unit)
         chart = Chart(centre, 1, oo, ())
         cells = [
             Cell((lower - centre) / unit, (upper - centre) / unit, moved.xreplace({z: unit * z}))
@@ -120,7 +119,7 @@ class ScoreMoments:
                     heapq.heappush(panels, entry(way, half))
             return _upper(-panels[0][1], 1, self._unit)
 
-    def _mean(self, weight: Callable[[Real], Real], window: arb) -> arb:
+    def _mean(self, weight: Function, window: arb) -> arb:
         """Bound the mean of the supremum of a positive weight over the window about Z."""
         shifts = Interval(-window / self._unit, window / self._unit)
 
@@ -151,6 +150,15 @@ class ScoreMoments:
         return mean.ball.upper()
 
 
+def _centre(integrals: Integrals) -> Expr:
+    """Return the mode, or 0 if that is near it and a shift would fill in a polynomial such as z - z^50."""
+    psi, landscape = integrals.density.psi, integrals.landscape
+    terms = len(Add.make_args(psi))
+    is_sparse = any((monomial_degree(power) or 0) >= 2 * terms for power in psi.atoms(Pow))
+    is_near = abs(landscape.mode) < NEAR * landscape.width
+    return Integer(0) if is_sparse and is_near else Rational(landscape.mode)
+
+
 def _unit(pieces: Sequence[Cell], fisher: Enclosure) -> Expr:
     """Return a length near 1/sqrt(I) in which an exp(a z) of the formula has a power of two for its a.
 
@@ -162,7 +170,7 @@ def _unit(pieces: Sequence[Cell], fisher: Enclosure) -> Expr:
     return Integer(2) ** magnitude(ball(rate) / fisher.ball.sqrt()) / rate
 
 
-def _joined(spans: Sequence[Interval], expressions: Sequence[Expr]) -> Callable[[Real], Real]:
+def _joined(spans: Sequence[Interval], expressions: Sequence[Expr]) -> Function:
     """Return the function that has each formula on its span."""
     formulas = [Formula(expression) for expression in expressions]
 

@@ -44,7 +44,7 @@ def conclude(
     witness = {"c": f"{float(study.ladder.c):.12g}"} | witness
     statement = lesson.statement
     if isinstance(wording, Wording) and judge_proof(proof, lesson.steps, True) == "proved":
-        aside = f"{_assumptions(failed, 'fails', 'fail')}, yet the conclusion holds. " if failed else ""
+        aside = f"{_assumptions(failed, 'fails', 'fail')}, yet the conclusion is proved. " if failed else ""
         reason = aside + wording.sentence
         statement += f" {heading(study)} {wording.statement}"
         own = {} if study.ladder.is_given else {"proved at c": plain(study.given.c)}

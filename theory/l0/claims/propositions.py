@@ -6,7 +6,7 @@ wrong side of its bound. That is a spot check: it can withdraw a proof, and neve
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from flint import arb, ctx
@@ -36,7 +36,7 @@ class Wording:
 
     statement: str
     sentence: str
-    witness: dict[str, str] = field(default_factory=dict)
+    witness: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -191,5 +191,5 @@ def _is_nan(noise: Noise, c: float, d: int, k: int) -> bool:
 
 
 def _limit(study: Study) -> str:
-    text = cell(study.given.limit)
-    return f" = {text}" if isinstance(study.given.limit, Enclosure) and study.given.limit.lower > 0 else ""
+    limit = study.given.limit
+    return f" = {cell(limit)}" if isinstance(limit, Enclosure) and limit.lower > 0 else ""

@@ -36,7 +36,7 @@ from theory.l0.claims.propositions import (
 from theory.l0.exhibits.error_figures import phase_diagram, transition
 from theory.l0.exhibits.lesson_tables import phases_table
 from theory.l0.explicit_bounds import converse_bound, normal_bound, truncation_bound
-from theory.l0.ladder import LARGE_EXPONENTS, SMALL_EXPONENTS, TOP, TOP_TWO, power_budget
+from theory.l0.ladder import LADDER, LARGE_EXPONENTS, SMALL_EXPONENTS, TOP, TOP_TWO, power_budget
 from theory.l0.limit_rule import TOLERANCE, Value, reaches
 from theory.l0.setting import Setting
 from theory.l0.study import Study
@@ -143,7 +143,7 @@ def _proposition(study: Study) -> Proposition:
         uses=("theorem-2", "theorem-3"),
         check=held(
             "Theorems 2 and 3.",
-            bayes_sides(study, normal_bound(study), [TOP]) + truncation_sides(study, upper, tops),
+            bayes_sides(study, normal_bound(study), (LADDER[0], TOP)) + truncation_sides(study, upper, tops),
             "the computed errors against their bounds",
         ),
     )

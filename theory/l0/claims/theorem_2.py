@@ -190,7 +190,7 @@ def _berry_esseen(study: Study, bound: NormalBound | NotReached) -> tuple[Step, 
     setting, sides = study.ladder, []
     if isinstance(bound, NormalBound) and bound.covers(setting, TOP):
         both = setting.numeric(laws.sum_moments, TOP)
-        allowed = bound.gap(setting, TOP) * (1 + TOLERANCE)
+        allowed = bound.berry_esseen(TOP) * (1 + TOLERANCE)
         sides = [] if isinstance(both, Missing) else [(each.berry_esseen, allowed) for each in both]
     normal = Step(
         title="So S is nearly normal",
@@ -257,7 +257,7 @@ def _second_term(setting: Setting) -> Step:
     exact = {r"$d\,\mathrm{KL}$": {d: setting.total("kl", d) for d in TOP_TWO}}
     return Step(
         title="Check: T₂ carries the mean",
-        text=r"So is its mean, which is $d$ times the Kullback–Leibler divergence.",
+        text=r"The mean of $S$, which is $d$ times the Kullback–Leibler divergence, is followed likewise.",
         general=r"T_2 \to -2c^2\, \mathbb{E}\,\psi''(Z) = 2c^2 I",
         specific=None if isinstance(mean, Missing) else rf"T_2 \to {mean:.6g}",
         uses=("assumption-1",),

@@ -15,9 +15,10 @@ from theory.densities.assumptions import decide
 from theory.densities.assumptions.polynomial_exponent import Exponent
 from theory.densities.assumptions.rulings import Fact
 from theory.densities.closed_forms import ClosedForms
+from theory.densities.integrals.score_moments import ScoreMoments
 from theory.densities.integrals.single import Integrals
 from theory.kernel.enclosure import Enclosure
-from theory.l0 import noise_model
+from theory.l0 import explicit_bounds, noise_model
 from theory.l0.catalogue import CATALOGUE
 from theory.l0.claims import theorem_1
 
@@ -77,7 +78,29 @@ def wrong_closed_form(patch):
     )
 
 
+def moment_times(name, factor):
+    return lambda patch: wrap(patch, ScoreMoments, name, lambda honest, *given: honest(*given) * factor)
+
+
+def constant_too_small(patch):
+    wrap(patch, explicit_bounds, "_constant", lambda honest, *arguments: honest(*arguments) / 10**4)
+
+
+def attack_too_cheap(patch):
+    wrap(patch, explicit_bounds.TruncationBound, "cost", lambda honest, *arguments: honest(*arguments) / 10)
+
+
+def critical_budget_too_small(patch):
+    honest = Integrals.mean_abs_score.__get__
+    scaled = property(lambda self: Enclosure.of(honest(self).ball * 0.99))
+    patch.setattr(Integrals, "mean_abs_score", scaled)
+
+
 FAULTS = {
+    "a third moment too small": (moment_times("score_norm", 0.7), 0, "theorem-2"),
+    "C far too small": (constant_too_small, 0, "theorem-1"),
+    "B too small": (attack_too_cheap, 0, "theorem-3"),
+    "kappa 1% too small": (critical_budget_too_small, 0, "theorem-4"),
     "I too large": (fisher_times(1.1), 0, "assumption-1,theorem-1,theorem-2,theorem-3"),
     "I too small": (fisher_times(0.9), 0, "assumption-1,theorem-1,theorem-2,theorem-3"),
     "a halved envelope": (halved_envelope, 0, "assumption-2,assumption-3,theorem-5"),
@@ -90,7 +113,7 @@ FAULTS = {
     "a wrong closed form": (wrong_closed_form, 0, "self-check"),
 }
 """How to plant each fault, the trials that it takes to see it, and the claims whose verdicts it must turn."""
-PROVED = ("assumption-1", "assumption-2", "assumption-3", "assumption-4", "theorem-5")
+DECIDED = ("assumption-1", "assumption-2", "assumption-3", "assumption-4", "theorem-5")
 
 
 def claims_at(trials, ids):
@@ -105,7 +128,7 @@ def test_every_claim_has_a_planted_fault():
 
 def test_with_no_fault_every_claim_stands():
     found = claims_at(1000, ",".join((*CATALOGUE.claims, "self-check")))
-    assert found == {id: "proved" if id in PROVED else "confirmed" for id in found}
+    assert found == {id: "confirmed" if id in ("window", "self-check") else "proved" for id in found}
 
 
 @pytest.mark.parametrize(("plant", "trials", "ids"), FAULTS.values(), ids=FAULTS)
@@ -114,13 +137,20 @@ def test_a_fault_turns_the_verdict(monkeypatch, plant, trials, ids):
     monkeypatch.setattr(noise_model, "examine", decide.decide)
     plant(monkeypatch)
     found = claims_at(trials, ids)
-    assert found == {id: "undecided" if id in PROVED else "contradicted" for id in found}
+    assert found == {id: "undecided" if id in DECIDED else "contradicted" for id in found}
+
+
+def test_the_computed_errors_are_held_to_the_bound(monkeypatch):
+    constant_too_small(monkeypatch)
+    report = theory.verify(QUARTIC, only="theorem-2")
+    assert "Read off the error" in report.claim("theorem-2").reason
+    assert "C" not in report.claim("theorem-2").witness and "Proposition" not in report.lessons[0].statement
 
 
 def test_a_wrong_threshold_fails_the_steps_that_use_it(monkeypatch):
     threshold_at_the_cube_root(monkeypatch)
     report = theory.verify(QUARTIC, only="theorem-1")
-    assert [step.check.passed for step in report.lessons[0].steps] == [True, False, False]
+    assert [step.check.passed for step in report.lessons[0].steps] == [True] * 4 + [False, False]
     assert report.exit_status == 1
 
 
