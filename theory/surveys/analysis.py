@@ -138,12 +138,15 @@ def second_round(protocol: FitProtocol, counts: tuple[Ints, int] | None) -> Anal
 def one_bit(protocol: BitProtocol, totals: Ints, users: int) -> Analysis:
     """Test p0 against p1. The cutoff is found anew, for the number of reports that came."""
     flip, ones = flip_chance(Fraction(repr(protocol.alpha))), int(totals[1])
-    level = None if protocol.level is None else Decimal(repr(protocol.level))
+    # With a risk, too few reports would reject a true p0 up to half of the time. So the risk is a level too.
+    levels = [Decimal(repr(protocol.level))] if protocol.level else [None, Decimal(repr(protocol.risk))]
     with EXACT_ARITHMETIC:
         # It loads SymPy, for which a test of fit need not wait.
         from theory.private.simple.decision import Decision
 
-        decision = Decision(flip, Decimal(protocol.null), Decimal(protocol.alternative), level)
+        null, alternative = Decimal(protocol.null), Decimal(protocol.alternative)
+        decisions = (Decision(flip, null, alternative, level) for level in levels)
+        decision = max(decisions, key=lambda decision: decision.cutoff(users))
         count = Count(ones, decision.cutoff(users), *decision.errors(users))
         p_value = max(decision.p_value(users, ones), SMALLEST_P)
     debias, shares = RandomisedResponse(float(flip)).debias, []

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -82,6 +82,9 @@ def answer_text(client: "Client", value: object) -> str:
     """Return a value as a table would hold it, so that it falls in the same cell."""
     if type(value) is str:
         return value
+    if type(value) is float:
+        # Measurements are all distinct, so no cache saves them the questions below.
+        return "" if math.isnan(value) else _one_reading(repr(value))
     value = _single(value, "A value")
     if isinstance(value, bool | np.bool_):
         listed = [pair for pair in _BOOLEANS if all(client.label(word, ".") is not None for word in pair)]
@@ -95,9 +98,12 @@ def answer_text(client: "Client", value: object) -> str:
         return next((text for text in spellings if client.label(text, ".") is not None), spellings[1])
     if isinstance(value, Fraction) and client.label(str(value), ".") is None:
         value = float(value)
-    text = "" if value is None else str(value)
-    # The point of the number 1.234 parts no thousands, and a fourth decimal shows that.
-    return text + "0" if not isinstance(value, str) and has_two_readings(text) else text
+    return "" if value is None else str(value) if isinstance(value, str) else _one_reading(str(value))
+
+
+def _one_reading(number: str) -> str:
+    """The point of the number 1.234 parts no thousands, and a fourth decimal shows that."""
+    return number + "0" if number[-4:-3] == "." and has_two_readings(number) else number
 
 
 def identity(text: str) -> str:
@@ -120,11 +126,15 @@ class Client:
         if not protocol.alpha <= max_alpha:
             raise InputError(
                 f"The protocol's alpha, {protocol.alpha:.15g}, is above this client's cap of {max_alpha:g}.",
-                "Plan with a smaller alpha, or raise the cap (--max-alpha) if those who answer accept that.",
+                "Plan with a smaller alpha, or raise the cap (--max-alpha, or max_alpha in Python) if those "
+                "who answer accept that.",
             )
         self.protocol = protocol
         self._alpha = Fraction(repr(protocol.alpha))
         self.label = label_finder(protocol.labels)
+        self._bin = (
+            partial(_bin, protocol.edges) if isinstance(protocol, FitProtocol) else _side_finder(protocol)
+        )
         self.first_round = first = protocol.first_round if isinstance(protocol, FitProtocol) else None
         self._salt, self._parity = (first.protocol, 1) if first else (protocol.fingerprint, 0)
 
@@ -143,28 +153,6 @@ class Client:
             return cell
         text = folded(unquoted(answer.strip()))
         return MISSING if not text or text in protocol.missing else protocol.cells - 1
-
-    def _bin(self, number: float) -> int | None:
-        protocol = self.protocol
-        if isinstance(protocol, FitProtocol):
-            edges = protocol.edges
-            return (
-                min(bisect.bisect_right(edges, number), len(edges) - 1) - 1
-                if edges[0] <= number <= edges[-1]
-                else None
-            )
-        if not math.isfinite(number) or (protocol.integers and number % 1):
-            return None
-        lows, highs = self._ends
-        if (place := bisect.bisect_right(lows, number)) and number <= highs[place - 1]:
-            return 1
-        low, high = bounds(protocol.support)
-        return 0 if low <= number <= high else None
-
-    @cached_property
-    def _ends(self) -> list[tuple[float, ...]]:
-        assert isinstance(self.protocol, BitProtocol)
-        return list(zip(*map(bounds, self.protocol.intervals), strict=True))
 
     def is_ambiguous(self, answer: str) -> bool:
         """Whether the cell of an answer such as 1,234 depends on which mark is the decimal."""
@@ -221,6 +209,30 @@ class Client:
         cumulative = np.cumsum(self.protocol.p0)
         drawn = np.searchsorted(cumulative, randomness.uniform(len(cells)) * cumulative[-1], side="right")
         return np.where(cells == MISSING, np.minimum(drawn, self.protocol.cells - 1), cells)
+
+
+def _bin(edges: Sequence[float], number: float) -> int | None:
+    """A bin holds its lower edge, and the last one both."""
+    return (
+        min(bisect.bisect_right(edges, number), len(edges) - 1) - 1
+        if edges[0] <= number <= edges[-1]
+        else None
+    )
+
+
+def _side_finder(protocol: BitProtocol) -> Callable[[float], int | None]:
+    """Return the way from a number to 1 inside the intervals, 0 in the rest of the support, and else None."""
+    intervals, (first, last) = list(map(bounds, protocol.intervals)), bounds(protocol.support)
+    lows = [low for low, _ in intervals]
+
+    def find(number: float) -> int | None:
+        if not math.isfinite(number) or (protocol.integers and number % 1):
+            return None
+        if (place := bisect.bisect_right(lows, number)) and number <= intervals[place - 1][1]:
+            return 1
+        return 0 if first <= number <= last else None
+
+    return find
 
 
 def label_finder(labels: Sequence[str]) -> Callable[[str, str], int | None]:

@@ -286,7 +286,7 @@ class BitProtocol(Protocol):
 
     version: Literal[3]
     method: Literal["one-bit"]
-    risk: Probability | None = None
+    risk: Level | None = None
     level: Level | None = None
     power: Probability | None = None
     epsilon: Probability

@@ -65,14 +65,11 @@ class Analysis:
     @property
     def cautions(self) -> list[str]:
         planned = self.protocol.users
-        if self.users >= planned:
-            return []
-        if self.protocol.level is None:
-            return [
-                f"The plan asks for {planned:,} users. With fewer the errors add up to more than the risk."
-            ]
-        too_few = f"The plan asks for {planned:,} users. With fewer the level holds, but not the power."
-        return [too_few] if self.reject is False else []
+        if self.reject is False and self.users < planned:
+            kept = "the level holds" if self.protocol.level else "the error under p0 stays within the risk"
+            lost = "the power" if self.protocol.level else "the sum of the two"
+            return [f"The plan asks for {planned:,} users. With fewer {kept}, but not {lost}."]
+        return []
 
     def as_json(self, next_file: str | None = None) -> dict[str, Any]:
         """Return what `analyze --json` prints. `next_file` is where `next_protocol` has been saved."""
@@ -104,8 +101,8 @@ class Analysis:
         if self.p_value is not None:
             verdict = "yes: p0 is rejected" if self.reject else "no: p0 is not rejected"
             yield f"p_value     {self.p_value:.3g}"
-            rule = f"at level {protocol.level:g}" if protocol.level else "at the cutoff with the least risk"
-            yield f"reject      {verdict} {rule}"
+            rule = f"level {protocol.level:g}" if protocol.level else "the cutoff below"
+            yield f"reject      {verdict} at {rule}"
         if self.count:
             ones, cutoff, *errors = self.count
             first, second = (_ROUNDED_UP.create_decimal(repr(error)) for error in errors)

@@ -150,8 +150,9 @@ def test_p0_may_be_a_series(pd):
     counts = (answers.value_counts(), answers.astype("category").value_counts(normalize=True))
     for p0 in (*counts, {"table": counts[0]}, answers.to_frame().value_counts()):
         assert plan_survey(fit | {"p0": p0}) == plan_survey(fit)
-    with pytest.raises(InputError, match="A label is missing"):
-        plan_survey(fit | {"p0": answers.value_counts(dropna=False)})
+    for p0 in (answers.value_counts(dropna=False), {"table": {"red": 1, math.nan: 1}}):
+        with pytest.raises(InputError, match="A label is missing"):
+            plan_survey(fit | {"p0": p0})
     with pytest.raises(InputError, match="'a' is repeated"):
         plan_survey(fit | {"p0": pd.Series([1, 2], ["a", "a"])})
 

@@ -79,10 +79,12 @@ def test_the_plan_keeps_its_promise_and_real_reports_follow_it(name, repeatable)
 def test_the_cutoff_suits_the_reports_that_came(name, users):
     protocol, counts = planned(name), np.arange(-1, users + 1)
     size, power = (stats.binom.sf(counts, users, chance_of_one(name, hypothesis)) for hypothesis in (0, 1))
-    if protocol.level:
-        cutoff = counts[size <= protocol.level][0]
-    else:
-        cutoff = counts[np.argmin(size + stats.binom.cdf(counts, users, chance_of_one(name, 1)))]
+    risks = size + stats.binom.cdf(counts, users, chance_of_one(name, 1))
+    cutoff = (
+        counts[np.argmin(np.where(size <= protocol.risk, risks, 2))]
+        if protocol.risk
+        else counts[size <= protocol.level][0]
+    )
     for ones in {cutoff, min(cutoff + 1, users)}:
         result = analyze_survey(protocol, Reports.received(protocol, [1] * ones + [0] * (users - ones)))
         assert (result.count.cutoff, result.reject) == (cutoff, ones > cutoff)

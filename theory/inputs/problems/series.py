@@ -1,5 +1,6 @@
 """A problem's pandas objects as mappings and lists. pandas is known by its attributes, never imported."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,24 +27,32 @@ def _list(value: Any) -> Any:
 
 def _distribution(value: Any, key: str) -> Any:
     value = {"table": value} if _is_pandas(value) else value
-    if not (isinstance(value, Mapping) and _is_pandas(value.get("table"))):
+    table = value.get("table") if isinstance(value, Mapping) else None
+    if not (_is_pandas(table) or isinstance(table, Mapping)):
         return value
-    series = value["table"]
-    if not hasattr(series, "index") or series.index.nlevels > 1:
-        raise InputError(
-            f"{key}: The weights need one label each.", "Give a Series with a plain index.", key=key
-        )
-    labels = series.index.get_level_values(0)
-    if labels.hasnans:
+    weights = table if isinstance(table, Mapping) else _weights(table, key)
+    # Drawn from p0, as missing answers are, these would not all fall in their cell, and would reject it.
+    if any(label is None or (isinstance(label, float) and math.isnan(label)) for label in weights):
         raise InputError(
             f"{key}: A label is missing, and a missing answer is no category.",
             "Leave it out, as value_counts() does, or give it a name with fillna, here and in the answers.",
             key=key,
         )
+    return {**value, "table": weights}
+
+
+def _weights(series: Any, key: str) -> dict[str | None, Any]:
+    """Return the weights by their labels, with None for a missing one."""
+    if not hasattr(series, "index") or series.index.nlevels > 1:
+        raise InputError(
+            f"{key}: The weights need one label each.", "Give a Series with a plain index.", key=key
+        )
+    labels = series.index.get_level_values(0)
     if labels.has_duplicates:
         cause = f"{key}: The label {quoted(str(labels[labels.duplicated()][0]))} is repeated."
         raise InputError(
             cause, "Give each label once. For a column of answers, give its value_counts().", key=key
         )
     # The arrays' own items keep their type, so the 0.1 of a float32 is written as 0.1.
-    return {**value, "table": dict(zip(map(str, labels.array), series.array, strict=True))}
+    rows = zip(labels.array, labels.isna(), series.array, strict=True)
+    return {None if absent else str(label): weight for label, absent, weight in rows}
