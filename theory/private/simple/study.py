@@ -28,6 +28,8 @@ REGIMES = {
 }
 USERS_PER_TRIAL = 200
 """The direct simulation draws at most this many users for each trial in each row, to limit its time."""
+USERS_PER_BEST_TRIAL = 50
+"""Fewer for the best bit: it shares the simulator, and its set is also held to draws of its own."""
 LEAST_TRIALS = 40
 """With fewer, a 99% interval can reach over 0.2 to either side, and would catch nothing."""
 
@@ -152,7 +154,7 @@ class Study:
         return tuple(
             self._simulate(route, self.test, self.sources, (n, self.test.midpoint(n)[1]), trials)
             for n in (self.sizes if self.problem.trials else ())
-            for route, trials in self._routes(n, self.sources)
+            for route, trials in self._routes(n, self.sources, USERS_PER_TRIAL)
         )
 
     @cached_property
@@ -164,15 +166,17 @@ class Study:
         n, sources = best.users.enough, self.best_sources
         return tuple(
             self._simulate(route, best.test, sources, (n, best.cutoff), trials, prefix="best ")
-            for route, trials in self._routes(n, sources)
+            for route, trials in self._routes(n, sources, USERS_PER_BEST_TRIAL)
         )
 
-    def _routes(self, n: int, sources: tuple[simple.Source, ...] | Missing) -> Iterator[tuple[str, int]]:
+    def _routes(
+        self, n: int, sources: tuple[simple.Source, ...] | Missing, users_per_trial: int
+    ) -> Iterator[tuple[str, int]]:
         """Yield the simulators that can run n users, by counts and user by user, each with its trials."""
         trials = self.problem.trials
         if n <= simple.MOST_USERS:
             yield "counts", trials
-        direct = min(trials, USERS_PER_TRIAL * trials // n)
+        direct = min(trials, users_per_trial * trials // n)
         if direct >= min(trials, LEAST_TRIALS) and n <= 10**6 and not isinstance(sources, Missing):
             yield "direct", direct
 

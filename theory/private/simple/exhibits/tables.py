@@ -59,7 +59,7 @@ def _users(study: Study) -> Section:
         "each value is seen. The **risk** of a test is its type I plus its type II error, at the worst "
         r"outliers. The **Scheffé test** counts the users whose value has $p_1 \ge p_0$, and rejects $p_0$ "
         f"if there are too many. It and its bounds are from {SOURCE}. The **best bit** counts "
-        r"those with $p_1 \ge t\,p_0$, at the threshold $t$ that needs the fewest users. Its two means may "
+        r"those with $p_1 \ge r\,p_0$, at the threshold $r$ that needs the fewest users. Its two means may "
         "lie closer together, but it can vary far less."
     )
     remarks = (Paragraph(text=text) for text in _remarks(study))
