@@ -24,26 +24,44 @@ if TYPE_CHECKING:
         total_variation,
     )
     from theory.running.verification import verify
+    from theory.surveys.analysis import analyze_survey
+    from theory.surveys.answers import respond_all
     from theory.surveys.client import respond
+    from theory.surveys.collected import Reports
+    from theory.surveys.protocol import Protocol
+    from theory.surveys.protocol_planning import plan_survey
+    from theory.surveys.results import Analysis
 
 __all__ = [
+    "Analysis",
     "Enclosure",
     "InputError",
+    "Protocol",
     "Report",
+    "Reports",
+    "analyze_survey",
     "fisher_information",
     "hellinger2",
     "kl_divergence",
     "noise",
+    "plan_survey",
     "respond",
+    "respond_all",
     "total_variation",
     "verify",
 ]
 _HOMES = {
+    "Analysis": "theory.surveys.results",
     "Enclosure": "theory.kernel.enclosure",
     "InputError": "theory.errors",
+    "Protocol": "theory.surveys.protocol",
     "Report": "reports.record",
+    "Reports": "theory.surveys.collected",
     "RobustClassifier": "theory.running.estimator",
+    "analyze_survey": "theory.surveys.analysis",
+    "plan_survey": "theory.surveys.protocol_planning",
     "respond": "theory.surveys.client",
+    "respond_all": "theory.surveys.answers",
     "verify": "theory.running.verification",
 }
 

@@ -10,13 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from theory.errors import InputError
-from theory.surveys.analysis import analyze_survey
-from theory.surveys.answers import respond_all
-from theory.surveys.client import respond
-from theory.surveys.collected import Reports
-from theory.surveys.protocol import Protocol, read_protocol
-from theory.surveys.protocol_planning import plan_survey
+from theory import InputError, Protocol, Reports, analyze_survey, plan_survey, respond, respond_all
+from theory.surveys.protocol import read_protocol
 
 FIT = {"problem": "private-fit", "p0": {"table": {"red": 5, "green": 3, "blue": 2}}, "alpha": 1, "delta": 0.3}
 
@@ -227,5 +222,5 @@ def test_printing_is_short_and_obeys_no_label(protocol):
 
 
 def test_responding_loads_neither_pandas_nor_a_simulator():
-    code = "import sys, theory.surveys.answers; print({'numerics', 'sympy', 'pandas'} & {*sys.modules})"
+    code = "import sys, theory; theory.respond_all; print({'numerics', 'sympy', 'pandas'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
