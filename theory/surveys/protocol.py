@@ -185,6 +185,7 @@ class FitProtocol(Protocol):
 
     def _demands(self) -> Mapping[str, object]:
         first, optimised = self.first_round, self.own_share is not None
+        monte_carlo = self.rounds == 1 and not self.coins
         return {
             "it needs either labels or edges": bool(self.labels) != bool(self.edges),
             "the edges must ascend": all(a < b for a, b in pairwise(self.edges)),
@@ -196,9 +197,7 @@ class FitProtocol(Protocol):
             "each group needs a coin, 0 or 1, for each cell": all(
                 len(group) == self.cells and not group.strip("01") for group in self.coins
             ),
-            "a Monte Carlo test cannot resolve a level below 1e-6": self.level >= 1e-6
-            or self.rounds == 2
-            or self.coins,
+            "a Monte Carlo test cannot resolve a level below 1e-6": self.level >= 1e-6 or not monte_carlo,
             "only an interactive method has a second round": not first or self.rounds == 2,
             "the first round needs a total and a weight for each cell": not first
             or (len(first.totals) == len(first.weights) == self.cells and max(first.totals) <= first.users),
@@ -255,8 +254,15 @@ class FitProtocol(Protocol):
             yield "The reports give no frequency for a single cell. Those of optimised-unary and k-ary do."
 
     @property
+    def _has_given_edges(self) -> bool:
+        """Whether the user chose the bins, which then stand as categories."""
+        return self.version > 2 and bool(self.edges) and self.lipschitz is None
+
+    @property
     def unseen(self) -> str:
         """The blind spot, in words."""
+        if self._has_given_edges:
+            return "distance is that of the cells' masses, so nothing within a cell is seen or counted"
         inside = ", and nothing within one bin is seen" if self.edges else ""
         if not self.blind_spot:
             return f"0: the cells cover all of p0{inside}"
@@ -268,6 +274,11 @@ class FitProtocol(Protocol):
         far = f"at distance {self.delta:g} or more"
         if self.version == 1:
             return f"In version 1 the power holds against some distributions {far}, and not all."
+        if self._has_given_edges:
+            return (
+                f"The power holds against every distribution whose masses in the bins, and outside them, are "
+                f"{far}. A change within a bin, or outside them all, can hide."
+            )
         if self.lipschitz is None:
             return f"The power holds against every distribution {far}."
         return (
@@ -309,12 +320,11 @@ class BitProtocol(Protocol):
         ends = list(chain.from_iterable(map(bounds, self.intervals)))
         return {
             "it needs either labels or intervals": bool(self.labels) != bool(self.intervals),
-            "ones must be some of the labels": {*self.ones} <= {*self.labels}
-            and bool(self.ones) == bool(self.labels),
+            "ones must be some of the labels": {*self.ones} <= {*self.labels},
+            "labels and ones go together": bool(self.labels) == bool(self.ones),
             "the intervals must ascend": ends == sorted(ends),
-            "it needs either risk, or level and power": (self.level is None)
-            == (self.power is None)
-            != (self.risk is None),
+            "it needs either risk or level": bool(self.risk) != bool(self.level),
+            "level and power go together": (self.level is None) == (self.power is None),
             "null must be below alternative": Decimal(self.null) < Decimal(self.alternative),
         }
 
@@ -350,13 +360,9 @@ def _condition(low: float, high: float) -> str:
     first, last = (repr(end).removesuffix(".0") for end in (low, high))
     if low == high:
         return first
-    return (
-        f"{first} or more"
-        if high == math.inf
-        else f"{last} or less"
-        if low == -math.inf
-        else f"{first} to {last}"
-    )
+    if high == math.inf:
+        return f"{first} or more"
+    return f"{last} or less" if low == -math.inf else f"{first} to {last}"
 
 
 def _few(names: Sequence[str]) -> str:
