@@ -77,12 +77,14 @@ def formula(model: Fitted, centre: Decimal) -> str:
     """Return a model's psi, as a problem file takes it."""
     values = model.parameters
     if model.name not in _FORMULAS:
-        terms = (f"{_decimal(a)}*{_shifted(centre)}^{power}" for power, a in reversed([*values.items()]) if a)
+        terms = (
+            f"{decimal_text(a)}*{_shifted(centre)}^{power}" for power, a in reversed([*values.items()]) if a
+        )
         return " + ".join(terms).replace("+ -", "- ").removesuffix("^1")
-    texts = {name: _decimal(value) for name, value in values.items()}
+    texts = {name: decimal_text(value) for name, value in values.items()}
     for part in (name.removeprefix("loc") for name in values if name.startswith("loc")):
         shifted, scale = _shifted(values[f"loc{part}"]), values[f"scale{part}"]
-        texts[f"u{part}"] = shifted if scale == 1 else f"({shifted}/{_decimal(scale)})"
+        texts[f"u{part}"] = shifted if scale == 1 else f"({shifted}/{decimal_text(scale)})"
     # The brackets of a call are enough for its argument.
     bare = re.sub(
         r"(?<=\w)\(u\)", lambda _: texts["u"] if texts["u"] != "z" else "(z)", _FORMULAS[model.name]
@@ -91,10 +93,10 @@ def formula(model: Fitted, centre: Decimal) -> str:
 
 
 def _shifted(origin: Decimal) -> str:
-    return f"(z {'-' if origin > 0 else '+'} {_decimal(origin.copy_abs())})" if origin else "z"
+    return f"(z {'-' if origin > 0 else '+'} {decimal_text(origin.copy_abs())})" if origin else "z"
 
 
-def _decimal(number: Decimal) -> str:
+def decimal_text(number: Decimal) -> str:
     """Write every digit, with an exponent only in the place of a run of zeros."""
     number = number.normalize(Context(MAX_PREC))
     is_plain = number.adjusted() >= -5 and int(number.as_tuple().exponent) < 5

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
@@ -62,10 +63,12 @@ def _from_array(array: Any, column: str | None) -> Floats:
     except ValueError:
         raise InputError("The rows differ in length.", _ONE_COLUMN) from None
     if values.dtype.kind not in "fiuOU" or values.ndim == 0:
-        what = f"values of the type {values.dtype}" if values.ndim else f"a {type(array).__name__}"
-        raise InputError(f"It holds {what}.", "Give a path, or a list or array of real numbers.")
+        kind = values.dtype if values.ndim else type(array).__name__
+        raise InputError(
+            f"The type {kind} is not one of samples.", "Give a path, or a list or array of real numbers."
+        )
     if values.size not in (0, *values.shape):
-        remedy = "Give one column, or flatten the array if all its columns have the same noise."
+        remedy = "Give one column, or name it under the key column. If all have the same noise, flatten it."
         raise InputError(f"The array has the shape {values.shape}.", remedy)
     if values.dtype.kind in "OU":
         return np.array([_value(str(item).strip(), ".") for item in values.ravel()])
@@ -76,6 +79,13 @@ def _from_array(array: Any, column: str | None) -> Floats:
 
 
 def _value(cell: str, decimal: str) -> float:
+    # Most cells are plain, and `float` reads those ten times as fast.
+    if "_" not in cell and (decimal == "." or "." not in cell):
+        try:
+            if math.isfinite(value := float(cell.replace(decimal, "."))):
+                return value
+        except ValueError:
+            pass
     # pandas writes its missing value as <NA>.
     if math.isfinite(value := any_number(cell, decimal)) or cell.casefold().strip("<>") in MISSING:
         return value
@@ -87,16 +97,35 @@ def _located(path: Path, column: str | None, encoding: str) -> tuple[Table, int,
     if column and not column.isdecimal():
         table = named_table(path, column, encoding=encoding)
         return table, table.column(column), True
-    table = numeric_table(path, encoding=encoding)
+    table = _below_comments(path, encoding)
     first = table.sample[0]
-    if column and not 1 <= int(column[:9]) <= len(first.cells):
+    # pandas numbers the columns that have no name.
+    is_numbered = first.filled == [str(index) for index in range(len(first.filled))]
+    is_position = column is not None and column in map(str, range(1, len(first.cells) + 1))
+    if (
+        column
+        and column in first.cells
+        and (is_numbered or not is_position or any(map(is_text, first.cells)))
+    ):
+        return table, table.column(column), True
+    if column and not is_position:
         remedy = f"Give its name, or its position from 1 to {len(first.cells)}."
         raise table.error(f"There is no column {quoted(column)}.", remedy, first.line)
     place = int(column) - 1 if column else _only_column(table)
-    # pandas numbers the columns that have no name.
-    is_numbered = first.filled == [str(index) for index in range(len(first.filled))]
     cell = first.cells[place]
     return table, place, is_numbered or (is_text(cell) and not is_number(cell.strip("'")))
+
+
+def _below_comments(path: Path, encoding: str) -> Table:
+    """In a single column a line such as # bench 4 has as many cells as the header, and is none."""
+    try:
+        table = numeric_table(path, encoding=encoding)
+    except InputError as error:
+        hint = " For one column with decimal commas, give its name under the key column." * bool(error.line)
+        raise type(error)(error.cause, error.remedy + hint, error.file, error.line) from None
+    rows = tuple(dropwhile(lambda row: not row.cells or row.cells[0].startswith("#"), table.sample))
+    is_single = rows and len(rows[0].cells) == 1
+    return replace(table, start=rows[0].line, sample=rows) if is_single else table
 
 
 def _only_column(table: Table) -> int:
@@ -109,7 +138,9 @@ def _only_column(table: Table) -> int:
         return used[0]
     if not below:
         remedy = "Put each sample on a line of its own."
-    elif names := [*filter(is_text, first)]:
+    elif names := [
+        name for name, cell in zip(first, below[-1].cells, strict=False) if is_text(name) and is_number(cell)
+    ]:
         remedy = f"Name the one with the samples beside the key data, as in column: {quoted(names[-1])}."
     else:
         remedy = (

@@ -25,7 +25,7 @@ from reports.record import (
     Table,
 )
 from theory.claims.findings import Exhibit
-from theory.inputs.problems.fitted_noise import cautions, formula, p_value
+from theory.inputs.problems.fitted_noise import cautions, decimal_text, formula, p_value
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
 from theory.l0.exhibits import summary as plain_summary
 from theory.l0.exhibits.sketching import FAR
@@ -75,20 +75,15 @@ def _answers(study: FittedStudy) -> Iterator[str]:
     yield f"psi: {formula(fit.chosen, fit.centre)}"
     plausible = [model for model in study.listed if model.is_plausible]
     found = [study.budgets.get((model.name, "clipped")) for model in plausible]
-    if len(budgets := [_budget(k) for k in sorted(filter(_is_known, found), key=_size)]) > 1:
-        span = f"{budgets[0]}" if budgets[0] == budgets[-1] else f"from {budgets[0]} to {budgets[-1]}"
+    known = [budget for budget in found if isinstance(budget, int | DoesNotExist)]
+    known.sort(key=lambda budget: budget if isinstance(budget, int) else -1)
+    if len(known) > 1:
+        least, most = _budget(known[0]), _budget(known[-1])
         yield (
-            f"{len(plausible)} models are plausible. Their largest k at d = {count(study.compared_at)}, "
-            f"clipped, is {span}: the report compares them."
+            f"{len(plausible)} models are plausible. Among the {len(known)} that the report compares, the "
+            f"largest k at d = {count(study.compared_at)}, clipped, is "
+            f"{least if least == most else f'from {least} to {most}'}."
         )
-
-
-def _is_known(budget: int | Missing | None) -> bool:
-    return isinstance(budget, int | DoesNotExist)
-
-
-def _size(budget: int | Missing | None) -> int:
-    return budget if isinstance(budget, int) else -1
 
 
 def _budget(budget: int | Missing | None) -> str:
@@ -119,7 +114,7 @@ def _blocks(study: FittedStudy) -> Iterator[Block]:
     yield FigureRef(figure="fit-tails")
     yield Paragraph(
         text=f"**The test of fit {'passes' if goodness.passed else 'fails'}** at the level {LEVEL:g}, with "
-        f"{p_value(goodness.p_value)}. Pearson's statistic is {goodness.statistic:.3g} on {goodness.cells} "
+        f"{p_value(goodness.p_value)}. Pearson's statistic is {goodness.statistic:.5g} on {goodness.cells} "
         f"cells. It is held to the $\\chi^2$ law with {goodness.cells - 1} degrees of freedom, which errs "
         "towards a pass when parameters are fitted. The least and the greatest sample are tested too, and "
         "the p-value allows for all these tests. A pass is no proof, and with very many samples even a "
@@ -152,7 +147,7 @@ def _comparison(study: FittedStudy) -> Table:
         caption=f"How much the choice matters. A model is plausible if its BIC is within {PLAUSIBLE} of the "
         f"least. $k$ is the largest budget that keeps the error at or under {target} at $d$ = "
         f"{count(study.compared_at)} if that model is true. It is computed, not proved, and only for the "
-        "first few models.",
+        "first few models. “None” means that the target is not met even with no adversary.",
         header=(
             "model",
             "BIC − least",
@@ -199,4 +194,4 @@ def _drawn(fit: NoiseFit, curve: Curve, least: float = 0) -> tuple[Floats, Axis,
     layers = [line(fit.chosen.name, grid, fitted)]
     if fit.chosen.name != "normal":
         layers.append(line("normal", grid, normal, colour=1, dashed=True))
-    return x, Axis(label=f"z − ({fit.centre:f})" if is_far else "z"), layers
+    return x, Axis(label=f"z − ({decimal_text(fit.centre)})" if is_far else "z"), layers
