@@ -3,7 +3,8 @@
 Each figure is the share of held-out rows, in percent, whose label is right and survives any k changed
 features: the mean of 20 stratified 70/30 splits. Each k has its own fit. Needs the extra `learn`.
 
-truncated:   TSum_k of the same fitted LLRs, unclipped, plus the log of the prior odds
+truncated:   TSum_k of the same fitted LLRs, unclipped, plus the log of the prior odds. Its certificate
+             is a lower bound, since these LLRs are bounded
 vote:        a majority of each feature's most accurate threshold
 tuned vote:  the number of stumps and the votes needed that certify the most training rows
 """

@@ -59,7 +59,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         k = _budget(self.k)
         if self.prior is not None and not (isinstance(self.prior, Real) and 0 < self.prior < 1):
             raise ValueError(f"prior must be None or lie strictly between 0 and 1, but it is {self.prior!r}")
-        x, y = validate_data(self, _with_nan(X), y, dtype=float, ensure_all_finite=False)
+        x, y = validate_data(self, _with_nan(X), _with_nan(y), dtype=float, ensure_all_finite=False)
         classes = np.unique(y)
         if len(classes) > 2:
             raise ValueError(
@@ -136,11 +136,11 @@ def _budget(k: object) -> int:
 
 
 def _with_nan(X: Any) -> Any:
-    """Return the table with NaN for None and pandas' NA among Python objects, where `float` refuses them."""
+    """Return a table or a column with NaN for None and pandas' NA among Python objects, where `float` refuses them."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(X, pandas.DataFrame):
         return X.where(X.notna(), np.nan) if (X.dtypes == np.dtype(object)).any() else X
-    if isinstance(X, list | tuple):
+    if isinstance(X, list | tuple) or (pandas and isinstance(X, pandas.Series)):
         X = np.asarray(X)
     if isinstance(X, np.ma.MaskedArray):
         return np.ma.filled(X.astype(float), np.nan)

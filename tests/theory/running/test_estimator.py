@@ -85,6 +85,12 @@ def test_bad_parameters_are_named(options):
         RobustClassifier(**options).fit(X, Y)
 
 
+@pytest.mark.parametrize("kind", [object, "string", "category"])
+def test_a_missing_label_is_refused(kind):
+    with pytest.raises(ValueError, match="NaN"):
+        RobustClassifier().fit(X, pd.Series([None, *Y[1:]], dtype=kind))
+
+
 def test_labels_of_another_kind_are_not_scored_as_wrong(model):
     with pytest.raises(ValueError, match="not in"):
         model.certified_score(X, Y == "ill")
