@@ -75,3 +75,10 @@ def test_divergence_is_reported_only_on_proof():
         integral(z / (1 + z**2), 2**20)
     with pytest.raises(Unbounded):
         integral(sympy.sin(z) ** 2 / z, 2**20)
+
+
+def test_division_keeps_a_power_exact():
+    # Times a ball around 1/3, the cube root of t^12 might outgrow t^4.
+    t = Germ.beyond(arb(4))
+    ratio = (((t**12).log() / 3).exp() * t**-4).span()
+    assert ratio.low <= 1 <= ratio.high < 1.001

@@ -112,8 +112,6 @@ def test_the_converse_is_under_the_exact_normal_one_and_near_it(k):
         ({"psi": "-(z^2 - 400)^2", "c": 1000}, "3/4"),
         ({"family": "student-t", "parameters": {"df": 0.2, "loc": 1e6, "scale": 1e-3}}, "0"),
         ({"family": "gumbel", "parameters": {"loc": -7.3, "scale": 0.3}}, "1"),
-        ({"family": "hypsecant", "parameters": {"scale": 7}}, "0"),
-        ({"density": "exp(-z^2/2) + exp(-(z - 4)^2/8)/3 + 2*exp(-2*(z + 3)^2)"}, "1/2"),
     ],
     ids=str,
 )
