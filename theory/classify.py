@@ -41,7 +41,8 @@ def classify(
     mu: Annotated[
         str | None,
         typer.Option(
-            metavar="M", help="A reading is the noise plus or minus M.  [default: c/sqrt(d), if MODEL has c]"
+            metavar="M",
+            help="A reading is the noise plus or minus M.  [default: the mu of MODEL, or its c/sqrt(d)]",
         ),
     ] = None,
     method: Annotated[
@@ -94,7 +95,6 @@ def classify(
         request = Request(
             model, readings, k, mu, method, header, label_column, id_column or (), encoding, out
         )
-        request.check()
         if request.trains:
             learner.run(request)
         elif labeller.run(request):

@@ -136,7 +136,7 @@ def _budget(k: object) -> int:
 
 
 def _with_nan(X: Any) -> Any:
-    """Return a table or a column with NaN for None and pandas' NA among Python objects, where `float` refuses them."""
+    """Return a table or a column with NaN for None and pandas' NA, which `float` refuses."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(X, pandas.DataFrame):
         return X.where(X.notna(), np.nan) if (X.dtypes == np.dtype(object)).any() else X

@@ -38,13 +38,13 @@ class Request:
             return suffix in (".csv", ".tsv", ".npy")
         return suffix not in (".yaml", ".yml", ".json")
 
-    def check(self) -> None:
+    def check(self, *other_inputs: Path) -> None:
         if self.k < 0:
             raise InputError(f"--k is {self.k}, but it counts readings.", "Give 0 or more.")
         if self.model == self.readings == STANDARD_INPUT:
             raise InputError("Standard input can hold only one of the two files.", "Name the other.")
         if self.out:
-            check_output(self.out, (self.model, self.readings), holds_labels)
+            check_output(self.out, (self.model, self.readings, *other_inputs), holds_labels)
 
     def summarise(self, lines: Iterable[tuple[str, str]]) -> None:
         lines = [*lines, *([("Wrote", str(self.out))] if self.out else [])]

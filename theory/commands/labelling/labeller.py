@@ -1,6 +1,6 @@
 """From a problem file and readings to a file of labels and a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from theory.densities.floats.oscillating_tails import ratio_bound
 from theory.densities.integrals.single import integrate
 from theory.errors import InputError
 from theory.inputs.formulas.reader import read_number
+from theory.inputs.problems.fitted_noise import cautions
 from theory.inputs.problems.kinds import L0Problem
 from theory.inputs.problems.loading import load
 from theory.inputs.tables.observations import Readings, read_readings
@@ -34,6 +35,7 @@ def run(request: Request) -> bool:
     On bad input nothing is written.
     """
     problem = _one_family(request.model)
+    request.check(*problem.tables)
     ids = [*request.id_columns, *([] if request.label_column is None else [request.label_column])]
     with rereadable(request.readings) as path:
         readings = read_readings(path, header=request.header, id_columns=ids, encoding=request.encoding)
@@ -68,7 +70,7 @@ def _classify(request: Request, problem: L0Problem, readings: Readings) -> bool:
         *_method_and_error(setting, ranked, request.k, contradicted, adequacy),
         *sentences.what_was_found(counts, request.k),
         *(sentences.what_was_measured(counts, request.k) if truth else ()),
-        *(("Note", note) for note in (*readings.notes, *notes)),
+        *(("Note", note) for note in (*readings.notes, *notes, *_about_the_fit(problem))),
     ]
     request.summarise(lines)
     return contradicted
@@ -91,6 +93,12 @@ def _method_and_error(
         yield from sentences.error_figure(chosen, others, k)
 
 
+def _about_the_fit(problem: L0Problem) -> Iterator[str]:
+    if problem.fit:
+        yield f"The noise was fitted to {problem.fit.size:,} samples. The error is that of the fit."
+        yield from cautions(problem.fit)
+
+
 def _one_family(path: Path) -> L0Problem:
     problem = load(path)
     if problem.kind != "l0":
@@ -105,16 +113,17 @@ def _one_family(path: Path) -> L0Problem:
 
 def _shift(given: str | None, problem: L0Problem, d: int) -> tuple[float, str]:
     """Return mu and where it came from. The default c is for tables, and says nothing of real sensors."""
-    if given is None and "c" not in problem.given:
+    if given is None and problem.mu is None and "c" not in problem.given:
         cause = f"Found d = {d} readings in a row, but not how far they are shifted."
-        raise InputError(cause, f"Give --mu, or write c in {problem.file}, for mu = c/sqrt(d).")
+        raise InputError(cause, f"Give --mu, or write mu in {problem.file}, or c for mu = c/sqrt(d).")
+    written, source = (problem.c / sqrt(d), "c/sqrt(d)") if problem.mu is None else (problem.mu, "the file")
     try:
-        mu = float(problem.c / sqrt(d) if given is None else read_number(given))
+        mu = float(written if given is None else read_number(given))
     except InputError as error:
         raise InputError(f"--mu: {error.cause}", error.remedy) from None
     if not 1e-300 < mu < 1e300:
         raise InputError(f"mu is {mu:g}.", "Give a positive number between 1e-300 and 1e300.")
-    return mu, "c/sqrt(d)" if given is None else "--mu"
+    return mu, source if given is None else "--mu"
 
 
 def _noise(problem: L0Problem) -> tuple[Noise, list[str]]:

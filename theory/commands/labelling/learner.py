@@ -23,6 +23,7 @@ from theory.inputs.tables.observations import NO_ID, Block, Readings
 
 def run(request: Request) -> None:
     """Write the labels and print the summary. On bad input nothing is written."""
+    request.check()
     if (label := request.label_column) is None:
         cause = "A table to train on needs a column of true labels."
         raise InputError(cause, "Name it with --label-column.", str(request.model))

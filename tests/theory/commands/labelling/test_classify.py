@@ -61,6 +61,18 @@ def test_mu_comes_from_a_written_c_and_never_from_the_default(classify):
     assert "--mu" in result.stderr
 
 
+def test_the_mu_of_a_file_holds_at_any_d(classify):
+    assert column(classify("--k 0", family=NORMAL + "mu: 1/2\nd: 100"), "statistic") == [5, -6.75]
+
+
+def test_noise_from_samples_is_said_to_be_fitted_and_they_are_kept(classify):
+    np.savetxt("residuals.csv", np.random.default_rng(0).normal(size=500))
+    family = "data: residuals.csv\nmu: 1\nd: 5"
+    result = classify("--k 0", family=family)
+    assert column(result, "label") == [1, -1] and "fitted to 500 samples" in result.stderr
+    assert "is an input" in classify("--k 0 --out residuals.csv", family=family).stderr
+
+
 def test_a_far_location_costs_no_digits(classify):
     result = classify("--k 0 --mu 1", "1000000000.5,999999999.75\n", "psi: -(z - 10^9)^2/2")
     assert column(result, "statistic") == [0.5]
