@@ -2,6 +2,7 @@
 
 import errno
 import json
+import math
 import os
 import re
 import signal
@@ -40,6 +41,15 @@ def test_a_default_run_writes_beside_its_input(run):
     result = run("family.yaml")
     assert result.exit_code == 0 and "proved" in result.stdout and result.stderr == ""
     assert set(map(str, contents("family-report"))) == {"report.html", "report.json", "notes.txt", MANIFEST}
+
+
+def test_a_report_never_replaces_the_samples(run):
+    samples = "".join(f"{math.tan(1.5 * math.sin(i))}\n" for i in range(200))
+    Path("report.csv").write_text(samples)
+    Path("fit.yaml").write_text("data: report.csv")
+    result = run("fit.yaml", "--only", "sample_size", "--format", "csv", "--out", ".")
+    assert result.exit_code == 2 and "would be lost" in result.stderr
+    assert Path("report.csv").read_text() == samples
 
 
 def test_json_and_only_write_nothing_unless_asked(run):
@@ -106,7 +116,8 @@ def test_a_refuted_assumption_exits_with_1(run):
 
 def test_explain_prints_the_lesson(run):
     result = run("well.yaml", "--explain", "theorem-4")
-    assert "Pinsker" in result.stdout and "\\frac" not in result.stdout and not Path("well-report").exists()
+    assert "Meet in the middle" in result.stdout and "\\frac" not in result.stdout
+    assert not Path("well-report").exists()
 
 
 def test_a_narrow_encoding_does_not_fail_the_run(run):
