@@ -32,7 +32,7 @@ from numerics.l0.finite_d.inversion import chance_of_error
 from numerics.l0.finite_d.ratio import Labels, labels_at
 from numerics.l0.finite_d.tabulation import tolerance_at
 from numerics.l0.finite_d.terms import Sums, whole
-from numerics.l0.laws import USELESS, average, banded, bayes_error, vouched
+from numerics.l0.laws import USELESS, average, bayes_error, vouched
 from numerics.l0.levels import erasure_bands
 from numerics.l0.survivors import Erasure, Survivors
 from numerics.noise import Noise
@@ -54,14 +54,21 @@ def optimal_error_lower(noise: Noise, c: float, d: int, k: int) -> tuple[Estimat
     with suppress(OutOfReach):
         bounds = {"bayes": bayes_error(noise, c, d), **bounds}
     if bounds["midpoint"].lower < 0.5 - 1e-12:
-        if rate := _best_rate(labels, d, k, lambda rate: _erasure_guess(labels, d, k, rate)):
-            bounds["erasure"] = banded(erasure_bound(labels, d, k, rate))
+        if rate := erasure_rate(noise, c, d, k):
+            bounds["erasure"] = erasure_bound(labels, d, k, rate)
         counted = 2 * k <= _MOST_COUNTED
         if counted and (rate := _best_rate(labels, d, k, lambda rate: _count_guess(labels, d, k, rate))):
-            bounds["exact-count"] = banded(exact_count_bound(labels, d, k, rate))
+            bounds["exact-count"] = exact_count_bound(labels, d, k, rate)
     usable = [name for name in bounds if bounds[name].error <= USELESS]
     name = max(usable, key=lambda name: bounds[name].lower, default="midpoint")
     return vouched(bounds[name]), name
+
+
+@lru_cache(maxsize=256)
+def erasure_rate(noise: Noise, c: float, d: int, k: int) -> float | None:
+    """Return about the best rate for the erasure bound, or None if no rate beats the midpoint bound."""
+    labels = labels_at(noise, c, d)
+    return _best_rate(labels, d, k, lambda rate: _erasure_guess(labels, d, k, rate))
 
 
 def midpoint_bound(labels: Labels, d: int, k: int) -> Estimate:

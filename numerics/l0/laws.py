@@ -56,7 +56,7 @@ def robust_error(noise: Noise, c: float, d: int, k: int, classifier: Classifier)
         twice = replace(sums[0], softened=True).estimate(tolerance)
         softened = Estimate.probability(twice.value / 2, twice.error / 2)
         error = min(error, softened, key=lambda each: each.error)
-    return vouched(banded(error) if classifier == "clipped" and k else error)
+    return vouched(error)
 
 
 def worst_sums(labels: Labels, d: int, k: int, classifier: Classifier) -> list[Trimmed]:
@@ -75,15 +75,6 @@ def worst_sums(labels: Labels, d: int, k: int, classifier: Classifier) -> list[T
 def average(estimates: Iterable[Estimate]) -> Estimate:
     parts = [(estimate.value, estimate.lower, estimate.upper) for estimate in estimates]
     return Estimate(*(sum(column) / len(parts) for column in zip(*parts, strict=True)))
-
-
-def banded(estimate: Estimate) -> Estimate:
-    """Widen a result that cuts the table at levels.
-
-    Where a level meets a flat extreme of the ratio, the cut has been seen to cost 2e-10 of the result.
-    """
-    slack = 5e-10 * estimate.value
-    return Estimate(estimate.value, max(estimate.lower - slack, 0.0), min(estimate.upper + slack, 1.0))
 
 
 def vouched(estimate: Estimate) -> Estimate:

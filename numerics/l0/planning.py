@@ -65,33 +65,36 @@ class _Ladder:
         return int(number) // 10**zeros + 9 * 10 ** (self.digits - 1) * zeros
 
 
+BUDGETS = _Ladder(6)
+"""The budgets that a search tells apart."""
+
+
 def largest_budget(noise: Noise, c: float, d: int, target: float, classifier: Classifier) -> Budget | None:
     """Return the largest k < d/2 whose error is at most `target`, or None if even k = 0 misses it."""
-    ladder = _Ladder(6)
 
     def error(index: int) -> Estimate:
-        return laws.robust_error(noise, c, d, ladder[index], classifier)
+        return laws.robust_error(noise, c, d, BUDGETS[index], classifier)
 
     def excess(log_k: float) -> float:
-        k = min(round(math.expm1(log_k)), ladder[last])
+        k = min(round(math.expm1(log_k)), BUDGETS[last])
         return _probit(expansion.robust_error(noise, c, d, k, classifier)) - _probit(target)
 
     def computed_excess(log_k: float) -> float:
-        return error(ladder.index(math.exp(log_k))).upper - target
+        return error(BUDGETS.index(math.exp(log_k))).upper - target
 
     if error(0).upper > target:
         return None
-    last = ladder.index((d - 1) // 2)
-    top = ladder[last]
+    last = BUDGETS.index((d - 1) // 2)
+    top = BUDGETS[last]
     if classifier == "clipped" and target < 0.5:
         top = min(top, math.ceil(d * labels_at(noise, c, d).total_variation / 2))
     guess = math.expm1(_crossing(excess, 0.0, math.log1p(top), lambda x: max(math.exp(-x), 3e-7)))
-    if 1e3 < guess < top / 2 and error(ladder.index(guess)).error * min(guess, 1e6) > 10:
+    if 1e3 < guess < top / 2 and error(BUDGETS.index(guess)).error * min(guess, 1e6) > 10:
         # So wide an interval moves the answer by many rungs, and a secant is quicker there than the walk.
         start, end = math.log(guess) - 0.3, math.log(guess) + 0.1
         guess = math.exp(_crossing(computed_excess, start, end, lambda x: max(math.exp(-x), 1e-6)))
-    index = _last(lambda index: error(index).upper <= target, min(ladder.index(guess), last), 0, last)
-    return Budget(ladder[index], error(index), ladder[index + 1])
+    index = _last(lambda index: error(index).upper <= target, min(BUDGETS.index(guess), last), 0, last)
+    return Budget(BUDGETS[index], error(index), BUDGETS[index + 1])
 
 
 def settling_dimension(

@@ -6,8 +6,10 @@ Guarantee: no digit is shown that is not right, and a bound is rounded towards t
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from decimal import Decimal
 from typing import Literal, Protocol, TypeAlias
 
+import mpmath
 from flint import arb, ctx
 from mpmath import mpf
 from sympy import Expr, Integer, Rational
@@ -22,6 +24,7 @@ from theory.typeset import count, sympy_text
 
 Result: TypeAlias = Enclosure | Estimate | Tally | Missing | int
 """An `Estimate` counts as computed and a `Tally` as simulated, unless a row is told otherwise."""
+ESTIMATED = "The bounds are proved. The value is a floating-point estimate within them."
 
 
 class Counted(Protocol):
@@ -67,6 +70,51 @@ def row(
         upper=upper,
         formula=None if formula is None else sympy_text(formula),
         reason=reason,
+    )
+
+
+def bracketed_row(
+    id: str, proved: Enclosure, estimate: Result, at: Mapping[str, object], route: str | None
+) -> Quantity:
+    """Return the row of an enclosure. Its value is the estimate's, if that is inside and has more digits."""
+    found = row(id, proved, at, route=route)
+    if not _is_sharper(estimate, proved):
+        return found
+    value = row(id, estimate).value
+    assert value is not None
+    lower, upper = bracket(proved)
+    ends = {"lower": min(lower, value, key=Decimal), "upper": max(upper, value, key=Decimal)}
+    return found.model_copy(update={"value": value, **ends, "reason": ESTIMATED})
+
+
+def bracketed_cell(proved: Enclosure | Missing, estimate: Result, digits: int = 6) -> str:
+    """Return the digits of an enclosure, or those of a sharper estimate with the proved bracket."""
+    if isinstance(proved, Missing):
+        return cell(estimate, digits) + ("" if isinstance(estimate, Missing) else " (computed)")
+    if proved.upper - proved.lower <= proved.lower / 10**digits:
+        return cell(proved, digits)
+    ends = "[{}, {}]".format(*bracket(proved))
+    if _is_sharper(estimate, proved):
+        return f"{cell(estimate, digits)} {ends}"
+    return ends if proved.lower else f"< {bracket(proved)[1]}"
+
+
+def bracket(proved: Enclosure) -> tuple[str, str]:
+    """Write the two ends, rounded outwards at the second digit of the width."""
+    width = proved.upper - proved.lower
+    digits = (
+        min(max(int(mpmath.log10(proved.upper / width)), 0) + 3, proved.digits) if width else proved.digits
+    )
+    lower, upper = (Enclosure(end, end).decimals(digits) for end in (proved.lower, proved.upper))
+    return lower[1], upper[2]
+
+
+def _is_sharper(estimate: Result, proved: Enclosure) -> bool:
+    if not isinstance(estimate, Estimate):
+        return False
+    is_inside = proved.lower <= estimate.upper and estimate.lower <= proved.upper
+    return bool(
+        is_inside and estimate.lower > 0 and estimate.upper - estimate.lower < proved.upper - proved.lower
     )
 
 

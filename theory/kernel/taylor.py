@@ -76,7 +76,7 @@ def taylor_span(f: Callable[[Any], Any]) -> Interval:
     try:
         size = f(Box(acb(arb(0, RADIUS), arb(0, RADIUS)))).abs_upper()
         for order in ORDERS if size < 2**20 else ():
-            expansion = _expansion(f, order)
+            expansion = taylor_polynomial(f, order)
             remainder = size * RADIUS ** (1 - order) / (RADIUS - 1)
             if 16 * remainder < majorant(expansion, ONE) or order == ORDERS[-1]:
                 return Arithmetic.polynomial(UNIT_BALL, expansion) + arb(0, remainder)
@@ -85,7 +85,8 @@ def taylor_span(f: Callable[[Any], Any]) -> Interval:
     return EVERYTHING
 
 
-def _expansion(f: Callable[[Any], Any], order: int) -> arb_poly:
+def taylor_polynomial(f: Callable[[Any], Any], order: int) -> arb_poly:
+    """Return the terms of the series of f at 0, below this order."""
     cap, ctx.cap = ctx.cap, order
     try:
         return arb_poly(f(TaylorSeries(arb_series([0, 1]))).series.coeffs())

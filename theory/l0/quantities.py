@@ -9,12 +9,13 @@ from sympy import Expr, erfc, sqrt
 from numerics.l0 import window
 from numerics.l0.classifiers import Classifier
 from reports.record import Quantity
-from theory.claims.numbers import cell, row
+from theory.claims.numbers import bracket, bracketed_row, cell, row
 from theory.densities.derivatives import derivative
 from theory.distributions import z
 from theory.kernel.absence import Missing
 from theory.kernel.enclosure import Enclosure
 from theory.l0 import taylor_terms
+from theory.l0.enclosures.tolerable_budget import Tolerable
 from theory.l0.noise_model import CONSTANTS
 from theory.l0.setting import CLASSIFIERS, DIVERGENCES
 from theory.l0.study import Study, needs_values
@@ -61,9 +62,19 @@ def _divergence(id: str, study: Study) -> Iterator[Quantity]:
         yield from _integral(id, study, d)
 
 
+def _why_alone(proved: object) -> str | None:
+    return f"Not enclosed. {proved.reason}" if isinstance(proved, Missing) else None
+
+
 def _errors(id: str, classifier: Classifier, study: Study, d: int, k: int | None) -> Iterator[Quantity]:
     at = {"d": d} if k is None else {"d": d, "k": k}
-    yield row(id, study.given.error(classifier, d, k or 0), at, route="law")
+    proved, estimate = (
+        study.given.enclosed_error(classifier, d, k or 0),
+        study.given.error(classifier, d, k or 0),
+    )
+    if isinstance(proved, Enclosure):
+        yield bracketed_row(id, proved, estimate, at, "arb")
+    yield row(id, estimate, at, route="law", reason=_why_alone(proved))
     for route, tally in study.given.simulated(classifier, d, k or 0).items():
         yield row(id, tally, at, route=route)
 
@@ -80,8 +91,20 @@ def _robust_error(classifier: Classifier, study: Study) -> Iterator[Quantity]:
 
 def _optimal_error_lower(study: Study) -> Iterator[Quantity]:
     for d, k in study.given.cells:
-        bound, name = study.given.lower_bound(d, k)
-        yield row("optimal_error_lower", bound, {"d": d, "k": k}, route=name)
+        (optimum, name), (estimate, other_name) = (
+            study.given.enclosed_optimum(d, k),
+            study.given.lower_bound(d, k),
+        )
+        if isinstance(optimum, Enclosure):
+            found = bracketed_row("optimal_error_lower", optimum, estimate, {"d": d, "k": k}, name)
+            if k and found.reason is None:
+                # The middle of these bounds would be no lower bound.
+                lower, upper = bracket(optimum)
+                found = found.model_copy(update={"value": lower, "lower": lower, "upper": upper})
+            yield found
+        yield row(
+            "optimal_error_lower", estimate, {"d": d, "k": k}, route=other_name, reason=_why_alone(optimum)
+        )
 
 
 def _window_error(study: Study) -> Iterator[Quantity]:
@@ -95,9 +118,22 @@ def _largest_budget(study: Study) -> Iterator[Quantity]:
         if isinstance(found, Missing):
             yield row("largest_budget", found, at)
             continue
-        reason = f"The error at this k is {cell(found.error)}; the target is {study.target_error:.6g}."
+        proved, target = study.enclosed_budget(classifier, d), f"the target is {study.target_error:.6g}."
+        if isinstance(proved, Tolerable):
+            reason = f"The error at the lower bound is at most {bracket(proved.error)[1]}; {target}"
+            value = row(
+                "largest_budget",
+                min(max(found.k, proved.lower), proved.upper),
+                at,
+                basis="enclosed",
+                route="arb",
+                reason=reason,
+            )
+            yield value.model_copy(update={"lower": str(proved.lower), "upper": str(proved.upper)})
+        reason = f"The error at this k is {cell(found.error)}; {target}"
         if found.beyond > found.k + 1:
             reason += " It is rounded down, and the largest lies between the bounds."
+        reason = " ".join(filter(None, [reason, _why_alone(proved)]))
         safe = row("largest_budget", found.k, at, basis="computed", reason=reason)
         yield safe.model_copy(update={"upper": str(max(found.beyond - 1, found.k))})
 

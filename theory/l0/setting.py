@@ -22,7 +22,8 @@ from theory.densities.integrals.single import Integrals
 from theory.kernel.absence import Missing, NotReached
 from theory.kernel.balls import ball
 from theory.kernel.binomial import binomial_cdf
-from theory.kernel.enclosure import derived
+from theory.kernel.enclosure import Enclosure, derived
+from theory.l0.enclosures.robust_errors import RobustErrors
 from theory.l0.ladder import SMALL_EXPONENTS, power_budget
 from theory.l0.noise_model import LADDER_DIGITS, NoiseModel, Number
 
@@ -52,6 +53,7 @@ class Setting:
         # One cache for each setting, so that it goes when the run does.
         self.numeric: Callable[..., Any] = cache(self._numeric)
         self.direct = cache(self._direct)
+        self.enclosures = cache(self._enclosures)
 
     def mu(self, d: int) -> Expr:
         return self.c / sqrt(Integer(d))
@@ -113,6 +115,18 @@ class Setting:
         found = self.numeric(bounds.optimal_error_lower, d, k)
         return (found, None) if isinstance(found, Missing) else found
 
+    def enclosed_error(self, classifier: Classifier, d: int, k: int) -> Enclosure | Missing:
+        """Return proved bounds on what `error` estimates."""
+        errors = self.enclosures(d)
+        return errors if isinstance(errors, Missing) else errors.error(classifier, k)
+
+    def enclosed_optimum(self, d: int, k: int) -> tuple[Enclosure | Missing, str | None]:
+        """Return proved bounds on the optimal robust error, and the name of the lower one."""
+        if isinstance(errors := self.enclosures(d), Missing):
+            return errors, None
+        rate = self.numeric(bounds.erasure_rate, d, k) if k else None
+        return errors.optimal_error(k, None if isinstance(rate, Missing) else rate)
+
     def ratios(self, d: int, experiment: str) -> Floats:
         """Return the log-likelihood ratios of one sample with the label +1. It needs the model's floats."""
         model, shift = self.model, 2 * float(self.mu(d))
@@ -134,6 +148,10 @@ class Setting:
             if isinstance(tally, Tally):
                 tallies["bulk"] = tally
         return tallies
+
+    def _enclosures(self, d: int) -> RobustErrors | Missing:
+        integrals = self.model.ladder_integrals
+        return RobustErrors(integrals, self.mu(d), d) if integrals else self.model.obstacle
 
     def _numeric(self, function: Callable[..., T], *arguments: object, **options: object) -> T | Missing:
         """Return function(noise, c, ...) of `numerics`, or why not."""

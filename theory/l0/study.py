@@ -16,6 +16,7 @@ from theory.inputs.problems.budgets import Budget
 from theory.inputs.problems.kinds import L0Problem
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
 from theory.kernel.enclosure import Enclosure
+from theory.l0.enclosures.tolerable_budget import Tolerable, vouched
 from theory.l0.noise_model import NoiseModel
 from theory.l0.setting import Setting
 
@@ -84,6 +85,15 @@ class Study(NoiseModel):
         if isinstance(error := self.given.error(classifier, d, 0), Estimate) and error.lower > target:
             return DoesNotExist("The error is above the target even with no adversary.")
         return NotReached("Even with no adversary the error is too near the target to tell the two apart.")
+
+    def enclosed_budget(self, classifier: Classifier, d: int) -> Tolerable | Missing:
+        """Return proved bounds on what `largest_budget` finds."""
+        found, errors = self.largest_budget(classifier, d), self.given.enclosures(d)
+        if isinstance(found, Missing) or isinstance(errors, Missing):
+            return found if isinstance(found, Missing) else errors
+        target = self.target_error
+        assert isinstance(target, float)
+        return vouched(errors, classifier, d, target, found)
 
     def settling(self, budget: Budget) -> planning.Settling | Missing:
         """Return the d from which the truncated classifier stays near the limit."""

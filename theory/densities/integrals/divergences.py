@@ -14,16 +14,19 @@ The right sides are Taylor's theorem with Lagrange's remainder. At u = 0 and del
 0.00517, and its bounds are 0.005 and 0.00553.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from flint import arb
+from sympy import Expr
 
-from theory.densities.integrals.charts import Chart, Curve
+from theory.densities.analysis.smooth_cells import Cell
+from theory.densities.integrals.charts import Chart, Curve, atlas
 from theory.densities.integrals.panels import Function
 from theory.densities.integrals.sign_changes import SignProblem
+from theory.kernel.balls import ball
 from theory.kernel.intervals import ONE, Unbounded
 from theory.kernel.tail_bounds import Divergent
 
@@ -80,7 +83,10 @@ class NoOverlap:
 
     chart: Chart
     sign: int
-    density: Function
+    exponent: Function | None
+
+    def density(self, t: Any) -> Any:
+        return self.exponent(t).exp() if self.exponent else constant(0)(t)
 
     def kl(self) -> Function:
         if self.sign < 0:
@@ -99,12 +105,26 @@ def constant(value: int) -> Function:
 
 
 def no_overlap(chart: Chart, u: Function | None, v: Function | None) -> NoOverlap:
-    if present := u or v:
-        return NoOverlap(chart, -1 if u else 1, lambda t: present(t).exp())
-    return NoOverlap(chart, 0, constant(0))
+    return NoOverlap(chart, -1 if u else 1 if v else 0, u or v)
 
 
-def shift(chart: Chart, first: Curve, second: Curve, step: arb | None) -> Overlap:
+def against_shift(pieces: Sequence[Cell], h: Expr, cuts: Iterable[Expr]) -> list[Overlap | NoOverlap]:
+    """Set psi(z + h) against psi(z), chart by chart."""
+    origins = {piece._replace(lower=piece.lower - h, upper=piece.upper - h): piece for piece in pieces}
+    parts: list[Overlap | NoOverlap] = []
+    for chart in atlas(pieces, list(origins), cuts=cuts):
+        here, there = chart.pieces
+        first = chart.curve(here.psi) if here else None
+        second = chart.curve(there.psi, h) if there else None
+        if there and first and second:
+            step = chart.direction * ball(h) if origins[there] == here else None
+            parts.append(_shift(chart, first, second, step))
+        else:
+            parts.append(no_overlap(chart, *(curve.value if curve else None for curve in (first, second))))
+    return parts
+
+
+def _shift(chart: Chart, first: Curve, second: Curve, step: arb | None) -> Overlap:
     """Compare two curves. If the second is the first moved by `step`, with no kink between, say so."""
     forms = (lambda t: first.derivative.value(t + _THETA * step) * step,)
     slope_forms = (lambda t: first.derivative.derivative.value(t + _THETA * step) * step,)

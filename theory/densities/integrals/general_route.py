@@ -215,24 +215,9 @@ class GeneralRoute:
         return [(chart, chart.curve(piece.psi)) for chart in self._charts if (piece := chart.pieces[0])]
 
     def _shifted(self, h: Expr) -> list[divergences.Overlap | divergences.NoOverlap]:
-        """Set psi(z + h) against psi(z), chart by chart."""
-        origins = {
-            piece._replace(lower=piece.lower - h, upper=piece.upper - h): piece for piece in self._pieces
-        }
-        parts: list[divergences.Overlap | divergences.NoOverlap] = []
         # Far apart, each density gets an anchor of its own.
         cuts = [S.Zero, -h] if abs(ball(h)) > 256 * self._mass.length else []
-        for chart in atlas(self._pieces, list(origins), cuts=cuts):
-            here, there = chart.pieces
-            first = chart.curve(here.psi) if here else None
-            second = chart.curve(there.psi, h) if there else None
-            if there and first and second:
-                step = chart.direction * ball(h) if origins[there] == here else None
-                parts.append(divergences.shift(chart, first, second, step))
-            else:
-                u, v = (curve.value if curve else None for curve in (first, second))
-                parts.append(divergences.no_overlap(chart, u, v))
-        return parts
+        return divergences.against_shift(self._pieces, h, cuts)
 
     def _whole(self, integrands: list[tuple[Chart, Function]], effort: Effort) -> Value:
         return self._normalised(integral(_parts(integrands), effort))

@@ -62,6 +62,7 @@ def comparisons(study: Study, ids: frozenset[str]) -> Iterator[Step]:
     )
     if ids & ERRORS and study.has_floats:
         yield from _floating_point(study.given)
+        yield _laws_in_enclosures(study, ids)
         if "optimal_error_lower" in ids:
             yield _lower_bounds(study.given)
         if study.problem.trials:
@@ -186,14 +187,49 @@ def _floating_point(setting: Setting) -> Iterator[Step]:
         )
 
 
+def _cases(study: Study, ids: frozenset[str]) -> list[tuple[Classifier, int, int]]:
+    """Return each error of the tables that was asked for, as its classifier, d and k."""
+    attacked = [
+        (name, d, k) for name in CLASSIFIERS if f"{name}_error" in ids for d, k in study.given.cells if k
+    ]
+    return [*attacked, *((CLASSIFIERS[0], d, 0) for d in study.problem.dimensions)]
+
+
+def _laws_in_enclosures(study: Study, ids: frozenset[str]) -> Step:
+    pairs = {
+        case: (study.given.error(*case), study.given.enclosed_error(*case)) for case in _cases(study, ids)
+    }
+    held = {
+        case: bool(estimate.lower <= proved.upper and proved.lower <= estimate.upper)
+        for case, (estimate, proved) in pairs.items()
+        if isinstance(estimate, Estimate) and isinstance(proved, Enclosure)
+    }
+    apart = [
+        f"; not the {name} error at d = {count(d)}, k = {count(k)}"
+        for (name, d, k), met in held.items()
+        if not met
+    ]
+    return Step(
+        title="The laws against the enclosures",
+        text="Each error is found twice: by floating point, with an estimate of its accuracy, and in ball "
+        "arithmetic. The two share no quadrature and no inversion, and their intervals must meet.",
+        check=Computed(
+            kind="enclosure",
+            passed=every(held.values()),
+            detail=f"{sum(held.values())} of {len(held)} pairs meet{''.join(apart[:3])}.",
+        ),
+    )
+
+
 def _lower_bounds(setting: Setting) -> Step:
     held = []
     for d, k in setting.cells:
-        if isinstance(bound := setting.lower_bound(d, k)[0], Estimate):
+        bounds = setting.lower_bound(d, k)[0], setting.enclosed_optimum(d, k)[0]
+        if lowers := [bound.lower for bound in bounds if not isinstance(bound, Missing)]:
             errors = [setting.error(classifier, d, k) for classifier in CLASSIFIERS]
             # A constant answer is a classifier too.
             uppers = [0.5, *(error.upper for error in errors if isinstance(error, Estimate))]
-            held.append(all(bound.lower <= upper for upper in uppers))
+            held.append(all(lower <= upper for lower in lowers for upper in uppers))
     return Step(
         title="Lower bounds against classifiers",
         text="No classifier can have a robust error under a lower bound on the optimum.",
@@ -233,10 +269,7 @@ def _sampler(study: Study) -> Iterator[Step]:
 
 def _simulators(study: Study, ids: frozenset[str]) -> Iterator[Step]:
     setting = study.given
-    cases: list[tuple[Classifier, int, int]] = [
-        (name, d, k) for name in CLASSIFIERS if f"{name}_error" in ids for d, k in study.given.cells if k
-    ]
-    cases += [("truncated", d, 0) for d in study.problem.dimensions]
+    cases = _cases(study, ids)
     tallies = {case: setting.simulated(*case) for case in cases}
     yield Step(
         title="The simulators against the laws",

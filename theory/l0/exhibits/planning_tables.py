@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from numerics.l0 import planning
+from numerics.l0.classifiers import Classifier
 from reports.prose import literal
 from reports.record import Block, Paragraph, Section, Table
 from theory.claims.findings import Exhibit
 from theory.claims.numbers import cell
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
+from theory.l0.enclosures.tolerable_budget import Tolerable
 from theory.l0.setting import CLASSIFIERS
 from theory.l0.study import WITHIN, Study, Unsettled
 from theory.typeset import count
@@ -16,10 +18,14 @@ from theory.typeset import count
 def answers(study: Study) -> Iterator[str]:
     """Answer them in a few lines, for the first screen."""
     for classifier in CLASSIFIERS:
-        found = {d: study.largest_budget(classifier, d) for d in study.problem.dimensions[:4]}
-        if not all(isinstance(budget, Missing) for budget in found.values()):
-            budgets = ", ".join(f"{_tolerated(budget)} at d = {count(d)}" for d, budget in found.items())
-            yield f"Largest k with error ≤ {study.target_error:.3g}, {classifier}: {budgets}."
+        dimensions = study.problem.dimensions[:4]
+        if not all(isinstance(study.largest_budget(classifier, d), Missing) for d in dimensions):
+            budgets = ", ".join(f"{_tolerated(study, classifier, d)} at d = {count(d)}" for d in dimensions)
+            is_proved = any(isinstance(study.enclosed_budget(classifier, d), Tolerable) for d in dimensions)
+            yield (
+                f"Largest k with error ≤ {study.target_error:.3g}, {classifier}"
+                f"{' (proved by an enclosure)' * is_proved}: {budgets}."
+            )
     settled = [f"{_from(study.settling(budget))} for k = {budget}" for budget in study.growing_budgets[:3]]
     if settled and not isinstance(study.given.limit, Missing):
         yield f"Truncation is within {WITHIN} of the limit: {'; '.join(settled)}."
@@ -37,31 +43,40 @@ def _blocks(study: Study) -> Iterator[Block]:
         return
     yield Table(
         caption=f"The largest budget $k$ that keeps the error at or under {target:.4g}, with the error "
-        "there. “None” means that the target is missed even with no adversary.",
+        "there. An enclosure proves that each $k$ keeps to the target, unless it is marked as computed. "
+        "“None” means that the target is missed even with no adversary.",
         header=("$d$", *(heading for name in CLASSIFIERS for heading in (f"$k$, {name}", "error"))),
         rows=tuple(
-            (count(d), *(text for name in CLASSIFIERS for text in _cells(study.largest_budget(name, d))))
+            (count(d), *(text for name in CLASSIFIERS for text in _cells(study, name, d)))
             for d in study.problem.dimensions
         ),
     )
     if study.growing_budgets and not isinstance(study.given.limit, Missing):
         yield Table(
-            caption=f"When the truncated classifier stays within {WITHIN} of the limit.",
+            caption=f"When the truncated classifier stays within {WITHIN} of the limit, in floating point.",
             header=("$k$", "within reach"),
             rows=tuple((literal(str(k)), _from(study.settling(k))) for k in study.growing_budgets),
         )
-    yield Paragraph(text="Each search runs on a cheap expansion, and its answer is checked by the full law.")
 
 
-def _cells(found: planning.Budget | Missing) -> tuple[str, str]:
-    return _tolerated(found), "" if isinstance(found, Missing) else cell(found.error, 4)
+def _cells(study: Study, classifier: Classifier, d: int) -> tuple[str, str]:
+    found, proved = study.largest_budget(classifier, d), study.enclosed_budget(classifier, d)
+    if isinstance(found, Missing):
+        return _tolerated(study, classifier, d), ""
+    if isinstance(proved, Tolerable) and proved.lower != found.k:
+        error = study.given.error(classifier, d, proved.lower)
+        return f"{_tolerated(study, classifier, d)} ({count(found.k)} computed)", cell(error, 4)
+    return _tolerated(study, classifier, d), cell(found.error, 4)
 
 
-def _tolerated(found: planning.Budget | Missing) -> str:
+def _tolerated(study: Study, classifier: Classifier, d: int) -> str:
+    found, proved = study.largest_budget(classifier, d), study.enclosed_budget(classifier, d)
     if isinstance(found, Missing):
         return "none" if isinstance(found, DoesNotExist) else "unknown"
+    if isinstance(proved, Tolerable):
+        return "≥ " * (proved.upper > proved.lower) + count(proved.lower)
     # Among very large budgets the law tells only the leading digits apart.
-    return count(found.k) if found.beyond <= found.k + 1 else f"≥ {count(found.k)}"
+    return f"{'≥ ' * (found.beyond > found.k + 1)}{count(found.k)} (computed)"
 
 
 def _from(found: planning.Settling | Missing) -> str:

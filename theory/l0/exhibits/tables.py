@@ -1,14 +1,15 @@
 """The results of an l0 run, laid out for reading: formulas, constants, divergences and errors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sympy import Expr, besseli, besselk
 
+from numerics.estimates import Estimate
 from numerics.l0 import window
 from reports.prose import literal
 from reports.record import Block, Equation, Paragraph, Section, Table
 from theory.claims.findings import Exhibit
-from theory.claims.numbers import Result, cell, decimal
+from theory.claims.numbers import Result, bracketed_cell, cell, decimal
 from theory.densities.derivatives import derivative
 from theory.distributions import z
 from theory.kernel.absence import Missing
@@ -92,11 +93,10 @@ def errors(study: Study) -> Exhibit:
         return Exhibit()
     setting = study.given
     results = {
-        (d, k): (
-            *(setting.error(name, d, k) for name in CLASSIFIERS),
-            setting.lower_bound(d, k)[0],
-            setting.coupling_error(d, k, tabled=True),
-        )
+        (d, k): [
+            *((setting.enclosed_error(name, d, k), setting.error(name, d, k)) for name in CLASSIFIERS),
+            (setting.enclosed_optimum(d, k)[0], setting.lower_bound(d, k)[0]),
+        ]
         for d, k in study.given.cells
     }
     blocks: list[Block] = [
@@ -107,15 +107,23 @@ def errors(study: Study) -> Exhibit:
             "bound**, so the optimum lies between it and the better of the two, and is never above 1/2."
         ),
         Table(
-            caption="Robust errors by the finite-$d$ laws, and the error that the paper's coupling attack "
-            "forces.",
+            caption="Robust errors, and the error that the paper's coupling attack forces. A number that "
+            "stands alone is proved to the digits shown. Where a bracket follows, the bracket is proved and "
+            "the number is an estimate.",
             header=("$d$", "$k$", "truncated", "clipped", "lower bound", "coupling"),
             rows=tuple(
-                (count(d), count(k), *(_probability(value) for value in row))
+                (
+                    count(d),
+                    count(k),
+                    *(bracketed_cell(*routes) for routes in row[:2]),
+                    _lower_bound(*row[2]),
+                    _probability(setting.coupling_error(d, k, tabled=True)),
+                )
                 for (d, k), row in results.items()
             ),
         ),
-        *_why_missing([value for row in results.values() for value in row]),
+        *_why_missing("A dash is out of reach.", (both[1] for row in results.values() for both in row)),
+        *_why_missing("Not every error is enclosed.", (both[0] for row in results.values() for both in row)),
         *_simulations(study),
         *_window(study),
     ]
@@ -169,10 +177,17 @@ def _probability(value: Result) -> str:
     return "< 1e-30" if isinstance(value, Enclosure) and 0 < value.upper < 1e-30 else cell(value)
 
 
-def _why_missing(values: list[Result]) -> Iterator[Block]:
+def _lower_bound(optimum: Enclosure | Missing, estimate: Result) -> str:
+    if isinstance(optimum, Missing) or optimum.upper - optimum.lower <= optimum.lower / 10**6:
+        return bracketed_cell(optimum, estimate)
+    proved = f"≥ {Enclosure(optimum.lower, optimum.lower).decimals(4)[1] if optimum.lower else 0}"
+    return f"{cell(estimate)} [{proved}]" if isinstance(estimate, Estimate) and estimate.lower else proved
+
+
+def _why_missing(lead: str, values: Iterable[Result]) -> Iterator[Block]:
     reasons = dict.fromkeys(value.reason for value in values if isinstance(value, Missing))
     if reasons:
-        yield Paragraph(text=f"A dash is out of reach. {literal(' '.join(list(reasons)[:4]))}")
+        yield Paragraph(text=f"{lead} {literal(' '.join(list(reasons)[:4]))}")
 
 
 def _simulations(study: Study) -> Iterator[Block]:
