@@ -89,8 +89,10 @@ class Study(NoiseModel):
     def enclosed_budget(self, classifier: Classifier, d: int) -> Tolerable | Missing:
         """Return proved bounds on what `largest_budget` finds."""
         found, errors = self.largest_budget(classifier, d), self.given.enclosures(d)
-        if isinstance(found, Missing) or isinstance(errors, Missing):
-            return found if isinstance(found, Missing) else errors
+        if isinstance(found, Missing):
+            return found
+        if isinstance(errors, Missing):
+            return errors
         target = self.target_error
         assert isinstance(target, float)
         return vouched(errors, classifier, d, target, found)

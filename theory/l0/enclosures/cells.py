@@ -124,7 +124,7 @@ class Stretch(Cell):
         self.formulas, self._panel, self._within = formulas, panel, within
 
     @cached_property
-    def span(self) -> Interval:  # type: ignore[override]
+    def span(self) -> Interval:
         return self._within & self.formulas.span(self._panel)
 
     @cached_property

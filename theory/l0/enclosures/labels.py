@@ -75,9 +75,10 @@ class Labels:
                 )
                 for shift in ([2 * mu] if _is_even(density) else [2 * mu, -2 * mu])
             ]
+        plus, minus = laws[0], laws[-1]
         # Ties go to the label -1.
         self.each = (
-            [Label(laws[0], laws[0], 0.5)] if len(laws) == 1 else [Label(*laws, 1.0), Label(*laws[::-1], 0.0)]
+            [Label(plus, plus, 0.5)] if plus is minus else [Label(plus, minus, 1.0), Label(minus, plus, 0.0)]
         )
 
     @contextmanager

@@ -221,7 +221,7 @@ class RatioLaw:
 
 
 def atom(weight: Weight, place: arb, mass: arb) -> Sum:
-    """Return mass times the weight at any point of a ball. Evaluating it on the ball would lose all digits."""
+    """Return mass times the weight at any point of a ball. On the ball itself it would lose all digits."""
     value = weight.sum([ONE], [place.mid()]) * mass
     return Sum(value, weight.slope(Region.of(place)) * place.rad() * mass.abs_upper())
 
