@@ -136,7 +136,7 @@ def _summed(distribution: MassFunction, singles: int) -> Masses:
     sums, sizes = weight.sums(edges), np.diff(edges)
     # Masses that differ by round-off alone keep their order, with single cells first.
     with np.errstate(divide="ignore"):
-        order = np.lexsort((sizes > 1, -np.round(np.log(sums.blocks) - np.log(sizes), 12)))
+        order = np.lexsort((sizes > 1, -np.round(np.log(sums.blocks) - np.log(sizes), 10)))
     lower, upper = distribution.support
     return Masses(
         distribution,

@@ -7,7 +7,7 @@ about L h^s. The cells' `Distance` grants it both in full, so it covers every sm
 and some changes of the bins that no smooth density makes.
 
 `Bins.shown` bounds from below the L2 length of what is left to show in the bins. For each number of bins, B
-is the interval that makes this bound largest.
+is the interval that makes this bound largest. The best of those are then moved to round numbers.
 
 Binning a Hölder density is the method of Dubois, Berrett and Butucea (Goodness-of-fit testing for Hölder
 continuous densities under local differential privacy, 2022; not consulted). Take the uniform density on [0,
@@ -15,6 +15,7 @@ continuous densities under local differential privacy, 2022; not consulted). Tak
 such as 0.01 in each.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -22,7 +23,9 @@ from typing import TypeVar
 import numpy as np
 
 from numerics.arrays import Floats
-from numerics.private.fit.cells import MOST_HIDDEN, Cells, Distance
+from numerics.private.fit.cells import MOST_CELLS, MOST_HIDDEN, Cells, Distance
+from numerics.private.fit.reproducible import significant
+from numerics.private.fit.round_edges import round_edges
 from numerics.private.fit.shapes import Shape
 
 Width = TypeVar("Width", float, Floats)
@@ -30,13 +33,17 @@ Width = TypeVar("Width", float, Floats)
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """`open_ended` keeps a tail cell even when B is the whole support."""
+    """`open_ended` keeps a tail cell even when B is the whole support.
+
+    A ladder turns `round_edges` off, since their uneven cost would blur its slope.
+    """
 
     shape: Shape
     smoothness: float
     lipschitz: float
     norm: int
     open_ended: bool = False
+    round_edges: bool = True
 
     everything = None
 
@@ -70,35 +77,54 @@ class Bins:
         best = int(np.flatnonzero(shown >= 0.999 * shown.max())[-1])
         if shown[best] == 0:
             return None
-        edges = np.linspace(lower[best], upper[best], size + 1)
-        inside = np.maximum(np.diff(self.shape.sampler.cdf(edges)), 0)
-        tail = self.open_ended or bool(outside[best])
-        p0 = np.append(inside, max(1 - inside.sum(), 0) if outside[best] else 0) if tail else inside
-        blind_spot = float(self.blind_spot(p0[-1:])[0]) if tail else 0.0
-        in_bin = partial(self._bin_share, (upper[best] - lower[best]) / size)
+        (start, end), centre = self.shape.noise.support, self.shape.noise.centre
+        first = self.shape.support[0] if lower[best] == start else lower[best] + centre
+        last = self.shape.support[1] if upper[best] == end else upper[best] + centre
+        return self._between(np.linspace(first, last, size + 1), delta)
+
+    def rounded(self, cells: Cells) -> Iterator[Cells]:
+        assert cells.edges is not None
+        if not self.round_edges:
+            return
+        (start, end), delta = self.shape.support, cells.distance.delta
+        for edges in round_edges(float(cells.edges[0]), float(cells.edges[-1]), cells.size, (start, end)):
+            roomy = all(gap == 0 or gap >= self._room(delta) for gap in (edges[0] - start, end - edges[-1]))
+            if roomy and 1 <= len(edges) - 1 <= MOST_CELLS and (found := self._between(edges, delta)):
+                yield found
+
+    def _between(self, edges: Floats, delta: float) -> Cells | None:
+        """Return the cells with these edges, or None if a change of size delta can hide from them."""
+        widths = np.diff(edges)
+        if widths.min() <= 0:
+            return None  # so far from 0, floats cannot keep the edges apart
+        p0 = self.shape.masses(edges, tail=self.open_ended)
+        tail = len(p0) > len(widths)
+        blind_spot = significant(self.blind_spot(p0[-1:])[0]) if tail else 0.0
+        in_bin = partial(self._bin_share, float(widths.min()), float(widths.max()))
         distance = Distance(delta, self.norm, in_bin, partial(self._tail_share, p0[-1]) if tail else None)
         if distance.of(np.zeros_like(p0)) > MOST_HIDDEN * delta:
             return None
-        return Cells(p0 / p0.sum(), blind_spot, distance, edges=edges + self.shape.noise.centre)
+        return Cells(p0, blind_spot, distance, edges=edges)
 
     def _intervals(self, delta: float) -> tuple[Floats, Floats, Floats]:
-        """Return the candidates for B, and the mass outside each.
-
-        In L2, `_height` needs room for a peak to fall to 0, so B takes in any shorter end of the support.
-        """
+        """Return the candidates for B, and the mass outside each. B takes in an end that has no `_room`."""
         lower, upper, outside = self.shape.intervals
         if self.norm == 1:
             return lower, upper, outside
-        s, (start, end), cdf = self.smoothness, self.shape.noise.support, self.shape.sampler.cdf
-        room = ((delta / self.lipschitz) ** 2 * (s + 1) / s) ** (1 / (2 * s + 1))  # for a peak worth delta
+        (start, end), cdf, room = self.shape.noise.support, self.shape.sampler.cdf, self._room(delta)
         left, right = lower - start < room, end - upper < room
         outside = np.where(left, 0, cdf(lower)) + np.where(right, 0, 1 - cdf(upper))
         return np.where(left, start, lower), np.where(right, end, upper), outside
 
-    def _bin_share(self, h: float, change: Floats) -> tuple[Floats, Floats]:
-        """Bound the integral of |g|^norm over a bin of width h, given that of g."""
+    def _room(self, delta: float) -> float:
+        """Return the length outside B that `_height` needs, in L2, for a peak worth delta to fall to 0."""
+        s = self.smoothness
+        return 0.0 if self.norm == 1 else ((delta / self.lipschitz) ** 2 * (s + 1) / s) ** (1 / (2 * s + 1))
+
+    def _bin_share(self, narrowest: float, h: float, change: Floats) -> tuple[Floats, Floats]:
+        """Bound the integral of |g|^norm over a bin of width `narrowest` to h, given that of g."""
         if self.norm == 2:
-            return change**2 / h + h * self._variance(h), 2 * change / h
+            return change**2 / narrowest + h * self._variance(h), 2 * change / narrowest
         if self.smoothness < 1:
             share = np.sqrt(change**2 + h**2 * self._variance(h))
             return share, change / share

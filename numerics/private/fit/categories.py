@@ -17,6 +17,7 @@ import numpy as np
 
 from numerics.arrays import Floats
 from numerics.private.fit.cells import MOST_HIDDEN, Cells, Distance
+from numerics.private.fit.reproducible import significant
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +53,15 @@ class Ranked:
         inside = self.probabilities[:size]
         p0 = np.append(inside, self._beyond[size]) if tail else inside
         outside = partial(self._tail_share, p0[-1] - self._rarest, blind_spot) if tail else None
-        distance = Distance(delta, self.norm, self._share, outside)
-        return Cells(p0 / p0.sum(), blind_spot, distance, self.labels[:size])
+        distance = Distance(delta, self.norm, partial(_share, self.norm), outside)
+        return Cells(p0 / math.fsum(p0), significant(blind_spot), distance, self.labels[:size])
 
-    def _share(self, change: Floats) -> tuple[Floats, Floats]:
-        if self.norm == 2:
-            return change**2, 2 * change
-        return np.abs(change), np.where(change < 0, -1.0, 1.0)
+    def rounded(self, cells: Cells) -> tuple[()]:
+        return ()
 
     def _tail_share(self, pile: float, blind_spot: float, change: Floats) -> tuple[Floats, Floats]:
         """The rarest category gains `pile` from the rest of the tail, and the change on top of that."""
-        share, slope = self._share(np.maximum(pile + change, -self._rarest))
+        share, slope = _share(self.norm, np.maximum(pile + change, -self._rarest))
         return share + (blind_spot**self.norm - pile**self.norm), slope
 
     def _piled(self, size: int, rarest: float) -> float:
@@ -82,6 +81,44 @@ class Ranked:
     def _beyond(self) -> Floats:
         """At index i, the mass outside the i largest categories."""
         return np.append(np.cumsum(self.probabilities[::-1])[::-1], 0) + self.rest
+
+
+@dataclass(frozen=True, eq=False)
+class GivenBins:
+    """Bins that were chosen for a density, taken as categories: a distance is that between their masses.
+
+    `masses` has one for each bin, and then that outside them all if there is a tail cell.
+    """
+
+    edges: Floats
+    masses: Floats
+    norm: int
+
+    @property
+    def everything(self) -> int:
+        return len(self.edges) - 1
+
+    @property
+    def farthest(self) -> float:
+        """The distance to the point mass on the rarest cell."""
+        rarest = np.arange(len(self.masses)) == np.argmin(self.masses)
+        return float(np.linalg.norm(rarest - self.masses, self.norm))
+
+    def cells(self, size: int, delta: float) -> Cells | None:
+        if size != self.everything:
+            return None
+        share = partial(_share, self.norm)
+        distance = Distance(delta, self.norm, share, share if len(self.masses) > size else None)
+        return Cells(self.masses, 0.0, distance, edges=self.edges)
+
+    def rounded(self, cells: Cells) -> tuple[()]:
+        return ()
+
+
+def _share(norm: int, change: Floats) -> tuple[Floats, Floats]:
+    if norm == 2:
+        return change**2, 2 * change
+    return np.abs(change), np.where(change < 0, -1.0, 1.0)
 
 
 def uniform(size: int) -> Ranked:

@@ -5,7 +5,7 @@ knows p0, and offers for each size of B the best cells of that size, with their 
 some distribution at distance delta can make.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -83,3 +83,6 @@ class Layout(Protocol):
 
     def cells(self, size: int, delta: float) -> Cells | None:
         """Return the cells, or None if a change of size delta can hide from so few."""
+
+    def rounded(self, cells: Cells) -> Iterable[Cells]:
+        """Return cells much like these, with round edges if they have edges. The roundest come first."""

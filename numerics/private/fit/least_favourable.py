@@ -29,6 +29,7 @@ from numerics.arrays import Bools, Floats, Ints
 from numerics.private.fit.cells import Cells, Distance
 from numerics.private.fit.power import Approximation, variances
 from numerics.private.fit.procedures import Procedure
+from numerics.private.fit.reproducible import ascending, coarse
 
 _SINGLE_CELLS = 40
 """Up to this many cells, each is a block of its own. More cells make about as many blocks. The search's time
@@ -139,11 +140,11 @@ class Search:
         """Return the alternative of least noncentrality among the cuts, or None if none reaches delta."""
         if not len(self._cuts):
             return None
-        return self._spread(self._cuts[[np.argmin(self._blocks.lengths(self._cuts))]])[0]
+        return self._spread(self._cuts[ascending(np.log(self._blocks.lengths(self._cuts)))[:1]])[0]
 
     def hardest_cut(self, users: float) -> Floats:
         """Return the cut with the least power: a quick stand-in for the whole search."""
-        return self._spread(self._cuts[[np.argmin(self._power(users)(self._cuts))]])[0]
+        return self._spread(self._cuts[ascending(self._power(users)(self._cuts))[:1]])[0]
 
     def rivals(self, users: float, most: int) -> Floats:
         """Return alternatives of different shapes, a row each. The first has the least approximate power."""
@@ -170,10 +171,11 @@ class Search:
         weights = blocks.scale * blocks.counts
         for _ in range(30):
             gradient = power.gradient(changes)
-            uphill = blocks.scale * (gradient - (gradient @ weights / weights.sum())[:, None])
+            # Unrounded, the noise in the gradient would grow from step to step.
+            uphill = blocks.scale * coarse(gradient - (gradient @ weights / weights.sum())[:, None])
             reach = steps * np.sqrt(blocks.lengths(changes) / np.maximum(blocks.lengths(uphill), 1e-200))
             tried = blocks.nearest(changes - reach[:, None] * uphill, changes)
-            fall = powers - power(tried)
+            fall = np.round(powers - power(tried), 7)  # less is noise, and must not choose the next step
             changes, powers = np.where(fall[:, None] > 0, tried, changes), powers - np.maximum(fall, 0)
             steps = np.where(fall > 0, 2 * steps, steps / 4)
             if np.all((fall < _SETTLED) & ((fall > -_SETTLED) | (steps < 0.01))):
@@ -186,14 +188,15 @@ class Search:
         A shape is the largest gain, the largest loss, and how large the cells are that gain and that lose.
         """
         blocks = self._blocks
-        changes = changes[np.argsort(power(changes), kind="stable")]
+        changes = changes[ascending(power(changes))]
         size = np.sqrt(blocks.p0 / blocks.p0.max()) * blocks.counts
         gain, loss = np.maximum(changes, 0), np.maximum(-changes, 0)
         shapes = np.column_stack((gain.max(axis=1), loss.max(axis=1), gain @ size, loss @ size))
-        coarse = np.round(12 * shapes / (gain @ blocks.counts)[:, None])
+        # The offset keeps a share such as 1/8 from lying halfway, where rounding errors would decide.
+        rough = np.round(12 * shapes / (gain @ blocks.counts)[:, None] + 1e-4)
         if len(blocks.p0) <= _FEW_CELLS:
-            coarse = np.column_stack((coarse, changes > 0))
-        return changes[np.sort(np.unique(coarse, axis=0, return_index=True)[1])]
+            rough = np.column_stack((rough, changes > 0))
+        return changes[np.sort(np.unique(rough, axis=0, return_index=True)[1])]
 
     def _spread(self, changes: Floats) -> Floats:
         """Return the probabilities of the cells, given changes of the blocks."""

@@ -15,6 +15,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, Context
 from functools import cache
 
 import numpy as np
@@ -27,6 +28,7 @@ from numerics.private.fit.least_favourable import Search, without_repeats
 from numerics.private.fit.power import is_reliable, power_curve
 from numerics.private.fit.procedures import Procedure, procedure
 from numerics.private.fit.public_coins import MOST_POWER
+from numerics.private.fit.reproducible import ascending
 from numerics.private.fit.simulation import MOST_USERS, Experiment
 
 MARGIN = 1.025
@@ -45,6 +47,12 @@ _LEAST_DELTA = 1e-12
 """A float that holds a probability keeps four digits of such a change."""
 _UNREACHABLE = 1e40
 """A number of users far beyond any survey, at which the search for enough of them gives up."""
+_MOST_PILOTED = min(MOST_USERS, int(np.iinfo(np.long).max)) // 4
+"""A pilot needs room to overshoot, and `RandomState` counts in C's long integers."""
+_ROUNDED_UP = Context(prec=5, rounding=ROUND_CEILING)
+"""The formula's users are solved for to four digits, and those past the fifth vary between libraries."""
+_ROUND_PRICE = 1.04
+"""Rounder edges are taken if they need at most this many times the users. A working value, not derived."""
 _PILOT_TOTALS = 600_000
 """Cells times trials in one pilot simulation. A plan runs dozens, so this is a limit on time."""
 _ANALYSIS_TOTALS = 10**9
@@ -101,8 +109,8 @@ def plan(layout: Layout, method: str, goal: Goal) -> Plan:
     test = draft.procedure
     if test.null_draws(goal.level) * test.null_cost > _ANALYSIS_TOTALS:
         raise OutOfReach(f"a Monte Carlo p-value as small as {goal.level:g} takes too many null draws")
-    if is_reliable(test, draft.users) or 4 * draft.users > MOST_USERS:  # a pilot needs room to overshoot
-        return replace(draft, users=math.ceil(draft.users * MARGIN))
+    if is_reliable(test, draft.users) or draft.users > _MOST_PILOTED:
+        return replace(draft, users=int(_ROUNDED_UP.create_decimal(math.ceil(draft.users * MARGIN))))
     return _by_simulation(draft)
 
 
@@ -126,6 +134,7 @@ def by_formula(layout: Layout, method: str, goal: Goal) -> Plan:
         raise OutOfReach(
             f"a change of size {goal.delta:g} can hide from {MOST_CELLS:,} cells; try a larger delta"
         )
+    draft = _rounded(draft, layout)
     # Which alternative is least favourable depends a little on the users, so the two are found in turn.
     for _ in range(4):
         searched = _ranked_by_formula(draft, draft.users)
@@ -196,6 +205,17 @@ def _best_size(cost: Callable[[int], float], everything: int | None) -> int:
     return next(size for size in preferred if cost(size) <= 1.01 * cost(best))
 
 
+def _rounded(draft: Plan, layout: Layout) -> Plan:
+    """Return the sketch on the roundest cells that cost next to nothing, or else on the cheapest."""
+    tried: list[Plan] = []
+    for cells in layout.rounded(draft.cells):
+        if found := _sketch(draft.method, cells, draft.goal):
+            if found.users <= _ROUND_PRICE * draft.users:
+                return found
+            tried.append(found)
+    return min(tried, key=lambda found: found.users, default=draft)
+
+
 def _sketch(method: str, cells: Cells, goal: Goal) -> Plan | None:
     """Return a plan from the first stage of the search alone, which is enough to compare sizes of B."""
     test = procedure(method, cells.p0, goal.alpha, cells.tail)
@@ -234,7 +254,7 @@ def _rivals(draft: Plan, users: int, most: int) -> Floats:
 
 def _ranked_by_formula(draft: Plan, users: int) -> Plan:
     field = replace(draft, users=users, alternatives=_rivals(draft, users, _RIVALS[0]))
-    hardest = np.argsort(field.powers(), kind="stable")[:FINALISTS]
+    hardest = ascending(np.array(field.powers()))[:FINALISTS]
     return replace(field, alternatives=field.alternatives[hardest])
 
 
@@ -242,7 +262,9 @@ def _ranked_by_simulation(draft: Plan, step: int) -> Plan:
     """Race the rivals: each heat simulates those that are left, and drops the half with the most power."""
     trials = _pilot_trials(draft)
     field = _rivals(draft, draft.users, min(max(trials // 300, _RIVALS[0]), _RIVALS[1]))
-    experiment = Experiment.prepare(draft.procedure, draft.users, draft.goal.level, trials, 0, f"race {step}")
+    experiment = Experiment.prepare(
+        draft.procedure, draft.users, draft.goal.level, trials, 0, f"race {step}", pilot=True
+    )
     left, rejected = np.arange(len(field)), np.zeros(len(field))
     while len(left) > FINALISTS:
         each = max(trials // len(left), 100)
@@ -284,7 +306,9 @@ def _pilot_trials(draft: Plan) -> int:
 
 def _least_power(draft: Plan, users: int, trials: int, step: int, aim: float = 0.0) -> Estimate:
     """Simulate the alternatives in turn, and stop at one whose power may be below the aim."""
-    experiment = Experiment.prepare(draft.procedure, users, draft.goal.level, 2 * trials, 0, f"pilot {step}")
+    experiment = Experiment.prepare(
+        draft.procedure, users, draft.goal.level, 2 * trials, 0, f"pilot {step}", pilot=True
+    )
     powers: list[Estimate] = []
     for rank, p in enumerate(draft.alternatives):
         glance = experiment.rejections(p, max(trials // 10, 40), f"glance at {rank}").interval()

@@ -83,7 +83,8 @@ class Approximation:
 
     def gradient(self, changes: Floats) -> Floats:
         """Return the derivative of the power in the change of one cell of each column."""
-        step = 1e-5 * np.abs(changes).max(axis=1, keepdims=True)
+        # A smaller step would magnify the last digits of the power, which vary between libraries.
+        step = 1e-3 * np.abs(changes).max(axis=1, keepdims=True)
         terms = self._terms(changes)
         sums = terms @ self.counts
         moved = sums[..., None] + self._terms(changes + step) - terms

@@ -233,11 +233,16 @@ class PublicCoins(_Test):
     def draw(self, rng: np.random.Generator, p: Floats, users: int, trials: int, null: Null) -> Floats:
         """Return the p-values of `trials` surveys under p, at a cost that is free of `users`."""
         coins = self._coins(rng, trials)
-        law = public_coins.chances(coins, p, self.channel).reshape(trials, -1) / public_coins.GROUPS
-        return self.p_values(rng.multinomial(users, law), coins)
+        sizes = rng.multinomial(users, np.full(public_coins.GROUPS, 1 / public_coins.GROUPS), trials)
+        ones = rng.binomial(sizes, public_coins.chances(coins, p, self.channel)[..., 1])
+        return self.p_values(np.stack((sizes - ones, ones), axis=-1), coins)
 
     def _coins(self, rng: np.random.Generator, surveys: int) -> Bools:
-        return rng.integers(2, size=(surveys, public_coins.GROUPS, len(self.p0)), dtype=np.bool_)
+        count = surveys * public_coins.GROUPS * len(self.p0)
+        words = np.asarray(rng.bit_generator.random_raw(count // 64 + 1), "<u8")  # the same on every NumPy
+        return (
+            np.unpackbits(words.view(np.uint8), count=count).view(np.bool_).reshape(surveys, -1, len(self.p0))
+        )
 
 
 Procedure: TypeAlias = OneRound | TwoRounds | PublicCoins

@@ -40,7 +40,8 @@ def toss(seed: int, cells: int) -> Bools:
 
 def chances(coins: Bools, p: Floats, bit: RandomisedResponse) -> Floats:
     """Return each group's chances of reporting 0 and 1, on a new last axis."""
-    inside = np.clip(coins @ p, 0, 1)
+    # Whole multiples of 2^-52 add up exactly, in whatever order the processor takes them.
+    inside = np.clip(coins @ np.round(p * 2.0**52) / 2.0**52, 0, 1)
     return bit.mean(np.stack((1 - inside, inside), axis=-1))
 
 

@@ -13,15 +13,29 @@ from scipy.special import expit
 
 from numerics.arrays import Floats
 from numerics.noise import Noise
+from numerics.private.fit.reproducible import DIGITS
 from numerics.sampling import Sampler
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A density in floating point. Positions are measured from `noise.centre`."""
+    """A density in floating point. Positions are measured from `noise.centre`.
+
+    Edges and `support` are the exception: they are the numbers that a user sees.
+    """
 
     noise: Noise
     sampler: Sampler
+    support: tuple[float, float]
+
+    def masses(self, edges: Floats, *, tail: bool) -> Floats:
+        """Return the mass of each bin, and last that outside them if there is any or `tail` asks for it."""
+        # In whole units they add up exactly, and lose the digits that vary between libraries.
+        units = 10**DIGITS
+        below = np.maximum.accumulate(np.round(self.sampler.cdf(edges - self.noise.centre) * units))
+        if edges[0] <= self.support[0] and self.support[1] <= edges[-1] and not tail:
+            return np.diff(below) / (below[-1] - below[0])
+        return np.append(np.diff(below), units - (below[-1] - below[0])) / units
 
     def graph(self, points: int = 4000, reach: float = 20) -> tuple[Floats, Floats]:
         """Return points that follow the mass, out to tails of about e^-reach, and the density at them."""
@@ -52,7 +66,9 @@ class Shape:
         quantile, (start, end) = self.sampler.quantile, self.noise.support
         lower = np.where(left > 0, quantile(np.maximum(left, 1e-12)), start)
         upper = np.where(right > 0, quantile(1 - np.maximum(right, 1e-12)), end)
-        rows, best = np.arange(len(outside)), np.argmin(upper - lower, axis=1)
+        # Where the density is flat the lengths tie, and rounding errors must not choose among them.
+        shortest = upper - lower <= (1 + 1e-7) * (upper - lower).min(axis=1, keepdims=True)
+        rows, best = np.arange(len(outside)), np.argmax(shortest, axis=1)
         lower, upper = lower[rows, best], upper[rows, best]
         usable = np.isfinite(upper - lower) & (upper > lower)
         return lower[usable], upper[usable], outside[usable, 0]

@@ -20,6 +20,7 @@ from numerics.arrays import Floats, Ints
 from numerics.chunks import run_chunks
 from numerics.estimates import CONFIDENCE, Estimate, OutOfReach, Tally
 from numerics.private.fit.procedures import BLOCK, Null, Procedure
+from numerics.private.fit.reproducible import FrozenGenerator, on_grid
 
 MOST_USERS = 10**14
 """Beyond this, rounding distorts the binomial and gamma generators."""
@@ -68,7 +69,10 @@ class Rejections:
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """One test with a given number of users, ready to be run against any distribution."""
+    """One test with a given number of users, ready to be run against any distribution.
+
+    A `pilot` makes the same draws of totals on every version of NumPy.
+    """
 
     test: Procedure
     users: int
@@ -76,10 +80,19 @@ class Experiment:
     null: Null
     seed: int
     name: str
+    pilot: bool
 
     @classmethod
     def prepare(
-        cls, test: Procedure, users: int, level: float, draws: int, seed: int, name: str
+        cls,
+        test: Procedure,
+        users: int,
+        level: float,
+        draws: int,
+        seed: int,
+        name: str,
+        *,
+        pilot: bool = False,
     ) -> "Experiment":
         """Draw the null sample: about `draws`, or more if the level needs it. Raises `OutOfReach`."""
         if users > MOST_USERS:
@@ -92,14 +105,14 @@ class Experiment:
             if draws * test.null_cost > MOST_NULL_TOTALS:
                 raise OutOfReach(f"a Monte Carlo p-value as small as {level:g} takes too many null draws")
             parts = run_chunks(
-                lambda rng, size: test.null(rng, users, size),
+                lambda rng, size: test.null(FrozenGenerator(rng) if pilot else rng, users, size),
                 seed=seed,
                 name=f"{name} null",
                 trials=draws,
                 chunk=max(BLOCK // test.null_cost, 1),
             )
             null = Null.joined(parts)
-        return cls(test, users, level, null, seed, name)
+        return cls(test, users, level, null, seed, name, pilot)
 
     def rejections(self, p: Floats, trials: int, name: str, *, user_by_user: bool = False) -> Rejections:
         """Run `trials` surveys of users drawn from p: by their totals, or making every user's report."""
@@ -110,6 +123,8 @@ class Experiment:
         return Rejections(at_most, trials, self.level, self.test.parts, self.null.draws)
 
     def _by_totals(self, p: Floats, rng: np.random.Generator, trials: int) -> Ints:
+        if self.pilot:
+            rng, p = FrozenGenerator(rng), on_grid(p, self.test.p0)
         return self._count(self.test.draw(rng, p, self.users, trials, self.null))
 
     def _one_by_one(self, p: Floats, rng: np.random.Generator, trials: int) -> Ints:

@@ -1,6 +1,7 @@
 """How claims and exhibits name a plan's cells, and the alternatives that it covers."""
 
 from numerics.private.fit.bins import Bins
+from numerics.private.fit.categories import GivenBins
 from numerics.private.fit.planning import Plan
 from theory.claims.numbers import distinct_ends
 from theory.private.fit.study import Study
@@ -20,7 +21,7 @@ def region(plan: Plan) -> str:
     cells = plan.cells
     if cells.edges is not None:
         lower, upper = distinct_ends(cells.edges[0], cells.edges[-1], 3)
-        return f"{cells.size:,} bins on [{lower}, {upper}]"
+        return f"{cells.size:,} bin{'s' * (cells.size > 1)} on [{lower}, {upper}]"
     if cells.size == 1:
         return "the largest category"
     return f"the {cells.size:,} largest categories" if cells.tail else f"all {cells.size:,} categories"
@@ -29,6 +30,8 @@ def region(plan: Plan) -> str:
 def covered(study: Study) -> str:
     """Name, in plain text, all that the power holds against."""
     far = f"at distance {study.goal.delta:g} or more"
+    if isinstance(study.layout, GivenBins):
+        return f"every distribution whose masses in the bins, and outside them, are {far}"
     if not isinstance(study.layout, Bins):
         return f"every distribution {far}"
     return (

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import TypeVar
 
+import numpy as np
 from sympy import Expr
 
 from numerics.estimates import OutOfReach
 from numerics.private.fit import planning
 from numerics.private.fit.bins import Bins
-from numerics.private.fit.categories import Ranked
+from numerics.private.fit.categories import GivenBins, Ranked
 from numerics.private.fit.cells import MOST_CELLS
 from numerics.private.fit.planning import Goal, Plan
+from numerics.private.fit.reproducible import significant
 from numerics.private.fit.shapes import Shape
 from numerics.sampling import Sampler
 from theory.densities.floats.conversion import to_noise
-from theory.distributions import Density
+from theory.distributions import Density, MassFunction
 from theory.errors import InputError
 from theory.inputs.problems.kinds import PrivateFitProblem
 from theory.kernel.absence import Missing, NotReached
@@ -55,25 +58,61 @@ def goal(problem: PrivateFitProblem) -> Goal:
     return Goal(float(problem.alpha), float(problem.delta), float(problem.level), float(problem.power))
 
 
-def layout(problem: PrivateFitProblem, *, tail: bool = False) -> Ranked | Bins:
+def layout(problem: PrivateFitProblem, *, tail: bool = False) -> Ranked | Bins | GivenBins:
     """Return the ways to cut p0 into cells. Raises `OutOfReach` if floating point cannot describe it."""
     p0 = problem.p0
     if p0.parameters:
         names = ", ".join(sorted(map(str, p0.parameters)))
         raise InputError(f"A plan needs a number for {names}.", "Give it under `parameters`.", key="p0")
     if isinstance(p0, Density):
-        shape, smoothness = shape_of(p0), float(problem.smoothness)
-        given = problem.lipschitz
-        constant = default_lipschitz(p0, problem.smoothness)[0] if given is None else float(given)
-        found: Ranked | Bins = Bins(shape, smoothness, constant, problem.norm, tail)
-        _require_alternatives(problem, found.farthest, attained=False)
+        found = _given_bins(problem, shape_of(p0), tail) if problem.edges else free_bins(problem, p0, tail)
+        _require_alternatives(problem, found.farthest, attained=bool(problem.edges))
         return found
     summed = masses(p0)
     head = summed.largest(MOST_CELLS)
     whole = summed.size == len(head.labels)
     closed = Ranked(head.labels, head.probabilities, head.tail, whole, problem.norm)
     _require_alternatives(problem, closed.farthest, attained=summed.size is not None)
-    return Ranked(head.labels, head.probabilities, head.tail, whole, problem.norm, True) if tail else closed
+    if isinstance(p0, MassFunction):
+        rounded = np.array([significant(mass) for mass in head.probabilities.tolist()])
+        closed = replace(closed, probabilities=rounded, rest=significant(head.tail))
+    return replace(closed, open_ended=tail)
+
+
+def free_bins(problem: PrivateFitProblem, density: Density, tail: bool = False) -> Bins:
+    """Return the bins that a plan may choose for a density, whatever edges the file gives."""
+    given = problem.lipschitz
+    constant = default_lipschitz(density, problem.smoothness)[0] if given is None else float(given)
+    return Bins(shape_of(density), float(problem.smoothness), constant, problem.norm, tail)
+
+
+def _given_bins(problem: PrivateFitProblem, shape: Shape, tail: bool) -> GivenBins:
+    if problem.lipschitz is not None:
+        raise InputError(
+            "With `edges`, delta is the distance between the bins' masses, and lipschitz has no part in it.",
+            "Remove lipschitz, or remove edges to detect every density that is so smooth.",
+            key="lipschitz",
+        )
+    edges = np.array([_nearest_float(edge) for edge in problem.edges])
+    if len(edges) > MOST_CELLS + 1:
+        cause = f"These are {len(edges) - 1:,} bins, and the limit is {MOST_CELLS:,}."
+        raise InputError(cause, "Give fewer edges.", key="edges")
+    if not (np.isfinite(edges).all() and (edges[1:] > edges[:-1]).all()):
+        cause = "Floating point cannot hold these edges, or keep them apart."
+        raise InputError(cause, "Give edges below 1e308 that differ within 15 digits.", key="edges")
+    found = shape.masses(edges, tail=tail)
+    if found.max() == 1:
+        where = "outside the edges" if np.argmax(found) == len(edges) - 1 else "in one bin"
+        middle = ", ".join(
+            f"{x:.4g}" for x in shape.sampler.quantile(np.arange(1, 4) / 4) + shape.noise.centre
+        )
+        raise InputError(f"All of p0 lies {where}.", f"Give edges near its quartiles, {middle}.", key="edges")
+    return GivenBins(edges, found, problem.norm)
+
+
+def _nearest_float(number: Expr) -> float:
+    """Go through 40 digits, so that the last bit does not depend on how SymPy evaluates."""
+    return float(str(number.evalf(40))) if number.is_finite else float(number)
 
 
 @lru_cache(maxsize=KEPT_DISTRIBUTIONS)
@@ -82,9 +121,9 @@ def default_lipschitz(density: Density, smoothness: Expr) -> tuple[float, str]:
     shape = shape_of(density)
     own, natural = shape.holder_constant(float(smoothness)), shape.width ** -(1 + float(smoothness))
     if 1e-6 * natural < own < math.inf:
-        return float(f"{2 * own:.3g}"), "twice p0's own"
+        return _three_digits(2 * own), "twice p0's own"
     fault = "p0 has no such constant" if own == math.inf else "p0 is flat"
-    return float(f"{2 * natural:.3g}"), f"from p0's width, as {fault}"
+    return _three_digits(2 * natural), f"from p0's width, as {fault}"
 
 
 @lru_cache(maxsize=KEPT_DISTRIBUTIONS)
@@ -96,7 +135,13 @@ def shape_of(density: Density) -> Shape:
     if not examine(density).normalisable:
         raise OutOfReach("it could not be decided whether p0 has a finite integral")
     noise = to_noise(density, integrate(density).landscape)
-    return Shape(noise, Sampler(noise))
+    start, end = map(_nearest_float, density.support)
+    return Shape(noise, Sampler(noise), (start, end))
+
+
+def _three_digits(value: float) -> float:
+    """Rounding to six first keeps noise from deciding a tie, such as 0.03125."""
+    return significant(significant(value, 6), 3)
 
 
 def _require_alternatives(problem: PrivateFitProblem, farthest: float, attained: bool) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -10,13 +10,14 @@ import numpy as np
 from numerics.estimates import Estimate
 from numerics.private.fit import ladders, planning
 from numerics.private.fit.bins import Bins
-from numerics.private.fit.categories import Ranked
+from numerics.private.fit.categories import GivenBins, Ranked
 from numerics.private.fit.planning import Plan
 from numerics.private.fit.procedures import METHODS, Procedure, procedure
 from numerics.private.fit.simulation import Experiment, Rejections
+from theory.distributions import Density
 from theory.inputs.problems.kinds import PrivateFitProblem
 from theory.kernel.absence import Missing, NotReached
-from theory.private.fit.plans import Found, attempt, goal, layout
+from theory.private.fit.plans import Found, attempt, free_bins, goal, layout
 from theory.private.rates.derivation import Derivation, derive
 from theory.private.rates.supports import effective_support
 
@@ -64,7 +65,7 @@ class Study:
         self.symbolic = bool(problem.p0.parameters)
         self.methods = METHODS if problem.method == "auto" else (problem.method,)
         self.size_ladder = cache(lambda setting: ladders.in_size(LADDER_METHODS[setting], problem.seed))
-        self.layout: Ranked | Bins | Missing = (
+        self.layout: Ranked | Bins | GivenBins | Missing = (
             NO_NUMBERS if self.symbolic else attempt(lambda: layout(problem))
         )
 
@@ -110,7 +111,12 @@ class Study:
 
     def distance_ladder(self, setting: str, spacing: float) -> tuple[ladders.Rung, ...] | Missing:
         """Return the slides' test of this setting, simulated on p0 at ever smaller distances."""
-        return self._on_cells(ladders.in_distance, LADDER_METHODS[setting], spacing, self.problem.seed)
+        cells, p0 = self.layout, self.problem.p0
+        if isinstance(cells, Missing):
+            return cells
+        # A rate is that of the best bins at each distance.
+        best = replace(free_bins(self.problem, p0), round_edges=False) if isinstance(p0, Density) else cells
+        return attempt(lambda: ladders.in_distance(best, LADDER_METHODS[setting], spacing, self.problem.seed))
 
     def _on_cells(self, compute: Callable[..., Found], *arguments: object) -> Found | Missing:
         cells = self.layout

@@ -73,7 +73,7 @@ def _bins(density: Density, plan: Plan) -> Step:
     if len(values) == len(cuts):
         gap = float(np.abs(np.diff(values) - np.add.reduceat(plan.cells.p0[:size], cuts[:-1])).max())
         # An edge far from 0 is rounded, and the mass of a bin moves with it.
-        rounding = np.spacing(np.abs(edges).max()) * plan.cells.p0[:size].max() / (edges[1] - edges[0])
+        rounding = np.spacing(np.abs(edges).max()) * plan.cells.p0[:size].max() / np.diff(edges).min()
         detail = f"They differ by at most {gap:.1e}, and must agree within {_BIN_TOLERANCE:g}."
         check = Computed(kind="enclosure", passed=bool(gap <= _BIN_TOLERANCE + 4 * rounding), detail=detail)
     return Step(

@@ -77,7 +77,7 @@ def _visible(study: Study, plan: Plan) -> Step:
     detail = f"at the least favourable alternative of `{plan.method}`, {delta:.4g} ≤ {bound:.4g}."
     return Step(
         title="What the cells can see",
-        text="The users report on $k$ cells: the categories in $B$, and one for all the rest, if there is "
+        text="The users report on $k$ cells: those of $B$, and one for all the rest, if there is "
         r"any. The blind spot $\beta$ is the farthest that $p$ can get by moving mass within that last cell; "
         "in $L_1$ it is at most $2p_0(B^c)$. What remains must show in the cells. In $L_1$ it shows least "
         "when spread evenly, by Cauchy–Schwarz.",
@@ -91,11 +91,14 @@ def _visible(study: Study, plan: Plan) -> Step:
 def _visible_in_bins(bins: Bins, plan: Plan) -> Step:
     cells = plan.cells
     assert cells.edges is not None
-    length = np.array(cells.edges[-1] - cells.edges[0])
+    widths = np.diff(cells.edges)
+    length = np.array(cells.size * widths.max())  # as if no bin were cut short
     p = plan.least_favourable
     # Mass that leaves B may hide too, so the bound is taken with the larger of the two tails.
     outside = np.array(max(cells.tail_mass, p[-1]) if cells.tail else 0.0)
     least = float(bins.shown(cells.size, length, outside, plan.goal.delta))
+    if bins.norm == 2:
+        least *= math.sqrt(widths.min() / widths.max())
     seen = float(np.linalg.norm((p - cells.p0)[: cells.size]))
     left = r"(\|g\|_1 - \beta)^2 \le R\Big(" if bins.norm == 1 else r"\|g\|_2^2 - \beta^2 \le \Big("
     detail = (

@@ -26,24 +26,28 @@ def exhibit(study: Study) -> Exhibit:
     if best is None:
         return Exhibit()
     figure = _figure([best, *(plan for plan in study.plans if plan is not best)])
-    blocks = (*_described(best), _table(best), FigureRef(figure=figure.id))
+    blocks = (*_described(best, bool(study.problem.edges)), _table(best), FigureRef(figure=figure.id))
     section = Section(id="cells", title="The cells and the least favourable alternative", blocks=blocks)
     return Exhibit((section,), (figure,))
 
 
-def _described(plan: Plan) -> Iterator[Block]:
+def _described(plan: Plan, given_edges: bool) -> Iterator[Block]:
     cells = plan.cells
     outside = f"The mass outside it is {cells.tail_mass:.3g}." if cells.tail else "Nothing lies outside it."
     yield Paragraph(
-        text=f"For `{plan.method}`, $B$ is {region(plan)}. {outside} It was chosen from $p_0$ alone, before "
-        "any data."
+        text=f"For `{plan.method}`, $B$ is {region(plan)}. {outside} "
+        + (
+            r"The edges are the file's, and $\delta$ is a distance between the masses of these cells."
+            if given_edges
+            else "It was chosen from $p_0$ alone, before any data."
+        )
     )
-    if cells.edges is None:
+    if cells.edges is None or given_edges:
         piled = " All of its mass outside $B$ lies on the rarest value, where it is farthest from $p_0$."
         yield Paragraph(
             text=r"The **least favourable alternative** is the distribution at distance $\delta$ against "
             "which the test has the least power. It was found by numerical optimisation over all of them, "
-            f"and the users are planned for it.{piled * cells.tail}"
+            f"and the users are planned for it.{piled * (cells.tail and not given_edges)}"
         )
         return
     yield Paragraph(
@@ -102,11 +106,11 @@ def _frame(plan: Plan) -> Frame:
     cells, p = plan.cells, plan.least_favourable
     drawn = slice(0, cells.size, -(-cells.size // _MOST_POINTS))
     if cells.edges is None:
-        x, width = np.arange(1.0, cells.size + 1), 1.0
+        x, width = np.arange(1.0, cells.size + 1), np.ones(cells.size)
     else:
-        x, width = (cells.edges[1:] + cells.edges[:-1]) / 2, cells.edges[1] - cells.edges[0]
+        x, width = (cells.edges[1:] + cells.edges[:-1]) / 2, np.diff(cells.edges)
     layers = (
-        Layer(kind="bars", label="p₀", x=x[drawn], y=cells.p0[drawn] / width, colour=GREY),
-        dots("least favourable", x[drawn], p[drawn] / width, colour=1),
+        Layer(kind="bars", label="p₀", x=x[drawn], y=cells.p0[drawn] / width[drawn], colour=GREY),
+        dots("least favourable", x[drawn], p[drawn] / width[drawn], colour=1),
     )
     return Frame(label=plan.method, layers=layers)

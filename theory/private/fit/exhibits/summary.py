@@ -23,6 +23,8 @@ def read_as(study: Study) -> str:
         f"p0 = {describe(problem.p0)}; alpha = {plain(problem.alpha)}, delta = {study.goal.delta:g} in "
         f"L{problem.norm}, level {study.goal.level:g}, power {study.goal.power:g}"
     )
+    if problem.edges:
+        text += f", with delta measured on the {len(problem.edges) - 1:,} bins between the given edges"
     if isinstance(study.layout, Bins) and isinstance(problem.p0, Density):
         text += f", smoothness {plain(problem.smoothness)}, lipschitz {study.layout.lipschitz:g}"
         if problem.lipschitz is None:
@@ -106,7 +108,9 @@ def _answers(study: Study, best: Plan) -> Iterator[str]:
     if best.cells.blind_spot:
         yield f"At any n, a change of up to {best.cells.blind_spot:.3g} can hide outside {region(best)}."
     rougher = " A rougher change can hide inside the bins." * isinstance(study.layout, Bins)
-    yield f"The power holds against {covered(study)}.{rougher}{over_the_coins(best, study.best(rounds=1))}"
+    unseen = " A change within a bin, or outside them all, can hide." * bool(study.problem.edges)
+    coins = over_the_coins(best, study.best(rounds=1))
+    yield f"The power holds against {covered(study)}.{rougher}{unseen}{coins}"
     if best.method.endswith("laplace"):
         yield "Laplace noise is private only in exact arithmetic: use another method for real answers."
 
