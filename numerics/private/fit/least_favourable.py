@@ -29,7 +29,7 @@ from numerics.arrays import Bools, Floats, Ints
 from numerics.private.fit.cells import Cells, Distance
 from numerics.private.fit.power import Approximation, variances
 from numerics.private.fit.procedures import Procedure
-from numerics.private.fit.reproducible import ascending, coarse
+from numerics.private.fit.reproducible import ascending, coarse, short_mantissas
 
 _SINGLE_CELLS = 40
 """Up to this many cells, each is a block of its own. More cells make about as many blocks. The search's time
@@ -83,8 +83,10 @@ class _Region:
 
     def nearest(self, targets: Floats, changes: Floats) -> Floats:
         """Return the changes at distance delta that are nearest the targets, by the planes at `changes`."""
-        excess, slope = self._excess(changes)
-        height = (slope * changes) @ self.counts - excess
+        # Any tangent plane will do. At a rounded point, it does not pass noise on to the next step.
+        touching = np.maximum(short_mantissas(changes), -self.p0)
+        excess, slope = self._excess(touching)
+        height = (slope * touching) @ self.counts - excess
         emptied = np.zeros(changes.shape, bool)
         # Two multipliers keep the total mass and stay on the plane. A cell that they overdraw is emptied.
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -174,7 +176,7 @@ class Search:
             # Unrounded, the noise in the gradient would grow from step to step.
             uphill = blocks.scale * coarse(gradient - (gradient @ weights / weights.sum())[:, None])
             reach = steps * np.sqrt(blocks.lengths(changes) / np.maximum(blocks.lengths(uphill), 1e-200))
-            tried = blocks.nearest(changes - reach[:, None] * uphill, changes)
+            tried = blocks.nearest(short_mantissas(changes - reach[:, None] * uphill), changes)
             fall = np.round(powers - power(tried), 7)  # less is noise, and must not choose the next step
             changes, powers = np.where(fall[:, None] > 0, tried, changes), powers - np.maximum(fall, 0)
             steps = np.where(fall > 0, 2 * steps, steps / 4)

@@ -49,6 +49,12 @@ def ascending(values: Floats) -> Any:
     return np.argsort(np.round(values, 7), kind="stable")
 
 
+def short_mantissas(values: Floats) -> Floats:
+    """Return each value rounded to about four digits of its own."""
+    mantissas, exponents = np.frexp(values)
+    return np.ldexp(np.round(mantissas * 2**13), exponents - 13)
+
+
 def coarse(rows: Floats) -> Floats:
     """Return each row rounded to about four digits of its mean size."""
     # The factor keeps a mean such as 1/4 away from the step between two units.
