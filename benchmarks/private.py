@@ -1,8 +1,10 @@
-"""`private-fit`: whole runs against their target, and the two simulators side by side at n = 1e6.
+"""`private-fit`: the users of each one-round method, whole runs, and the two simulators at n = 1e6.
 
-Run from the checkout: python -m benchmarks.private
+Run from the checkout: python -m benchmarks.private [users | runs | simulators]
 """
 
+import itertools
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.runs import measure
-from numerics.private.fit.categories import uniform
-from numerics.private.fit.planning import Goal, by_formula
+from numerics.private.fit.categories import Ranked, uniform
+from numerics.private.fit.planning import Goal, by_formula, plan
 from numerics.private.fit.procedures import METHODS, procedure
 from numerics.private.fit.simulation import Experiment
 
@@ -19,14 +21,22 @@ EXAMPLES = ("uniform-100", "colours", "zipf", "cauchy-fit")
 TARGET = 30
 TRIALS = 10_000
 LARGE = "problem: private-fit\np0: {pmf: 1, support: [1, 10000]}\nalpha: 1\ndelta: 0.2\n"
+ONE_ROUND = ("unary", "k-ary", "optimised-unary", "public-coins")
+RELEASED = {
+    (100, 1): (414_000, 0.65),
+    (1000, 1): (11_700_000, 0.5),
+    (100, 3): (40_003, 0.65),
+    (1000, 4): (545_004, 0.5),
+}
+"""By cells and alpha: the users of 0.1.0's best one-round method, and the share of them that is the target."""
 
 
 def by_totals(method: str, users: int) -> float:
     """Return the seconds for one trial, with its share of the null draws."""
-    plan = by_formula(uniform(100), method, Goal(1.0, 0.2))
+    draft = by_formula(uniform(100), method, Goal(1.0, 0.2))
     start = time.process_time()
-    experiment = Experiment.prepare(plan.procedure, users, 0.05, TRIALS, 0, "")
-    experiment.rejections(plan.least_favourable, TRIALS, "")
+    experiment = Experiment.prepare(draft.procedure, users, 0.05, TRIALS, 0, "")
+    experiment.rejections(draft.least_favourable, TRIALS, "")
     return (time.process_time() - start) / TRIALS
 
 
@@ -39,7 +49,26 @@ def user_by_user(method: str, users: int) -> float:
     return time.process_time() - start
 
 
-def main() -> None:
+def users() -> None:
+    print("uniform p0, delta 0.2; the power is simulated at the least favourable alternative:")
+    for (size, alpha), (released, target) in RELEASED.items():
+        plans = [plan(uniform(size), method, Goal(alpha, 0.2)) for method in ONE_ROUND]
+        best = min(plans, key=lambda found: found.users)
+        experiment = Experiment.prepare(best.procedure, best.users, 0.05, TRIALS, 0, "")
+        power = experiment.rejections(best.least_favourable, TRIALS, "").rate
+        print(f"  {size:,} cells, alpha {alpha}:", "; ".join(f"{p.method} {p.users:,}" for p in plans))
+        print(f"    {best.users / released:.2f} of 0.1.0's {released:,} (target {target}), power {power:.3f}")
+    print("the users of unary over those of the best other method, by formula:")
+    ratios = []
+    for size, exponent, alpha in itertools.product((2, 5, 20, 200), (0, 1, 2), (0.3, 1, 3, 6)):
+        weights = np.arange(1.0, size + 1) ** -exponent
+        layout = Ranked(tuple(map(str, range(size))), weights / weights.sum(), 0.0, True, 1)
+        unary, *others = (by_formula(layout, method, Goal(alpha, 0.1)).users for method in ONE_ROUND)
+        ratios.append(unary / min(others))
+    print(f"  from {min(ratios):.3f} to {max(ratios):.1f} on {len(ratios)} uniform and Zipf problems")
+
+
+def runs() -> None:
     for name in EXAMPLES:
         wall, megabytes = measure(f"examples/{name}.yaml")
         print(f"{name:20} {wall:5.1f} s = {wall / TARGET:.2f} of {TARGET} s, {megabytes:.0f} MB")
@@ -47,6 +76,9 @@ def main() -> None:
         file = Path(folder, "large.yaml")
         file.write_text(LARGE)
         print("{:20} {:5.1f} s, {:.0f} MB".format("10,000 categories", *measure(str(file))))
+
+
+def simulators() -> None:
     print("one trial on 100 cells, by totals:")
     for method in METHODS:
         fast, slow, vast = by_totals(method, 10**6), user_by_user(method, 10**6), by_totals(method, 10**9)
@@ -57,4 +89,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for part in (users, runs, simulators):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -280,17 +280,24 @@ def _by_simulation(draft: Plan) -> Plan:
     goal, steps, trials = draft.goal, itertools.count(), _pilot_trials(draft)
     # A little above the target, as the first success is a lucky one, but no more than the trials can show.
     aim = min(1 - 0.98 * (1 - goal.power), 1 - 10 / trials)
-    users, likeliest = draft.users, replace(draft, alternatives=draft.alternatives[:1])
-    for _ in range(40):
-        factor = _shortfall(_least_power(likeliest, users, trials // 4, next(steps)).value, aim, goal.level)
-        users = max(round(users * factor), FEWEST_USERS)
-        if 0.8 < factor < 1.25 or (factor < 1 and users == FEWEST_USERS):
-            break
+
+    def roughly(field: Plan, users: int) -> int:
+        for _ in range(40):
+            factor = _shortfall(_least_power(field, users, trials // 4, next(steps)).value, aim, goal.level)
+            users = max(round(users * factor), FEWEST_USERS)
+            if 0.8 < factor < 1.25 or (factor < 1 and users == FEWEST_USERS):
+                break
+        return users
+
+    users = roughly(replace(draft, alternatives=draft.alternatives[:1]), draft.users)
     found = _ranked_by_simulation(replace(draft, users=users, piloted=True), next(steps))
     while True:
         power = _least_power(found, users, trials, next(steps), aim).lower
         if power < aim:
-            users = math.ceil(users * max(_shortfall(power, aim, goal.level), 1.02))
+            factor = _shortfall(power, aim, goal.level)
+            # Where the race found a far harder rival, one long step could overshoot, and none leads back.
+            wanted = users * factor if factor < 1.25 else roughly(found, math.ceil(users * factor))
+            users = math.ceil(max(wanted, 1.02 * users))
         elif users == found.users or _FEW_USERS < users < 1.15 * found.users:
             return replace(found, users=users)
         else:

@@ -1,7 +1,8 @@
 """Search for alternatives that a plan misses, with code that shares nothing with the planner.
 
-A plan gives only its method, cells and users. The tests are written out again from their definitions, and the
-alternatives are bred at random among distributions on all the categories, judged by simulation alone.
+A plan gives only its method, cells, users and share of alpha. The tests are written out again from their
+definitions, and the alternatives are bred at random among distributions on all the categories, judged by
+simulation alone.
 """
 
 import itertools
@@ -10,9 +11,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint, brentq, minimize
-from scipy.special import bdtrc
+from scipy.special import bdtrc, chdtri, xlogy
 from sympy import Integer
 
+from numerics.private.channels import best_own_share
 from numerics.private.fit.bins import Bins
 from numerics.private.fit.categories import Ranked
 from numerics.private.fit.least_favourable import Search
@@ -34,6 +36,8 @@ class Survey:
         self.first = users - users // 2 if method.startswith("interactive") else users
         null = self.statistics(p0, draws)
         self.critical = [np.quantile(values, 1 - self.level, method="higher") for values in null]
+        if method == "public-coins":
+            self.critical[0] = chdtri(12, level)
 
     def power(self, p, trials):
         bulk, tail = self.statistics(p, trials)
@@ -47,16 +51,25 @@ class Survey:
             q, q0 = ((1 + (odds - 1) * law) / (odds - 1 + len(p)) for law in (p, p0))
             counts = rng.multinomial(n, q, trials)
             return (counts * (counts - 1)) @ (1 / q0) / n, np.zeros(trials)
+        if self.method == "public-coins":
+            halves = rng.random((trials, 12, len(p))) < 0.5
+            q, q0 = ((1 + (odds - 1) * (halves @ law)) / (1 + odds) for law in (p, p0))
+            sizes = np.maximum(rng.multinomial(n, [1 / 12] * 12, trials), 1)
+            ones, mean = rng.binomial(sizes, np.minimum(q, 1)), sizes * q0
+            ones = np.clip(mean, ones - 1, ones + 1)
+            deviance = 2 * (xlogy(ones, ones / mean) + xlogy(sizes - ones, (sizes - ones) / (sizes - mean)))
+            return deviance.sum(axis=1), np.zeros(trials)
         counts = rng.multinomial(n, p, trials)
         if self.method.endswith("laplace"):
             noise = rng.gamma(n, size=counts.shape) - rng.gamma(n, size=counts.shape)
-            estimate = (counts + 2 / self.alpha * noise) / n
+            estimate, slope = (counts + 2 / self.alpha * noise) / n, 1
         else:
-            flip = 1 / (1 + np.sqrt(odds))
-            ones = rng.binomial(counts, 1 - flip) + rng.binomial(n - counts, flip)
-            estimate = (ones / n - flip) / (1 - 2 * flip)
+            share = best_own_share(p0, self.alpha) if self.method == "optimised-unary" else 0.5
+            keep, flip = 1 / (1 + odds**-share), 1 / (1 + odds ** (1 - share))
+            ones = rng.binomial(counts, keep) + rng.binomial(n - counts, flip)
+            estimate, slope = (ones / n - flip) / (keep - flip), (1 - 2 * flip) / (keep - flip)
         if n == self.users:
-            return (n * (estimate - p0) ** 2 - estimate * (1 - 2 * p0)) @ self.inside, estimate[:, -1]
+            return (n * (estimate - p0) ** 2 - estimate * (slope - 2 * p0)) @ self.inside, estimate[:, -1]
         weights = np.clip((estimate - p0) * self.alpha * np.sqrt(n), -1, 1) * self.inside
         q, q0 = (np.clip((1 + np.tanh(self.alpha / 2) * weights @ law) / 2, 0, 1) for law in (p, p0))
         return -bdtrc(rng.binomial(self.users - n, q) - 1, self.users - n, q0), estimate[:, -1]
@@ -83,7 +96,7 @@ def mutated(rng, p0, direction, other):
     return np.where(np.arange(len(p0)) == cell, rng.normal(0, 2), 1) * direction
 
 
-def least_power(found, p0, norm, generations=4, brood=20, trials=300, final=4000, known=()):
+def least_power(found, p0, norm, generations=6, brood=20, trials=300, final=4000, known=()):
     """Return the least power found at distance delta from p0, which is in falling order."""
     rng, size, tail, goal = np.random.default_rng(1), found.cells.size, found.cells.tail, found.goal
     cells = np.append(p0[:size], p0[size:].sum()) if tail else p0
@@ -137,6 +150,9 @@ J = np.arange(1.0, 101)
         ([30, 30, *[1] * 8], 1, "interactive-unary", 5, 0.4),
         (0.5 ** J[:12], 1, "laplace", 2, 0.3),
         (1 / J**2, 1, "interactive-laplace", 1, 0.4),
+        (1 / J[:30], 1, "optimised-unary", 4, 0.3),
+        (1 / J[:20], 1, "public-coins", 1, 0.3),
+        (0.6 ** J[:8], 2, "public-coins", 4, 0.1),
     ],
 )
 def test_no_alternative_is_found_below_the_power_and_one_is_found_near_it(
@@ -183,7 +199,7 @@ def test_the_least_visible_change_is_the_least_over_all_sign_patterns(method):
         assert lengths.min() == pytest.approx(min(best.fun for best in solved if best.success), rel=0.02)
 
 
-@pytest.mark.parametrize(("method", "alpha"), [("k-ary", 5), ("interactive-unary", 1)])
+@pytest.mark.parametrize(("method", "alpha"), [("k-ary", 5), ("interactive-unary", 1), ("public-coins", 1)])
 def test_no_lipschitz_density_is_found_below_the_power(method, alpha):
     """Each change of the uniform density is a wave as steep as is allowed, with a zigzag in each bin."""
     lipschitz, delta, rng = 8, 0.25, np.random.default_rng(0)

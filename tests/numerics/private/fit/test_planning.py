@@ -85,3 +85,17 @@ def test_the_ladder_measures_the_exponent_whatever_its_spacing(method, exponent)
     rungs = ladders.in_distance(zipf(2, np.pi**2 / 6), method, 0.45, seed=0)
     measured = -ladders.slope([rung.users for rung in rungs], [rung.plan.goal.delta for rung in rungs])
     assert measured == pytest.approx(exponent, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("size", "alpha", "method", "share"),
+    [
+        (100, 1, "public-coins", 0.65),
+        (1000, 1, "public-coins", 0.5),
+        (100, 3, "optimised-unary", 0.65),
+        (1000, 4, "optimised-unary", 0.5),
+    ],
+)
+def test_among_many_cells_a_method_needs_far_fewer_users_than_unary_and_k_ary(size, alpha, method, share):
+    users = {name: plan(uniform(size), name, Goal(alpha, 0.2)).users for name in (method, "unary", "k-ary")}
+    assert users[method] <= share * min(users["unary"], users["k-ary"])
