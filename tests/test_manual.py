@@ -22,7 +22,7 @@ def test_the_notebook_runs(monkeypatch):
     nbclient.NotebookClient(notebook, timeout=300).execute()
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     pages = "".join(data.get("text/html", "") for data in shown)
-    assert "4.05586944040370837397268610802" in pages and "Proposition" in pages
+    assert "4.05586944040370837397268610802" in pages and "truncation errs by at most" in pages
     assert any("image/png" in data for data in shown)
     assert "k = 0': 1.0" in shown[-1]["text/plain"]
 
