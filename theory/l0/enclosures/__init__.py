@@ -12,7 +12,7 @@ chance that a sum of independent terms is not positive, where a term is L, clipp
     sum_law           the chance that a sum is not positive
     labels            both labels' laws at one d
     robust_errors     the Bayes error, and the way in to the others:
-      truncated_rule    the truncated classifier's, with `chords`
+      staircases        the truncated classifier's, with `chords`
       clipped_rule      the clipped classifier's
       optimum           lower bounds on every classifier's
     tolerable_budget  the largest budget within a target

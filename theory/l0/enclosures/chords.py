@@ -1,4 +1,4 @@
-"""How far the chance g(u) of `truncated_rule` can be from its chord between two values of u.
+"""How far the chance g(u) of `staircases` can be from its chord between two values of u.
 
 Between the two, the kept law loses a strip of values. Suppose that it lost each of them in the same
 proportion, and not the largest first. Its transform phi would then be linear in the odds u/(1 - u). Let the

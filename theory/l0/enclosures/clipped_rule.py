@@ -5,9 +5,8 @@ errs exactly when
 
     sum of F <= k (B - A),
 
-and if N < k that is still necessary. It is then enough that the d - N other values sum to less than
--k A (d - N)/(d - k), since the largest of them are at least their mean. So the error is one chance of a sum,
-less a doubt that matters only at a small d.
+and if N < k that is still necessary. So the error is one chance of a sum, less a doubt of at most P(N < k).
+At a small d that can matter, and `staircases` then follows the k-th largest value instead.
 
 Where few values lie between the levels, the sum is nearly a lattice and its transform hardly falls. At a
 small d, F is then rounded down and up to a grid, and each of the two laws is raised to the power d.
@@ -22,21 +21,20 @@ from itertools import accumulate, pairwise
 
 from flint import arb, ctx, fmpz_poly
 
-from theory.kernel.balls import exact, magnitude, power
+from theory.kernel.balls import exact, magnitude
 from theory.kernel.intervals import ONE, ZERO, Interval
-from theory.l0.enclosures.labels import Label, Labels, at_most
-from theory.l0.enclosures.ratio_law import FINEST, relatively
+from theory.l0.enclosures.labels import Label, Labels, Window, at_most, average
+from theory.l0.enclosures.ratio_law import relatively
+from theory.l0.enclosures.staircases import Staircase, settle
 from theory.l0.enclosures.sum_law import PROBABILITY, Goal, Total
 from theory.l0.enclosures.summands import Summand
 
-LATTICE_WIDTH = 1.5e-3
-"""What the grid aims at. It is used only where the other bounds are wider."""
+WIDTH = 1.5e-3
+"""What the grid and the staircase aim at. They are used only where the other bounds are wider."""
 LATTICE_POINTS = 100_000
 """The most points in the law of the sum, as a limit on time. The grid has at least 16 steps."""
 RAREST = 1e-25
 """The grid's masses are differences from 1, and the normalising constant has about 30 digits."""
-MOST_FEW = 8
-"""The largest k at which each N < k is looked at. Beyond it, N < k is rare unless L has atoms."""
 
 
 def error(labels: Labels, k: int, goal: Goal) -> Interval:
@@ -49,19 +47,22 @@ def error(labels: Labels, k: int, goal: Goal) -> Interval:
         assert upper is not None and opposite is not None
         summand = Summand(label.law, -opposite, upper, rate * (opposite.expm1() - (-upper).expm1()))
         bounds.append(_for_label(labels, label, summand, k, goal))
-    return labels.average(bounds)
+    return average(bounds)
 
 
 def _for_label(labels: Labels, label: Label, summand: Summand, k: int, goal: Goal) -> Interval:
     d = labels.d
     found = Total(summand, d, -k * (summand.upper - summand.lower), goal, tie=label.tie).chance()
-    is_loose = found.high - found.low > min(arb(LATTICE_WIDTH), found.high / 2) and found.high > goal.floor
+    is_loose = found.high - found.low > min(arb(WIDTH), found.high / 2) and found.high > goal.floor
     if is_loose and 16 * d <= LATTICE_POINTS:
         found &= _on_lattice(label, summand, d, k, max(found.high, arb(goal.floor)))
     few = at_most(k - 1, d, _least_clipped(labels, label, summand.upper, k)).high
-    if k <= MOST_FEW and few > max(found.high - found.low, arb(1e-6)):
-        few = min(few, _doubt_with_few(summand, d, k))
-    return Interval(found.low - few, found.high) & PROBABILITY
+    found = Interval(found.low - few, found.high) & PROBABILITY
+    if few > WIDTH / 8 and found.high - found.low > WIDTH:
+        other_excess = arb(k) / d * (1 + (-summand.lower).exp())
+        window = Window(summand, ZERO, other_excess, ZERO)
+        found &= settle([Staircase(labels, label.tie, window, k, k * summand.lower, WIDTH)], WIDTH)
+    return found
 
 
 def _least_clipped(labels: Labels, label: Label, level: arb, k: int) -> arb:
@@ -76,28 +77,13 @@ def _least_clipped(labels: Labels, label: Label, level: arb, k: int) -> arb:
     return max(Interval.of(direct).low, Interval.of(by_excess).low, ZERO)
 
 
-def _doubt_with_few(clipped: Summand, d: int, k: int) -> arb:
-    """Bound the chance that N < k, the sum is at most k (B - A), and the classifier is right."""
-    law, lower, upper = clipped.law, clipped.lower, clipped.upper
-    above = law.tail(upper, arb(FINEST))
-    rest = Summand(law, lower, upper, clipped.clipped_defect, ((upper, -above),), 1 - above)
-    goal, doubt = Goal(1e-2, 1.0, 1e-2, 64), ZERO
-    for count in range(k):
-        limits = (k - count) * upper - k * lower, -k * lower * (d - count) / (d - k)
-        may, must = (Total(rest, d - count, -limit, goal, tie=0.0).chance() for limit in limits)
-        doubt += (
-            math.comb(d, count) * power(above, count) * power(1 - above, d - count) * (may.high - must.low)
-        )
-    return Interval.of(doubt).high
-
-
 def _on_lattice(label: Label, summand: Summand, d: int, k: int, size: arb) -> Interval:
     """Bound the chance that the sum is at most k (B - A), which is under `size`, by rounding F to a grid."""
     law, lower, upper = summand.law, summand.lower, summand.upper
-    tolerance = (size * LATTICE_WIDTH / 1024 / d).max(arb(RAREST))
+    tolerance = (size * WIDTH / 1024 / d).max(arb(RAREST))
     middle = float(Interval.of(law.tail(lower, tolerance) - law.tail(upper, tolerance)).high.min(ONE))
     # Rounding moves the sum by a step for each value between the levels, and its density is about 1/sqrt(d).
-    steps = 2 * max(min(math.ceil(middle * math.sqrt(d) / LATTICE_WIDTH / 2), LATTICE_POINTS // d // 2), 8)
+    steps = 2 * max(min(math.ceil(middle * math.sqrt(d) / WIDTH / 2), LATTICE_POINTS // d // 2), 8)
     tails = [
         Interval.of(law.tail(lower + (upper - lower) * j / steps, tolerance)) & PROBABILITY
         for j in range(steps + 1)

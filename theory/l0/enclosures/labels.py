@@ -39,12 +39,14 @@ SMALLEST = 1e-108
 class Window(NamedTuple):
     """`summand` is the finite L, clipped to the window. `lost` bounds the chance that any of d is.
 
-    `other_excess` is the other label's excess at the window's bottom.
+    `other_excess` is the other label's excess at the window's bottom, and `infinite` the mass that the
+    summand leaves out.
     """
 
     summand: Summand
     lost: arb
     other_excess: arb
+    infinite: arb
 
 
 class Label(NamedTuple):
@@ -101,7 +103,7 @@ class Labels:
         other_excess = label.other.infinite + Interval(ZERO, below).ball
         defect = other_excess - (-top).exp() * (infinite + Interval(ZERO, above).ball)
         summand = Summand(label.law, bottom, top, defect, ((top, -infinite),), 1 - infinite)
-        return Window(summand, self.d * (above + below * bottom.exp().max(ONE)), other_excess)
+        return Window(summand, self.d * (above + below * bottom.exp().max(ONE)), other_excess, infinite)
 
     @cached_property
     def smallness(self) -> float:
@@ -113,8 +115,10 @@ class Labels:
         affinity = (summand.transform(-0.5, 0.05 / self.d) * summand.mass).abs_upper().min(ONE)
         return min(100 * float(power(affinity, self.d).upper()), 1.0)
 
-    def average(self, bounds: list[Interval]) -> Interval:
-        return (sum(bounds[1:], bounds[0]) * (ONE / len(bounds))) & Interval(ZERO, ONE)
+
+def average(bounds: list[Interval]) -> Interval:
+    """Return the mean of the labels' chances."""
+    return (sum(bounds[1:], bounds[0]) * (ONE / len(bounds))) & Interval(ZERO, ONE)
 
 
 def at_most(count: int, d: int, chance: arb, digits: int = 12) -> Interval:

@@ -22,12 +22,15 @@ from theory.kernel.absence import Missing, NotReached
 from theory.kernel.balls import power
 from theory.kernel.enclosure import Enclosure
 from theory.kernel.intervals import ONE, ZERO, Interval
-from theory.l0.enclosures import clipped_rule, optimum, truncated_rule
+from theory.l0.enclosures import clipped_rule, optimum
 from theory.l0.enclosures.labels import SMALLEST, Labels
+from theory.l0.enclosures.staircases import Staircase, settle
 from theory.l0.enclosures.sum_law import COUNTS, PROBABILITY, Goal, Total
 
 SHARP = Goal(absolute=5e-10, relative=1e-7, floor=SMALLEST)
 """Half of the width that the manual promises, and a seventh digit."""
+TRUNCATED_WIDTH = 4e-3
+"""Up to d = 100. It leaves room under the 5e-3 of the manual for rounding outwards."""
 DIGITS = 15
 """More than any of these enclosures has."""
 TINIEST = arb(1e-300)
@@ -60,10 +63,7 @@ class RobustErrors:
             return self._enclosed(lambda labels: clipped_rule.error(labels, k, goal))
         if 2 * k >= self._d:
             return NotReached("Dropping k values from each end leaves nothing unless 2k < d.")
-        # A target may lie nearer to the error than the usual width.
-        width = max(truncated_rule.width_at(self._d) ** (1.4 if target else 1), SHARP.absolute / 4)
-        side = arb(target) if target else None
-        return self._enclosed(lambda labels: truncated_rule.error(labels, k, width, side))
+        return self._enclosed(lambda labels: _truncated(labels, k, target))
 
     def _optimal_error(self, k: int, rate: float | None) -> tuple[Enclosure | NotReached, str | None]:
         """Return bounds on the least error of any classifier, and the name of the lower one.
@@ -107,7 +107,7 @@ def _enclosure(found: Interval) -> Enclosure:
 
 
 def _bayes(labels: Labels) -> Interval:
-    summand, lost, _ = labels.window(labels.each[0])
+    summand, lost, *_ = labels.window(labels.each[0])
     # The chance is halved. At a small d it may take the longest series, since there is no other way to it.
     goal = SHARP._replace(absolute=2 * SHARP.absolute, terms=COUNTS[-1])
     # One infinite LLR settles the label.
@@ -116,6 +116,18 @@ def _bayes(labels: Labels) -> Interval:
         Total(summand, labels.d, ZERO, goal, soft=True).chance() if finite.high > SMALLEST else PROBABILITY
     )
     return ((finite * chance + Interval(-lost, lost)) & PROBABILITY) * arb(0.5)
+
+
+def _truncated(labels: Labels, k: int, target: float | None) -> Interval:
+    # The doubt in the rank of the last value dropped falls as d^(-1/4), so this width takes ever fewer steps.
+    width = TRUNCATED_WIDTH * min((100 / labels.d) ** 0.2, 1)
+    # A target may lie nearer to the error than that.
+    width = max(width**1.4 if target else width, SHARP.absolute / 4)
+    staircases = [
+        Staircase(labels, label.tie, labels.window(label, width / 100), 2 * k, ZERO, width)
+        for label in labels.each
+    ]
+    return settle(staircases, width, arb(target) if target else None)
 
 
 def _lower_bounds(labels: Labels, k: int, rate: float | None) -> dict[str, arb]:
