@@ -161,13 +161,17 @@ class Client:
     def is_impossible(self, answer: str, decimal: str = ".") -> bool:
         """Whether p0 rules out an answer of the tail cell.
 
-        A protocol does not list what its tail holds, so that is taken to be of a kind with the other cells.
+        A protocol does not list the labels of its tail, so they are taken to be of a kind with the others.
         """
         protocol, number, listed = self.protocol, any_number(answer, decimal), self._numbers
         if isinstance(protocol, BitProtocol) or protocol.p0[-1] < _NEVER:
             return True
         if protocol.edges:
-            return not math.isfinite(number) or number < protocol.edges[0] == 0
+            # Before version 3 there is no support, and bins start at 0 only where the density does.
+            low, high = bounds(
+                (0, None) if protocol.version < 3 and protocol.edges[0] == 0 else protocol.support
+            )
+            return not (math.isfinite(number) and low <= number <= high)
         if np.isnan(listed).any():
             return _letters(answer) in self._misspellings
         whole = (listed == np.floor(listed)).all()

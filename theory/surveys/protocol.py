@@ -158,9 +158,9 @@ class FirstRound(_Stored):
 class FitProtocol(Protocol):
     """A test of fit. The cells are `labels`, or the bins between `edges`, and then the tail cell.
 
-    `smoothness` and `lipschitz` say which changes of a density the power holds against. `own_share` is the
-    part of alpha that the bit of a person's own cell gets. `coins` has, for each group, a 0 or 1 for each
-    cell. `first_round` is set in a second round only.
+    A density has no mass outside `support`, and `smoothness` and `lipschitz` say which changes of it the
+    power holds against. `own_share` is the part of alpha that the bit of a person's own cell gets. `coins`
+    has, for each group, a 0 or 1 for each cell. `first_round` is set in a second round only.
     """
 
     method: Literal["unary", "k-ary", "interactive-unary", "optimised-unary", "public-coins"]
@@ -175,6 +175,7 @@ class FitProtocol(Protocol):
     own_share: Probability | None = None
     labels: tuple[str, ...] = ()
     edges: tuple[float, ...] = ()
+    support: Interval = (None, None)
     missing: tuple[str, ...]
     p0: Masses
     coins: Annotated[tuple[str, ...], Field(max_length=MOST_CELLS // 2)] = ()
@@ -191,6 +192,8 @@ class FitProtocol(Protocol):
             "the edges must ascend": all(a < b for a, b in pairwise(self.edges)),
             "smoothness and lipschitz go together": (self.smoothness is None) == (self.lipschitz is None),
             "lipschitz needs edges, and version 2": not self.lipschitz or (self.edges and self.version > 1),
+            "support needs edges, and version 3": self.support == (None, None)
+            or (self.edges and self.version > 2),
             "optimised-unary and own_share go together": optimised == (self.method == "optimised-unary"),
             "public-coins and coins go together": bool(self.coins) == (self.method == "public-coins"),
             "the method needs version 3": self.version > 2 or not (optimised or self.coins),

@@ -19,7 +19,7 @@ from numerics.private.channels import best_own_share
 from numerics.private.fit.bins import Bins
 from numerics.private.fit.planning import Plan
 from numerics.private.fit.public_coins import toss
-from theory.distributions import Categories, Distribution, MassFunction
+from theory.distributions import Categories, Density, Distribution, MassFunction
 from theory.errors import InputError
 from theory.inputs.formulas.arithmetic import floor
 from theory.inputs.messages import folded
@@ -28,7 +28,7 @@ from theory.inputs.problems.loading import load
 from theory.inputs.problems.series import without_series
 from theory.kernel.absence import Missing
 from theory.locks import EXACT_ARITHMETIC
-from theory.private.fit.plans import layout, plan
+from theory.private.fit.plans import layout, plan, shape_of
 from theory.private.simple.bit_plan import BitPlan, plan_bit
 from theory.private.simple.bit_sets import LabelSet
 from theory.surveys.protocol import ALPHA_RANGE, VERSION, Protocol, read_protocol
@@ -109,6 +109,8 @@ def _fit_keys(problem: PrivateFitProblem, chosen: Plan) -> dict[str, Any]:
         "edges": [] if cells.edges is None else (cells.edges + 0.0).tolist(),
         "p0": cells.p0.tolist() if isinstance(problem.p0, Categories) else _settled_masses(cells.p0),
     }
+    if isinstance(problem.p0, Density) and cells.edges is not None:
+        keys["support"] = _density_support(problem.p0, cells.edges)
     if isinstance(bins := layout(problem), Bins):
         keys |= {"smoothness": bins.smoothness, "lipschitz": bins.lipschitz}
     if chosen.method == "optimised-unary":
@@ -116,6 +118,20 @@ def _fit_keys(problem: PrivateFitProblem, chosen: Plan) -> dict[str, Any]:
     if chosen.method == "public-coins":
         keys["coins"] = ["".join(np.where(half, "1", "0")) for half in toss(problem.seed, len(cells.p0))]
     return keys
+
+
+def _density_support(density: Density, edges: Floats) -> list[float | None]:
+    """Return the support. A formula may vanish without saying so, and it then ends at the outer edge."""
+    shape = shape_of(density)
+    below, within = shape.sampler.cdf(edges[[0, -1]] - shape.noise.centre)
+    low, high = shape.support
+    return _as_stored(
+        low if _settled(below) else max(low, edges[0]), high if _settled(1 - within) else min(high, edges[-1])
+    )
+
+
+def _as_stored(low: float, high: float) -> list[float | None]:
+    return [float(end) + 0.0 if math.isfinite(end) else None for end in (low, high)]
 
 
 def _settled(number: float) -> int:
@@ -163,7 +179,7 @@ def _set_keys(problem: PrivateTestProblem, found: BitPlan) -> dict[str, Any]:
     ends = [float(end) for law in (p0, problem.p1) for end in _support(law)]
     return {
         "intervals": [(_end(low), _end(high)) for low, high in answers.intervals],
-        "support": [end + 0.0 if math.isfinite(end) else None for end in (min(ends), max(ends))],
+        "support": _as_stored(min(ends), max(ends)),
         "integers": answers.integers,
         "p0": [float(1 - found.shares[0]), float(found.shares[0]), 0.0],
     }

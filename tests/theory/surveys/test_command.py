@@ -14,6 +14,7 @@ from theory.surveys.client import Client
 from theory.surveys.protocol import read_protocol
 
 STORED = Path(__file__).parent / "version_1"
+PLANNED = Path(__file__).parent / "planned"
 EXAMPLES = Path(__file__).parents[3] / "examples"
 FIT = "problem: private-fit\np0: {table: {red: 5, green: 3, blue: 2}}\nalpha: 1\ndelta: 0.3\n"
 RESPOND = ("respond", "protocol.json", "answers.csv", "--column", "colour")
@@ -44,6 +45,14 @@ def test_auto_takes_the_best_single_round_and_prices_two(survey):
         survey("plan", "fit.yaml", "--out", f"{method}.json")
         users[method] = json.loads(Path(f"{method}.json").read_text())["users"]
     assert users[auto["method"]] == auto["users"] == min(users.values())
+
+
+@pytest.mark.parametrize("kept", sorted(PLANNED.glob("*.json")), ids=lambda path: path.stem)
+def test_the_same_problem_gives_the_same_protocol_with_any_libraries(survey, kept):
+    """After a change to a planner, delete the protocol and run `plan` on its problem again."""
+    problem = kept.with_suffix(".yaml")
+    survey("plan", problem if problem.exists() else EXAMPLES / problem.name)
+    assert Path("protocol.json").read_bytes() == kept.read_bytes()
 
 
 @pytest.mark.parametrize(

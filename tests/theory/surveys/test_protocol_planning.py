@@ -2,6 +2,7 @@ import pytest
 
 from theory.errors import InputError
 from theory.running.verification import verify
+from theory.surveys.client import Client
 from theory.surveys.protocol_planning import plan_survey
 
 BASE = {"problem": "private-fit", "alpha": 1, "delta": 0.2, "method": "unary"}
@@ -28,3 +29,17 @@ def test_the_protocol_of_a_density_records_the_changes_that_its_power_covers():
     protocol = planned({"psi": "-z^2/2"})
     assert (protocol.smoothness, protocol.lipschitz) == (1, 0.484)
     assert "smoothness 1 and lipschitz 0.484" in protocol.promise
+
+
+@pytest.mark.parametrize(
+    ("p0", "edges", "impossible"),
+    [
+        ({"family": "normal"}, [0, 1, 2], ["tall"]),
+        ({"density": "exp(-z)", "support": [0, "inf"]}, [1, 2, 3], ["-0.5", "tall"]),
+        ({"density": "max(1 - z^2, 0)"}, [-0.25, 0, 1], ["3.5", "tall"]),
+    ],
+)
+def test_outside_given_bins_only_what_p0_rules_out_is_impossible(p0, edges, impossible):
+    protocol = plan_survey(BASE | {"p0": p0, "edges": edges})
+    assert protocol.edges == tuple(edges) and "masses in the bins" in protocol.promise
+    assert list(filter(Client(protocol).is_impossible, ["-0.5", "3.5", "tall"])) == impossible

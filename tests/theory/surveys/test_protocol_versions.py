@@ -118,6 +118,13 @@ def test_a_stored_survey_by_optimised_unary_encoding():
     assert result.p_value == 0.8739
 
 
+def test_a_stored_survey_on_given_bins():
+    """The p-value is that of the release that wrote the files."""
+    stored, _, result = kept("given-bins")
+    assert stored["p0"][:2] == pytest.approx(np.diff(stats.expon.cdf([0.5, 1, 2])), abs=1e-9)
+    assert (list(result.frequencies), result.p_value) == (["[0.5, 1)", "[1, 2]", None], 0.18435)
+
+
 def test_a_stored_survey_by_public_coins():
     """The p-value is that of the release that wrote the files."""
     stored, reports, result = kept("public-coins")
