@@ -32,7 +32,7 @@ COLOURS = {"table": {"red": 5, "green": 3, "blue": 2}}
 YES_OR_NO = {"p0": [0.9, 0.1], "p1": [0.7, 0.3], "alpha": 1, "level": 0.05, "power": 0.8}
 ROWS = 10**6
 ANALYSED = 10**7
-REPETITIONS = 500
+REPETITIONS = 400
 
 
 def planned(method: str, p0: object = COLOURS, delta: float = 0.4) -> tuple[Protocol, Floats]:
