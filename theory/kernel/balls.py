@@ -22,6 +22,7 @@ from sympy import Expr
 
 from numerics.estimates import OutOfReach
 from theory.distributions import z
+from theory.kernel.special import nodes
 
 Number = TypeVar("Number")
 _EXTRA_BITS = (32, 256, 4096, 16384)
@@ -51,6 +52,7 @@ _METHODS = _same_names("exp log sin cos sinh cosh tanh gamma") | {
 _CONSTANT_METHODS = (
     _METHODS
     | _same_names("tan cot asin acos atan asinh acosh atanh erf erfc zeta floor")
+    | {nodes.erfc: "erfc"}
     | {sympy.loggamma: "lgamma", sympy.ceiling: "ceil", sympy.factorial: "fac", sympy.LambertW: "lambertw"}
 )
 _FOLDS = {sympy.Add: operator.add, sympy.Mul: operator.mul, sympy.Min: arb.min, sympy.Max: arb.max}
@@ -104,7 +106,7 @@ def _evaluate(number: Expr) -> arb:
         return values[0] ** values[1]
     if number.func in _FOLDS:
         return reduce(_FOLDS[number.func], values)
-    if number.func in (sympy.besseli, sympy.besselk):
+    if number.func in (sympy.besseli, sympy.besselk, nodes.besselk):
         return (arb.bessel_i if number.func is sympy.besseli else arb.bessel_k)(values[1], values[0])
     if number.func in _CONSTANT_METHODS and len(values) == 1:
         return getattr(values[0], _CONSTANT_METHODS[number.func])()

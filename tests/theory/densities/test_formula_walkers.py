@@ -19,6 +19,7 @@ from theory.errors import InputError
 from theory.inputs.formulas.arithmetic import substitute
 from theory.inputs.formulas.builder import FUNCTIONS
 from theory.inputs.formulas.reader import read_psi
+from theory.inputs.formulas.special_functions import SPECIAL_FUNCTIONS
 from theory.kernel.balls import Formula, ball
 
 POINT, RADIUS = Rational(3, 4), Rational(1, 8)
@@ -30,7 +31,7 @@ def call(name):
     return f"{name}({ARGUMENTS.get(name, 'z')})"
 
 
-@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - ONLY_OF_NUMBERS))
+@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - ONLY_OF_NUMBERS - set(SPECIAL_FUNCTIONS)))
 def test_a_function_of_z(name):
     formula = read_psi(call(name), {}, log=True)
     # The exact walkers are given one cell at a time, and so never meet a minimum or a condition.

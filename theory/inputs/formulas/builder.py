@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -29,6 +29,7 @@ from theory.inputs.formulas.arithmetic import (
     power,
 )
 from theory.inputs.formulas.grammar import Node, source
+from theory.inputs.formulas.special_functions import SPECIAL_FUNCTIONS
 from theory.inputs.messages import quoted
 
 
@@ -74,11 +75,17 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Expr], Sequence[int]]] = {
     "binomial": (_binomial, [2]),
     "floor": (floor, [1]),
     "ceil": (lambda x: -floor(-x), [1]),
+    **SPECIAL_FUNCTIONS,
 }
 FUNCTIONS = (*_FUNCTIONS, "piecewise")
 _CONSTANTS = {"pi": sympy.pi, "π": sympy.pi, "e": S.Exp1, "inf": oo, "oo": oo, "∞": oo}
 _RELATIONS = {"<": lt, ">": gt, "<=": le, "≤": le, ">=": ge, "≥": ge}
 _CONDITIONS = ("either", "both", "comparison")
+
+
+def functions_beside(names: Collection[str]) -> list[str]:
+    """Return the functions that these names leave. With a parameter beta, beta(1 + z) is a product."""
+    return [name for name in FUNCTIONS if not (name in names and name in SPECIAL_FUNCTIONS)]
 
 
 def literal(text: str) -> Rational:

@@ -77,7 +77,8 @@ def _named(text: str, names: Collection[str], functions: Collection[str]) -> Ite
             yield token
             continue
         called = _BRACKET_NEXT.match(text, token.end_pos or 0) is not None
-        function = {"√": "sqrt"}.get(token, token.lower())
+        # Phi keeps its capital, since phi is the usual name of the normal density.
+        function = str(token) if token in functions else {"√": "sqrt"}.get(token, token.lower())
         if token in names and token in functions and called:
             raise InputError(
                 f"{token}(...) has two readings: the function {token}, or the parameter times the bracket.",

@@ -17,7 +17,7 @@ from theory.distributions import Density, z
 from theory.errors import InputError, NotADensity
 from theory.inputs import limits
 from theory.inputs.formulas.arithmetic import checked
-from theory.inputs.formulas.builder import FUNCTIONS, Evaluation, literal
+from theory.inputs.formulas.builder import Evaluation, functions_beside, literal
 from theory.inputs.formulas.grammar import Node, parse
 from theory.inputs.formulas.logarithms import logarithm
 from theory.inputs.messages import quoted
@@ -53,7 +53,7 @@ def read_number(source: object) -> Expr:
 
 def read_formula(text: str, names: Mapping[str, Expr], *, infinite: bool = False) -> Expr:
     """Return the value of a formula, given those of its names. It may be ±inf only if `infinite`."""
-    value = _evaluated(parse(text, names, FUNCTIONS), text, names, False)
+    value = _evaluated(parse(text, names, functions_beside(names)), text, names, False)
     if value.has(oo, -oo) and not (infinite and value in (oo, -oo)):
         raise InputError(f"{quoted(text)} is not finite.", "Give a finite value.")
     return value
@@ -73,7 +73,7 @@ def read_psi(text: str, parameters: Mapping[str, Expr], *, log: bool) -> Expr:
     """Return the log-density in z, from the log-density if `log` and else from the density."""
     variables = [name for name in ("z", "x") if name not in parameters]
     names = {**dict.fromkeys(variables, z), **parameters}
-    tree = parse(text, names, FUNCTIONS)
+    tree = parse(text, names, functions_beside(names))
     _check_variable(tree, variables)
     psi = _evaluated(tree, text, names, not log)
     refuse_rounding(psi)
@@ -121,7 +121,7 @@ def _evaluated(tree: Node, text: str, names: Mapping[str, Expr], as_logarithm: b
 
 def rehearse(text: str, names: Mapping[str, Expr], as_logarithm: bool) -> None:
     """Build a formula and drop it."""
-    _built(parse(text, names, FUNCTIONS), text, names, as_logarithm)
+    _built(parse(text, names, functions_beside(names)), text, names, as_logarithm)
 
 
 def _built(tree: Node, text: str, names: Mapping[str, Expr], as_logarithm: bool) -> Expr:
