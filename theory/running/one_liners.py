@@ -4,11 +4,15 @@ A density is a formula in z or x, as a string in the grammar of problem files or
 one free symbol. It need not be normalised. With `log=True` the formula is the log-density. A dict with the
 keys of a problem file, such as `{"family": "student-t", "parameters": {"df": 3}}`, works too. An array holds
 samples, as `{"data": samples}` does: the density is fitted to them, with a warning for each doubt on the fit.
+A frozen `scipy.stats` distribution stands for its stored formula.
+
+The three distances also take two discrete laws: lists of probabilities, dicts or Series from label to weight,
+`{"pmf": ...}`, or SciPy's.
 """
 
 import warnings
-from collections.abc import Mapping, Sized
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from numpy.typing import ArrayLike
 from sympy import Expr
@@ -23,14 +27,26 @@ from theory.distributions import Density
 from theory.errors import InputError, NotADensity
 from theory.inputs.formulas.reader import read_density
 from theory.inputs.limits import DIGITS
+from theory.inputs.problems.discrete_laws import discrete_pair, is_array, is_discrete, written_out
+from theory.inputs.problems.families import require_one_period
 from theory.inputs.problems.fitted_noise import cautions
-from theory.inputs.problems.kinds import L0Problem
+from theory.inputs.problems.kinds import L0Problem, PrivateTestProblem
 from theory.inputs.problems.loading import load
 from theory.kernel.absence import Missing
 from theory.kernel.enclosure import Enclosure
 from theory.locks import EXACT_ARITHMETIC
 
-Described: TypeAlias = str | Expr | Mapping[str, Any] | ArrayLike
+if TYPE_CHECKING:
+    from theory.private.simple.discrete_distances import Distance
+
+
+class SciPyLaw(Protocol):
+    """A distribution of `scipy.stats`."""
+
+    def support(self) -> Any: ...
+
+
+Described: TypeAlias = str | Expr | Mapping[Any, Any] | ArrayLike | SciPyLaw
 
 
 def fisher_information(density: Described, *, log: bool = False, digits: int = 30) -> Enclosure:
@@ -44,12 +60,12 @@ def fisher_information(density: Described, *, log: bool = False, digits: int = 3
 
 
 def total_variation(p: Described, q: Described, *, log: bool = False, digits: int = 30) -> Enclosure:
-    """Return half the integral of |p - q|."""
+    """Return half the integral, or the sum, of |p - q|."""
     return _between("tv", p, q, log, digits)
 
 
 def kl_divergence(p: Described, q: Described, *, log: bool = False, digits: int = 30) -> Enclosure:
-    """Return the integral of p log(p/q), which may be infinite."""
+    """Return the integral, or the sum, of p log(p/q), which may be infinite."""
     return _between("kl", p, q, log, digits)
 
 
@@ -65,14 +81,34 @@ def noise(density: Described, *, log: bool = False) -> Noise:
         return to_noise(exact, integrate(exact).landscape)
 
 
-def _between(name: str, p: Described, q: Described, log: bool, digits: int) -> Enclosure:
+def _between(name: "Distance", p: Described, q: Described, log: bool, digits: int) -> Enclosure:
     with EXACT_ARITHMETIC:
-        return _existing(getattr(compare(_density(p, log), _density(q, log), _checked(digits)), name))
+        p, q = written_out(p), written_out(q)
+        if hypotheses := discrete_pair(p, q):
+            return _existing(_discrete_distance(name, hypotheses, log, _checked(digits)))
+        first, second = _density(p, log), _density(q, log)
+        if all(isinstance(law, Mapping) and law.get("family") == "vonmises" for law in (p, q)):
+            require_one_period(first, second)
+        return _existing(getattr(compare(first, second, _checked(digits)), name))
+
+
+def _discrete_distance(
+    name: "Distance", keys: Mapping[str, Any], log: bool, digits: int
+) -> Enclosure | Missing:
+    from theory.private.simple.discrete_distances import distance
+
+    if log:
+        raise InputError("log=True is for the formula of a density.", "Give the probabilities themselves.")
+    problem = load({"problem": "private-test", "alpha": 1, **keys})
+    assert isinstance(problem, PrivateTestProblem)
+    assert not isinstance(problem.p0, Density) and not isinstance(problem.p1, Density)
+    return distance(name, problem.p0, problem.p1, digits)
 
 
 def _density(described: Described, log: bool) -> Density:
-    if isinstance(described, Sized) and not isinstance(described, str | Mapping):
-        described = {"data": described}
+    described = {"data": described} if is_array(described) else written_out(described)
+    if is_discrete(described):
+        raise InputError("This law is discrete, and a density is needed.", "Give a continuous distribution.")
     try:
         density = _named(described) if isinstance(described, Mapping) else read_density(described, log=log)
         regularity = examine(density)

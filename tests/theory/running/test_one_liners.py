@@ -87,3 +87,24 @@ def test_the_examples_in_the_manual_run(pytestconfig):
     outcome = doctest.DocTestRunner().run(examples)
     assert outcome.attempted and not outcome.failed
     assert not doctest.testmod(theory.running.one_liners).failed
+
+
+@pytest.mark.parametrize("places", [40, 100])
+def test_normals_that_nearly_agree_have_their_digits(places):
+    mp = mpmath.mp.clone()
+    mp.dps = 400
+    gap = mp.mpf(10) ** -places
+    truths = {
+        theory.total_variation: mp.erf(gap / mp.sqrt(8)),
+        theory.kl_divergence: gap**2 / 2,
+        theory.hellinger2: -mp.expm1(-(gap**2) / 8),
+    }
+    for distance, truth in truths.items():
+        found = distance("exp(-z^2/2)", f"exp(-(z - 1e-{places})^2/2)")
+        assert found.lower <= truth <= found.upper
+        assert found.upper - found.lower < truth * 1e-30
+
+
+def test_no_bound_of_a_distance_leaves_its_range():
+    assert theory.kl_divergence("1/cosh(z/2)^2", "exp(-z)/(1 + exp(-z))^2", digits=5).lower == 0
+    assert theory.total_variation("exp(-z^2/2)", "exp(-(z - 100)^2/2)").upper == 1

@@ -4,9 +4,14 @@ The set is found by a search for the sign of log p1 - log p0, so it may have any
 P0 - P1 of it. KL and Hellinger are integrals of functions that are never negative. The supports may differ.
 For N(0, 1) against N(1, 1) the set is z < 1/2, and TV = 0.6915 - 0.3085 = 0.3829.
 
-Guarantee: that of `single`. Densities that agree to every digit on a whole piece count as equal there.
+Two densities that are a small gap apart have divergences of about its square, and the normalisers must be
+known to that many more bits. The gap is measured first, at a few points of the formulas.
+
+Guarantee: that of `single`, and no distance has a bound outside its range. Densities that agree to every
+digit on a whole piece count as equal there.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -15,7 +20,8 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from flint import arb, ctx
-from sympy import Add, Expr, oo
+from mpmath import mpf
+from sympy import Add, Expr, Rational, S, oo
 
 from theory.densities.integrals.adaptive import Effort, bound, integral
 from theory.densities.integrals.charts import Chart, atlas, smooth_pieces
@@ -27,6 +33,8 @@ from theory.densities.integrals.sign_changes import Partition, Stretch, partitio
 from theory.densities.integrals.single import PILOT_BITS, Result, ladder, route, sharpened
 from theory.densities.integrals.value import Value
 from theory.distributions import Density, z
+from theory.kernel.balls import ball, magnitude
+from theory.kernel.enclosure import Enclosure
 from theory.kernel.intervals import INFINITY, ONE, ZERO, Interval
 from theory.kernel.tail_bounds import Divergent
 
@@ -34,6 +42,20 @@ Intervals: TypeAlias = tuple[tuple[Expr, Expr], ...]
 
 MARGIN_BITS = 24
 """The normalisers are this much sharper than the search, so that their error cannot pass for a difference."""
+
+NEAR_BITS = range(64, 2400)
+"""The bits that nearness may add. The ladder absorbs fewer, and more (a gap of 1e-360) would take minutes."""
+
+_PROBES = tuple(Rational(n, 97) for n in (-211, -67, -13, 11, 59, 199))
+"""Where the gap is measured, in widths from the mode. They are uneven, so that no symmetry hides it."""
+
+
+def within(distance: Result, most: float) -> Result:
+    """Return a distance with its bounds cut back to the range from 0 to `most`, in which it lies."""
+    if not isinstance(distance, Enclosure):
+        return distance
+    lower, upper = (min(max(end, mpf(0)), mpf(most)) for end in (distance.lower, distance.upper))
+    return replace(distance, lower=lower, upper=upper)
 
 
 @lru_cache(maxsize=16)
@@ -46,22 +68,22 @@ class Pair:
     """p0 and p1. `a0` and `a1` are the probabilities that each gives to the complement of the Scheffé set."""
 
     def __init__(self, first: Density, second: Density, digits: int) -> None:
-        self.digits = digits
+        self.digits, self._densities = digits, (first, second)
         self._attempt = lru_cache(lambda bits: _Comparison(first, second, bits))
 
     @cached_property
     def tv(self) -> Result:
-        return self._result(_Comparison.tv)
+        return within(self._distance(_Comparison.tv, order=1), 1)
 
     @cached_property
     def kl(self) -> Result:
         """KL(p0 || p1), which may be infinite."""
-        return self._result(_Comparison.kl)
+        return within(self._distance(_Comparison.kl, order=2), math.inf)
 
     @cached_property
     def hellinger2(self) -> Result:
         """1 minus the affinity."""
-        return self._result(_Comparison.hellinger2)
+        return within(self._distance(_Comparison.hellinger2, order=2), 1)
 
     @cached_property
     def a0(self) -> Result:
@@ -80,6 +102,32 @@ class Pair:
 
     def _result(self, quantity: Callable[["_Comparison"], Value]) -> Result:
         return sharpened(lambda bits: quantity(self._attempt(bits)), self.digits)
+
+    def _distance(self, quantity: Callable[["_Comparison"], Value], order: int) -> Result:
+        """Return a distance that shrinks like the gap to the power `order`."""
+
+        def attempt(bits: int) -> Value:
+            pilot = quantity(self._attempt(PILOT_BITS))
+            lost = 0 if pilot.has_bits(PILOT_BITS - NEAR_BITS.start) else order * self._gap_bits
+            if lost in NEAR_BITS and pilot.converged:
+                return quantity(self._attempt(bits + lost))
+            return pilot if bits == PILOT_BITS else quantity(self._attempt(bits))
+
+        return sharpened(attempt, self.digits)
+
+    @cached_property
+    def _gap_bits(self) -> int:
+        """About -log2 of how much log(p1/p0) varies and the supports differ. It only sets a precision."""
+        first, second = self._densities
+        landscape = route(first, PILOT_BITS + MARGIN_BITS).landscape
+        width = Rational(landscape.width)
+        points = (Rational(landscape.mode) + probe * width for probe in _PROBES)
+        inside = [x for x in points if all(q.support[0] < x < q.support[1] for q in self._densities)]
+        ratios = [second.psi.xreplace({z: x}) - first.psi.xreplace({z: x}) for x in inside]
+        gaps = [right - left for left, right in pairwise(ratios)]
+        gaps += [(a - b) / width for a, b in zip(first.support, second.support, strict=True) if a != b]
+        sizes = (ball(gap) for gap in gaps if not gap.has(oo, -oo, S.NaN, S.ComplexInfinity))
+        return -max((magnitude(size) for size in sizes if size.is_finite() and size != 0), default=0)
 
 
 class _Comparison:

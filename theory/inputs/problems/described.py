@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sympy import Add, Expr, Max, Min, Rational, S, oo
 
@@ -17,8 +17,8 @@ from theory.inputs.formulas.reader import (
     read_psi,
     refuse_rounding,
 )
-from theory.inputs.messages import folded, one_of, quoted
-from theory.inputs.problems.families import FAMILIES, family_density
+from theory.inputs.messages import folded, quoted
+from theory.inputs.problems.families import family_member
 from theory.inputs.problems.schema import DensityKeys, DistributionKeys, L0Keys
 from theory.inputs.problems.values import Whole
 from theory.inputs.problems.yaml_file import Document, Place
@@ -27,6 +27,8 @@ SYMBOLIC = ("positive", "nonnegative", "negative", "nonpositive", "real")
 ROUNDING = Rational(1, 10**12)
 """How far from 1 a list may sum, so that probabilities printed from floating point are taken."""
 
+_INFINITY = re.compile(r"(?i)\.?\binf\b")
+"""YAML's own spelling is .inf."""
 _NAME = re.compile(r"[^\W\d⁰¹²³⁴-⁹][^\W⁰¹²³⁴-⁹]*")
 
 
@@ -44,24 +46,33 @@ class Description:
         form = self._form(keys, ("table", "pmf", "density", "psi", "coefficients", "family"))
         if isinstance(keys.table, dict):
             return self._table(keys.table, keys)
-        return self._mass_function(keys) if form == "pmf" else self.density(keys)
+        return self._mass_function(keys) if form == "pmf" else self._law(form, keys)
 
     def density(self, keys: DensityKeys) -> Density:
-        form = self._form(keys, ("psi", "density", "coefficients", "family"))
+        law = self._law(self._form(keys, ("psi", "density", "coefficients", "family")), keys)
+        if not isinstance(law, Density):
+            cause = f"{keys.family} is discrete, and this needs a density."
+            raise self.document.error((*self.place, "family"), cause, "Give a continuous distribution.")
+        return law
+
+    def _law(self, form: str, keys: DensityKeys) -> Density | MassFunction:
         parameters = self._parameters(keys)
+        law: Density | MassFunction
         if form == "coefficients":
-            density = Density(self._polynomial(keys.coefficients, parameters))
+            law = Density(self._polynomial(keys.coefficients, parameters))
         else:
             with self.document.at(*self.place, form):
-                density = _written_density(form, getattr(keys, form), parameters)
+                law = _written_law(form, getattr(keys, form), parameters)
         if keys.support is None:
-            return density
+            return law
         with self.document.at(*self.place, "support"):
             lower, upper = _support(keys.support, parameters)
-            lower, upper = Max(lower, density.support[0]), Min(upper, density.support[1])
-            if (upper - lower).is_nonpositive:
+            lower, upper = Max(lower, law.support[0]), Min(upper, law.support[1])
+            if isinstance(law, MassFunction):
+                _check_integers((lower, upper))
+            if (upper - lower + int(isinstance(law, MassFunction))).is_nonpositive:
                 raise NotADensity("The support holds no mass.", "Widen it.")
-        return Density(density.psi, (lower, upper))
+        return replace(law, support=(lower, upper))
 
     def _form(self, keys: DensityKeys, forms: Sequence[str]) -> str:
         given = [form for form in forms if getattr(keys, form) is not None]
@@ -84,7 +95,9 @@ class Description:
                     raise InputError("A formula cannot hold this name.", remedy)
                 if len(values) > 1:
                     raise InputError("Only an l0 problem can sweep a list.", "Give one value in each file.")
-                parameters[name] = _parameter(name, values[0])
+                # An infinite end of a truncated family is the one parameter that is no number.
+                endless = keys.family is not None and _INFINITY.fullmatch(values[0].lstrip("+-"))
+                parameters[name] = _end(values[0], {}) if endless else _parameter(name, values[0])
         return parameters
 
     def _polynomial(self, coefficients: Mapping[str, str], parameters: Mapping[str, Expr]) -> Expr:
@@ -110,8 +123,7 @@ class Description:
                 raise NotADensity("The pmf is nowhere positive.", "Check its sign.")
         with self.document.at(*self.place, "support"):
             ends = _support(keys.support or ("1", "inf"), parameters)
-            if ends[0] == -oo or any(end.is_number and not end.is_Integer and end != oo for end in ends):
-                raise InputError("A pmf runs from one integer to another, or to inf.", "Write [1, 100], say.")
+            _check_integers(ends)
         return MassFunction(weight, ends, support_given=keys.support is not None)
 
     def _listed(self, texts: Sequence[str]) -> Categories:
@@ -176,12 +188,15 @@ def aligned(p0: Distribution, p1: Distribution, lists: int) -> tuple[Distributio
     return p0, p1
 
 
-def _written_density(form: str, text: str, parameters: Mapping[str, Expr]) -> Density:
-    if form != "family":
-        return Density(read_psi(text, parameters, log=form == "psi"))
-    if text not in FAMILIES:
-        raise InputError(f"{quoted(text)} is not a known family.", one_of(text, FAMILIES))
-    return family_density(text, parameters)
+def _written_law(form: str, text: str, parameters: Mapping[str, Expr]) -> Density | MassFunction:
+    if form == "family":
+        return family_member(text, parameters)
+    return Density(read_psi(text, parameters, log=form == "psi"))
+
+
+def _check_integers(ends: tuple[Expr, Expr]) -> None:
+    if ends[0] == -oo or any(end.is_number and not end.is_Integer and end != oo for end in ends):
+        raise InputError("A pmf runs from one integer to another, or to inf.", "Write [1, 100], say.")
 
 
 def _parameter(name: str, text: str) -> Expr:
@@ -192,11 +207,12 @@ def _parameter(name: str, text: str) -> Expr:
     return read_number(text)
 
 
+def _end(text: str, parameters: Mapping[str, Expr]) -> Expr:
+    return read_formula(_INFINITY.sub("inf", text), parameters, infinite=True)
+
+
 def _support(texts: Sequence[str], parameters: Mapping[str, Expr]) -> tuple[Expr, Expr]:
-    # YAML's own spelling of infinity is .inf.
-    lower, upper = (
-        read_formula(re.sub(r"(?i)\.?\binf\b", "inf", t), parameters, infinite=True) for t in texts
-    )
+    lower, upper = (_end(text, parameters) for text in texts)
     if lower == oo or upper == -oo or (upper - lower).is_negative:
         raise InputError("The ends are in the wrong order.", "Write the lower one first.")
     return lower, upper

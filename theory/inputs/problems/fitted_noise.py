@@ -10,7 +10,7 @@ import numpy as np
 from numerics.arrays import Floats, Ints
 from numerics.fitting.fits import LEVEL, Fitted, NoiseFit
 from theory.errors import InputError
-from theory.inputs.problems.families import FAMILIES
+from theory.inputs.problems.stored_laws import FAMILIES
 
 FEWEST_SAMPLES = 100
 """With fewer, even a normal and a uniform are hard to tell apart, and I may be anything."""
@@ -23,7 +23,7 @@ UNSTABLE = 2
 LEAST_P_VALUE = "1e-6"
 """The chi-squared law is no guide to the digits of a smaller one."""
 
-_FORMULAS = {name: family.psi for name, family in FAMILIES.items()} | {
+_FORMULAS = {name: family.formula for name, family in FAMILIES.items()} | {
     "quartic": "-u^4",
     "mirrored gumbel": "u - exp(u)",
     "gennorm": "-abs(u)^beta",

@@ -16,6 +16,8 @@ from theory.inputs.problems.l0_problems import l0_problem
 from theory.inputs.problems.linked_files import linked_files, self_contained
 from theory.inputs.problems.private_problems import private_fit, private_test
 from theory.inputs.problems.schema import PrivateFitKeys, PrivateTestKeys, validated
+from theory.inputs.problems.scipy_objects import is_scipy, scipy_keys, without_scipy
+from theory.inputs.problems.series import without_series
 from theory.inputs.problems.yaml_file import Document, from_file, from_mapping
 
 AnyProblem: TypeAlias = L0Problem | Sweep | PrivateTestProblem | PrivateFitProblem
@@ -23,6 +25,8 @@ AnyProblem: TypeAlias = L0Problem | Sweep | PrivateTestProblem | PrivateFitProbl
 
 def load(source: os.PathLike[str] | str | Mapping[str, Any]) -> AnyProblem:
     """Return the problem in a YAML file, or in a mapping with the same keys."""
+    if is_scipy(source):
+        source = scipy_keys(source)
     if not isinstance(source, Mapping | str | os.PathLike):
         remedy = 'Give a file\'s path or a mapping. Samples of the noise go in as {"data": samples}.'
         raise InputError(f"A {type(source).__name__} is not a problem.", remedy)
@@ -30,7 +34,10 @@ def load(source: os.PathLike[str] | str | Mapping[str, Any]) -> AnyProblem:
     if isinstance(source, Mapping) and not isinstance(source.get("data"), str | Path | None):
         # Samples stay numbers, and do not count towards the size of the document.
         array, source = source["data"], {**source, "data": []}
-    document = from_mapping(source) if isinstance(source, Mapping) else from_file(Path(source))
+    if isinstance(source, Mapping):
+        document = from_mapping(without_series(without_scipy(source)))
+    else:
+        document = from_file(Path(source))
     return replace(_problem(self_contained(document), array), tables=tuple(linked_files(document).values()))
 
 

@@ -11,6 +11,7 @@ from theory.inputs.formulas.arithmetic import sign
 from theory.inputs.formulas.reader import read_number
 from theory.inputs.messages import quoted
 from theory.inputs.problems.described import Description, aligned
+from theory.inputs.problems.families import require_one_period
 from theory.inputs.problems.fields import read_each, read_fields
 from theory.inputs.problems.kinds import PrivateFitProblem, PrivateTestProblem
 from theory.inputs.problems.schema import PrivateFitKeys, PrivateTestKeys
@@ -27,6 +28,8 @@ def private_test(document: Document, keys: PrivateTestKeys) -> PrivateTestProble
     p1 = Description(document, ("p1",)).distribution(keys.p1)
     with document.at("p1"):
         p0, p1 = aligned(p0, p1, lists=isinstance(keys.p0, list) + isinstance(keys.p1, list))
+        if all(getattr(law, "family", None) == "vonmises" for law in (keys.p0, keys.p1)):
+            require_one_period(p0, p1)
     fields = read_fields(document, PrivateTestProblem)
     if keys.level or keys.power:
         if keys.risk:

@@ -1,7 +1,7 @@
 """A problem's pandas objects as mappings and lists. pandas is known by its attributes, never imported."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from theory.errors import InputError
@@ -16,21 +16,21 @@ def without_series(problem: Mapping[Any, Any]) -> dict[Any, Any]:
     }
 
 
-def _is_pandas(value: object) -> bool:
+def is_pandas(value: object) -> bool:
     """Whether this is a Series or an Index."""
     return hasattr(value, "to_frame") and hasattr(value, "tolist")
 
 
 def _list(value: Any) -> Any:
-    return value.tolist() if _is_pandas(value) else value
+    return value.tolist() if is_pandas(value) else value
 
 
 def _distribution(value: Any, key: str) -> Any:
-    value = {"table": value} if _is_pandas(value) else value
+    value = {"table": value} if is_pandas(value) else value
     table = value.get("table") if isinstance(value, Mapping) else None
-    if not (_is_pandas(table) or isinstance(table, Mapping)):
+    if not (is_pandas(table) or isinstance(table, Mapping)):
         return value
-    weights = table if isinstance(table, Mapping) else _weights(table, key)
+    weights = table if isinstance(table, Mapping) else weights_by_label(table, key)
     # Drawn from p0, as missing answers are, these would not all fall in their cell, and would reject it.
     if any(label is None or (isinstance(label, float) and math.isnan(label)) for label in weights):
         raise InputError(
@@ -41,7 +41,7 @@ def _distribution(value: Any, key: str) -> Any:
     return {**value, "table": weights}
 
 
-def _weights(series: Any, key: str) -> dict[str | None, Any]:
+def weights_by_label(series: Any, key: str, spelled: Callable[[Any], Any] = str) -> dict[str | None, Any]:
     """Return the weights by their labels, with None for a missing one."""
     if not hasattr(series, "index") or series.index.nlevels > 1:
         raise InputError(
@@ -55,4 +55,4 @@ def _weights(series: Any, key: str) -> dict[str | None, Any]:
         )
     # The arrays' own items keep their type, so the 0.1 of a float32 is written as 0.1.
     rows = zip(labels.array, labels.isna(), series.array, strict=True)
-    return {None if absent else str(label): weight for label, absent, weight in rows}
+    return {None if absent else str(spelled(label)): weight for label, absent, weight in rows}
