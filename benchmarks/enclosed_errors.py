@@ -22,7 +22,7 @@ FAMILIES = {
     "-3*log(1 + z^2/5)": 1,
 }
 DIMENSIONS = (12, 100, 10**4, 10**6, 10**20, 10**100)
-GRIDS = {100: (1e-4, 1e-5, 2e-6), 10**4: (1e-4, 1e-5, 2e-6)}
+GRIDS = {100: (1e-4, 1e-5), 10**4: (1e-4, 1e-5)}
 """The steps of dp_accounting's grid. A finer one takes more than ten seconds."""
 
 

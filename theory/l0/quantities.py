@@ -118,7 +118,7 @@ def _largest_budget(study: Study) -> Iterator[Quantity]:
         if isinstance(found, Missing):
             yield row("largest_budget", found, at)
             continue
-        proved, target = study.enclosed_budget(classifier, d), f"the target is {study.target_error:.6g}."
+        proved, target = study.enclosed_budget(classifier, d), f"the target is {study.target_text}."
         if isinstance(proved, Tolerable):
             reason = f"The error at the lower bound is at most {bracket(proved.error)[1]}; {target}"
             value = row(

@@ -10,21 +10,24 @@ from sympy import Expr, Rational
 from numerics.estimates import Estimate
 from numerics.l0 import planning
 from numerics.l0.classifiers import Classifier
+from theory.claims.numbers import cell, decimal, enclosed
 from theory.densities.crosscheck.background import Definitions
 from theory.errors import InputError
 from theory.inputs.problems.budgets import Budget
 from theory.inputs.problems.kinds import L0Problem
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
-from theory.kernel.enclosure import Enclosure
+from theory.kernel.balls import ball
+from theory.kernel.enclosure import Enclosure, derived
 from theory.l0.enclosures.tolerable_budget import Tolerable, vouched
 from theory.l0.noise_model import NoiseModel
 from theory.l0.setting import Setting
+from theory.typeset import plain
 
 T = TypeVar("T")
 
 TELLING_SIGNALS = (Rational(1, 4), 3)
 """Outside this range of c sqrt(I) the limit is so near 1/2 or 0 that reaching it would confirm nothing."""
-TARGET_MARGIN = 0.05
+TARGET_MARGIN = Rational(1, 20)
 """How far the default target lies above the limit. Five points of error is a convention."""
 WITHIN = 0.01
 """How near its limit an error has settled. One point of error is a convention."""
@@ -64,17 +67,33 @@ class Study(NoiseModel):
             kappas |= {Rational(f"{float(critical) * eighths / 8:.1e}") for eighths in range(1, 10)}
         return sorted(kappas)
 
-    @property
-    def target_error(self) -> float | NotReached:
+    @cached_property
+    def target(self) -> Enclosure | Missing:
         """The error that a tolerable budget must keep under."""
         if self.problem.target_error is not None:
-            return float(self.problem.target_error)
+            return enclosed(self.problem.target_error)
         if isinstance(limit := self.given.limit, NotReached):
             return NotReached(
                 "The default target rests on the limit, which was not reached. Set target_error."
             )
         # Without a finite Fisher information the Bayes error tends to 0.
-        return TARGET_MARGIN + (0 if isinstance(limit, DoesNotExist) else float(limit))
+        if isinstance(limit, DoesNotExist):
+            return enclosed(TARGET_MARGIN)
+        return derived(lambda value: value + ball(TARGET_MARGIN), limit)
+
+    @property
+    def target_error(self) -> float | NotReached:
+        return NotReached(self.target.reason) if isinstance(self.target, Missing) else float(self.target)
+
+    @property
+    def target_text(self) -> str:
+        """The target written exactly, since a budget may keep to it and not to its first digits."""
+        if (given := self.problem.target_error) is not None:
+            return decimal(given) if given.is_Rational and 10**15 % given.q == 0 else plain(given)
+        margin = decimal(TARGET_MARGIN)
+        return (
+            margin if isinstance(self.given.limit, Missing) else f"Q(c√I) + {margin} ≈ {cell(self.target, 3)}"
+        )
 
     def largest_budget(self, classifier: Classifier, d: int) -> planning.Budget | Missing:
         """Return the largest k at which a classifier keeps under the target error."""
@@ -93,9 +112,9 @@ class Study(NoiseModel):
             return found
         if isinstance(errors, Missing):
             return errors
-        target = self.target_error
-        assert isinstance(target, float)
-        return vouched(errors, classifier, d, target, found)
+        if isinstance(self.target, Missing) or self.target.basis != "enclosed":
+            return NotReached("The target is not enclosed.")
+        return vouched(errors, classifier, d, self.target, found)
 
     def settling(self, budget: Budget) -> planning.Settling | Missing:
         """Return the d from which the truncated classifier stays near the limit."""

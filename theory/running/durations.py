@@ -27,7 +27,7 @@ class Cost:
     trial: float
 
 
-L0 = Cost(run=20, row=0.5, trial=3e-7)
+L0 = Cost(run=23, row=1, trial=3e-7)
 PRIVATE_TEST = Cost(run=2, row=0.05, trial=4.5e-6)
 PRIVATE_FIT = Cost(run=10, row=1, trial=7.5e-5)
 """Processor seconds, as measured. A test of fit had `MEASURED_CELLS` cells, and fewer cost less."""

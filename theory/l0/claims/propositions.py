@@ -14,7 +14,7 @@ from flint import arb, ctx
 from numerics.l0 import laws
 from numerics.noise import Noise
 from reports.record import Check, Step
-from theory.claims.numbers import as_tex, cell, short, short_tex
+from theory.claims.numbers import as_tex, cell, short
 from theory.claims.verdicts import Proof, SpotCheck, cited
 from theory.kernel.absence import Missing, NotReached
 from theory.kernel.enclosure import Enclosure
@@ -96,10 +96,9 @@ def converse_wording(bound: ConverseBound | NotReached) -> Wording | NotReached:
 
 def heading(study: Study) -> str:
     """Return the opening of a proposition: the noise and the signal that it is about."""
-    c = study.given.c
-    numbers = f"this noise and $c = {tex(c) if len(plain(c)) < 12 else short_tex(c)}$"
+    numbers = f"this noise and $c = {tex(study.given.c)}$"
     if isinstance(study.fisher, Enclosure) and isinstance(limit := study.given.limit, Enclosure):
-        numbers += rf", so that $I$ = {short(study.fisher, 6)} and $Q(c\sqrt{{I}})$ = {cell(limit)}"
+        numbers += rf", so that $I$ ≈ {short(study.fisher, 6)} and $Q(c\sqrt{{I}})$ ≈ {cell(limit)}"
     return f"**Proposition.** Take {numbers}."
 
 
@@ -192,4 +191,4 @@ def _is_nan(noise: Noise, c: float, d: int, k: int) -> bool:
 
 def _limit(study: Study) -> str:
     limit = study.given.limit
-    return f" = {cell(limit)}" if isinstance(limit, Enclosure) and limit.lower > 0 else ""
+    return f" ≈ {cell(limit)}" if isinstance(limit, Enclosure) and limit.lower > 0 else ""

@@ -10,6 +10,7 @@ chance that a sum of independent terms is not positive, where a term is L, clipp
     summands          the law of one term, and its transform
     envelope          a bound on that transform at high frequencies
     sum_law           the chance that a sum is not positive
+    grids             the same by rounding, for a short sum with atoms
     labels            both labels' laws at one d
     robust_errors     the Bayes error, and the way in to the others:
       staircases        the truncated classifier's, with `chords`

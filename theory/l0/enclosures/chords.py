@@ -20,7 +20,7 @@ from flint import arb
 
 from numerics.estimates import OutOfReach
 from theory.kernel.intervals import INFINITY, ZERO, Interval
-from theory.l0.enclosures.envelope import Decay
+from theory.l0.enclosures.envelope import Decay, shortest
 from theory.l0.enclosures.sum_law import COUNTS, Total, rounded_rate
 
 NEGLIGIBLE = 1e-3
@@ -45,7 +45,8 @@ def chord_error(larger: Total, smaller: Total, strip: arb, share: arb) -> arb:
         decay = Decay.of(smaller.summand, 0.0, n, larger.summand.mass.abs_upper(), larger.goal.absolute)
         step = rounded_rate(0.5 / larger.deviation)
         small = NEGLIGIBLE * float(straight * step + curved * step**2)
-        count = decay.shortest(step, [count for count in COUNTS if count <= MOST_STEPS], small, decay.modulus)
+        counts = [count for count in COUNTS if count <= MOST_STEPS]
+        count = shortest(counts, small, lambda count: decay.modulus(count * step))
         terms = (decay.modulus(j * step, 2) * (straight + curved * step * (j + 0.5)) for j in range(count))
         # Beyond the last step, g and its chord each have a smooth rest, and a part with no density.
         rest = 2 * decay.rough + decay.smooth_rest(count * step, decay.rough + small)

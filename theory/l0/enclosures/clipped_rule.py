@@ -9,7 +9,7 @@ and if N < k that is still necessary. So the error is one chance of a sum, less 
 At a small d that can matter, and `staircases` then follows the k-th largest value instead.
 
 Where few values lie between the levels, the sum is nearly a lattice and its transform hardly falls. At a
-small d, F is then rounded down and up to a grid, and each of the two laws is raised to the power d.
+small d, `grids` then takes over.
 
 For standard normal noise with c = 1, d = 10,000 and k = 20 the error is 0.335359304.
 
@@ -17,12 +17,11 @@ Guarantee: the interval holds the error of the classifier with exactly Huber's l
 """
 
 import math
-from itertools import accumulate, pairwise
 
-from flint import arb, ctx, fmpz_poly
+from flint import arb
 
-from theory.kernel.balls import exact, magnitude
 from theory.kernel.intervals import ONE, ZERO, Interval
+from theory.l0.enclosures.grids import Grid
 from theory.l0.enclosures.labels import Label, Labels, Window, at_most, average
 from theory.l0.enclosures.ratio_law import relatively
 from theory.l0.enclosures.staircases import Staircase, settle
@@ -31,10 +30,8 @@ from theory.l0.enclosures.summands import Summand
 
 WIDTH = 1.5e-3
 """What the grid and the staircase aim at. They are used only where the other bounds are wider."""
-LATTICE_POINTS = 100_000
+GRID_POINTS = 100_000
 """The most points in the law of the sum, as a limit on time. The grid has at least 16 steps."""
-RAREST = 1e-25
-"""The grid's masses are differences from 1, and the normalising constant has about 30 digits."""
 
 
 def error(labels: Labels, k: int, goal: Goal) -> Interval:
@@ -54,8 +51,8 @@ def _for_label(labels: Labels, label: Label, summand: Summand, k: int, goal: Goa
     d = labels.d
     found = Total(summand, d, -k * (summand.upper - summand.lower), goal, tie=label.tie).chance()
     is_loose = found.high - found.low > min(arb(WIDTH), found.high / 2) and found.high > goal.floor
-    if is_loose and 16 * d <= LATTICE_POINTS:
-        found &= _on_lattice(label, summand, d, k, max(found.high, arb(goal.floor)))
+    if is_loose and 16 * d <= GRID_POINTS:
+        found &= _on_grid(label, summand, d, k, max(found.high, arb(goal.floor)))
     few = at_most(k - 1, d, _least_clipped(labels, label, summand.upper, k)).high
     found = Interval(found.low - few, found.high) & PROBABILITY
     if few > WIDTH / 8 and found.high - found.low > WIDTH:
@@ -77,51 +74,15 @@ def _least_clipped(labels: Labels, label: Label, level: arb, k: int) -> arb:
     return max(Interval.of(direct).low, Interval.of(by_excess).low, ZERO)
 
 
-def _on_lattice(label: Label, summand: Summand, d: int, k: int, size: arb) -> Interval:
-    """Bound the chance that the sum is at most k (B - A), which is under `size`, by rounding F to a grid."""
+def _on_grid(label: Label, summand: Summand, d: int, k: int, size: arb) -> Interval:
+    """Bound the chance that the sum is at most k (B - A), which is known to be under `size`."""
     law, lower, upper = summand.law, summand.lower, summand.upper
-    tolerance = (size * WIDTH / 1024 / d).max(arb(RAREST))
-    middle = float(Interval.of(law.tail(lower, tolerance) - law.tail(upper, tolerance)).high.min(ONE))
+    middle = float(Interval.of(law.tail(lower, arb(WIDTH)) - law.tail(upper, arb(WIDTH))).high.min(ONE))
     # Rounding moves the sum by a step for each value between the levels, and its density is about 1/sqrt(d).
-    steps = 2 * max(min(math.ceil(middle * math.sqrt(d) / WIDTH / 2), LATTICE_POINTS // d // 2), 8)
-    tails = [
-        Interval.of(law.tail(lower + (upper - lower) * j / steps, tolerance)) & PROBABILITY
-        for j in range(steps + 1)
-    ]
+    steps = 2 * max(min(math.ceil(middle * math.sqrt(d) / WIDTH / 2), GRID_POINTS // d // 2), 8)
+    grid = Grid(summand, steps, d, size)
     # With one label for both, A = -B exactly, so the limit is a point of the grid and ties are known.
-    limit = (
-        arb(k * steps + d * steps // 2)
-        if label.law is label.other
-        else steps * (k - d * lower / (upper - lower))
+    place = (
+        arb(k * steps + d * steps // 2) if label.law is label.other else grid.place(k * (upper - lower), d)
     )
-
-    bits = 40 - magnitude(size)
-
-    def chances(at_least: list[arb], limit: arb) -> tuple[arb, arb]:
-        """Return lower bounds on the chance of an error and of none, for one rounding of F."""
-        falling = [*accumulate([ONE, *at_least], min), ZERO]
-        masses = _power([int((exact(a) - exact(b)) * 2**bits) for a, b in pairwise(falling)], d, bits)
-        below, through = math.ceil(exact(limit)), math.floor(exact(limit)) + 1
-        under, at, over = (
-            arb(part(1)) / arb(2) ** bits
-            for part in (
-                masses.truncate(below),
-                masses.truncate(through).right_shift(below),
-                masses.right_shift(through),
-            )
-        )
-        return under + label.tie * at, over + (1 - label.tie) * at
-
-    raised, lowered = [tail.high for tail in tails[:-1]], [tail.low for tail in tails[1:]]
-    with ctx.extraprec(bits):
-        return Interval(chances(raised, limit.lower())[0], 1 - chances(lowered, limit.upper())[1])
-
-
-def _power(masses: list[int], n: int, bits: int) -> fmpz_poly:
-    """Return the law of a sum of n, in units of 2^-bits. Every mass is rounded down."""
-    law = total = fmpz_poly(masses)
-    for digit in f"{n:b}"[1:]:
-        total = total * total // 2**bits
-        if digit == "1":
-            total = total * law // 2**bits
-    return total
+    return grid.chance(d, place, label.tie)

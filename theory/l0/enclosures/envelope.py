@@ -24,7 +24,7 @@ from typing import NamedTuple
 from flint import arb, ctx
 
 from theory.kernel.balls import magnitude, power
-from theory.kernel.intervals import ZERO, Interval, shifted
+from theory.kernel.intervals import ONE, ZERO, Interval, shifted
 from theory.l0.enclosures.cells import Arc, Cell
 from theory.l0.enclosures.patches import SEARCH_BITS
 from theory.l0.enclosures.ratio_law import RatioLaw
@@ -150,24 +150,31 @@ class Decay:
     def modulus(self, frequency: float, fewer: int = 0) -> arb:
         return power(1 - self.envelope.loss(frequency) / self.whole, self.n - fewer)
 
-    def soft_rest(self, frequency: float) -> arb:
-        """Bound the integral of the modulus over pi tau^2, from a frequency on."""
-        edges = [frequency * factor for factor in (1, 1.25, 1.5, 2, 3, math.inf)]
-        parts = (self.modulus(low) * (1 / arb(low) - 1 / arb(high)) for low, high in pairwise(edges))
-        return sum(parts, ZERO) / arb.pi()
+    def soft_rest(self, step: float, count: int) -> arb:
+        """Bound the sum of the modulus times step/(pi tau^2), over tau = (j + 1/2) step from j = count on."""
+        starts = [count * quarters // 4 for quarters in (4, 5, 6, 8, 12)]
+        # On each block the modulus is at most its first value, and 1/tau^2 is convex, so under its integral.
+        blocks = pairwise([*(ONE / start for start in starts), ZERO])
+        parts = (self.modulus(start * step) * (a - b) for start, (a, b) in zip(starts, blocks, strict=True))
+        return sum(parts, ZERO) / (arb.pi() * step)
 
     def smooth_rest(self, frequency: float, small: arb) -> arb:
-        """Bound the integral of the smooth part over pi tau. Octaves are added until the rest is `small`."""
+        """Bound the integral of the smooth part over pi tau, and its midpoint sums, from a frequency on.
+
+        On each octave the transform is at most its first bound, and 1/tau is convex. Octaves are added until
+        the rest is `small`.
+        """
         total, factor = ZERO, self.n * self.envelope.steepness / (self.whole * arb.pi())
         while (beyond := factor * self.modulus(frequency, 1) / frequency) > (total + small) / 4:
             total += (self.modulus(frequency) - self.rough) * arb.const_log2() / arb.pi()
             frequency *= 2
         return total + beyond
 
-    def shortest(self, step: float, counts: list[int], width: float, rest: Callable[[float], arb]) -> int:
-        """Return the fewest steps after which the rest is under `width`, or hardly falls any more."""
-        enough = max(arb(width), 1.5 * rest(counts[-1] * step).upper())
-        return next((count for count in counts if rest(count * step) <= enough), counts[-1])
+
+def shortest(counts: list[int], width: float, rest: Callable[[int], arb]) -> int:
+    """Return the fewest terms after which the rest is under `width`, or hardly falls any more."""
+    enough = max(arb(width), 1.5 * rest(counts[-1]).upper())
+    return next((count for count in counts if rest(count) <= enough), counts[-1])
 
 
 def _envelope(law: RatioLaw, low: float, high: float, tilt: float, light: int) -> Envelope:

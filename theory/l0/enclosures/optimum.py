@@ -9,10 +9,14 @@ midpoint       P(Bin(d, TV) <= K)/2
 erasure        P(Bin(d, eta) <= K) times the Bayes error of d readings that were not flagged
 linear-count   the exact-count bound, made one chance of a sum, as follows
 
+Erasure hides the flagged readings, if they number at most K. Fewer than d are then left, and fewer readings
+never have a smaller Bayes error.
+
 The exact count hides K readings from beyond the true label's level: from H = {L > B} for +1, and from
-G = {L < A} for -1. Let h survive in H and g in G, let S be the sum of the other LLRs, and u(x) = log((x +
-K)!/x!). Leave aside that the flagged readings might not fit in K, which costs each label P(Bin(d, eta) > K).
-Twice the bound is then E[min(1, exp(-Y)); h >= 0] under +1, where
+G = {L < A} for -1. It takes the flagged ones first, so that the survivors in H, and those in G, have one law
+under both labels, and only their numbers tell. Let h survive in H and g in G, let S be the sum of the other
+LLRs, and u(x) = log((x + K)!/x!). Leave aside that the flagged readings might not fit in K, which costs each
+label P(Bin(d, eta) > K). Twice the bound is then E[min(1, exp(-Y)); h >= 0] under +1, where
 
     Y = S + (h + K) log(P+(H)/P-(H)) + g log(P+(G)/P-(G)) + K log(P-(H)/P-(G)) - u(h) + u(g).
 

@@ -31,6 +31,8 @@ SHARP = Goal(absolute=5e-10, relative=1e-7, floor=SMALLEST)
 """Half of the width that the manual promises, and a seventh digit."""
 TRUNCATED_WIDTH = 4e-3
 """Up to d = 100. It leaves room under the 5e-3 of the manual for rounding outwards."""
+WIDEST = 0.75
+"""Wider bounds on a chance leave out too little to be worth a row."""
 DIGITS = 15
 """More than any of these enclosures has."""
 TINIEST = arb(1e-300)
@@ -86,7 +88,7 @@ class RobustErrors:
                 found = find(self._labels)
         except OutOfReach as obstacle:
             return NotReached.because(obstacle)
-        if not found.high - found.low < 0.49:
+        if not found.high - found.low < WIDEST:
             return NotReached("The proved bounds on this error are too far apart to say anything.")
         return _enclosure(found)
 
@@ -108,8 +110,8 @@ def _enclosure(found: Interval) -> Enclosure:
 
 def _bayes(labels: Labels) -> Interval:
     summand, lost, *_ = labels.window(labels.each[0])
-    # The chance is halved. At a small d it may take the longest series, since there is no other way to it.
-    goal = SHARP._replace(absolute=2 * SHARP.absolute, terms=COUNTS[-1])
+    # The chance is halved. The promised width can need the longest series; under d = 10 none would give it.
+    goal = SHARP._replace(absolute=2 * SHARP.absolute, terms=COUNTS[-1] if labels.d >= 10 else 256)
     # One infinite LLR settles the label.
     finite = Interval.of(power(summand.mass, labels.d)) & PROBABILITY
     chance = (

@@ -17,8 +17,8 @@ the level hardly matters, u is chosen instead, and its level is known to lie bet
 Guarantee: the interval holds the error, also when the steps run out.
 """
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ from flint import arb
 from theory.kernel.balls import power
 from theory.kernel.intervals import ONE, ZERO, Interval
 from theory.l0.enclosures.chords import chord_error
+from theory.l0.enclosures.grids import Grid
 from theory.l0.enclosures.labels import SMALLEST, Labels, Window, at_most, average
 from theory.l0.enclosures.ratio_law import FINEST, ROUGH, relatively
 from theory.l0.enclosures.sum_law import PROBABILITY, Goal, Total
@@ -34,6 +35,10 @@ from theory.l0.enclosures.summands import Summand
 
 MOST_STEPS = 400
 """A limit on time. A smooth density needs 20 to 80."""
+GRID_STEPS, MOST_ON_GRID, ROUGH_CHANCE = 256, 100, 0.02
+"""Where the inversion leaves g rougher than this, a grid of so many steps does better, up to this d."""
+FEWEST_KEPT, FEW_TERMS = 8, 121
+"""With fewer readings kept, even the longest series is too short, so little time is spent on one."""
 
 
 class Step(NamedTuple):
@@ -51,6 +56,7 @@ class Rung:
     u: arb
     beyond: Interval
     chance: Interval | None = None
+    is_chosen: bool = False
     total: Total | None = None
     odds_excess: arb | None = None
 
@@ -80,6 +86,7 @@ class Staircase:
         self._d, self._window, self._dropped, self._width = labels.d, window, dropped, width
         whole, self._law = window.summand, window.summand.law
         goal = Goal(width / 4, 0.1, max(1e-6 * labels.smallness * width, SMALLEST / 4))
+        goal = goal if labels.d - dropped >= FEWEST_KEPT else goal._replace(terms=FEW_TERMS)
         self._total = partial(Total, n=labels.d - dropped, offset=offset, goal=goal, tie=tie)
         # With a small error and few readings, one reading's transform is small too, and needs more digits.
         self._accuracy = width / 256 * max(labels.smallness, SMALLEST) ** (1 / labels.d)
@@ -175,10 +182,16 @@ class Staircase:
         harmless = (
             (self._deviation * self._width / (128 * (self._dropped + 10))).min(size / 64).max(FINEST * size)
         )
-        if levels.rad() <= harmless or not right.level < level < left.level:
+        # Beside a rung whose u was chosen, a new level might give a u that is out of order.
+        if (
+            left.is_chosen
+            or right.is_chosen
+            or levels.rad() <= harmless
+            or not right.level < level < left.level
+        ):
             centre, spread = arb(self._dropped) / self._d, arb(self._dropped).sqrt() / self._d
             u = (centre + _halfway(left.u.upper() - centre, right.u.lower() - centre, spread)).mid()
-            return self._rung(levels, u) if left.u < u < right.u else None
+            return replace(self._rung(levels, u), is_chosen=True) if left.u < u < right.u else None
         tail, floor = partial(law.tail, level), arb(self._accuracy) / self._d
         guess = relatively(tail, ROUGH, right.u, floor).abs_upper()
         return self._rung(level, relatively(tail, max(self._accuracy, FINEST), guess, floor))
@@ -199,7 +212,15 @@ class Staircase:
             defect = self._window.other_excess - (-upper).exp() * self._law.excess(upper, tolerance)
         summand = Summand(self._law, whole.lower, upper, defect, ((rung.level, -rung.u),), 1 - rung.u)
         rung.total = self._total(summand, guides=self._guides(rung))
-        return rung.total.chance()
+        found = rung.total.chance()
+        if found.high - found.low > ROUGH_CHANCE and self._d <= MOST_ON_GRID:
+            n = rung.total.n
+            found &= self._grid.chance(n, self._grid.place(-rung.total.offset, n), rung.total.tie, rung.u)
+        return found
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return Grid(self._window.summand, GRID_STEPS, self._d, ONE)
 
     def _guides(self, rung: Rung) -> tuple[Total, Total] | None:
         """Return the nearest sums on either side that stand on their own, if they are near."""

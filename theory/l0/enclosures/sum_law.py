@@ -11,8 +11,8 @@ summation formula at the rates r = -theta + i (j + 1/2) h gives
 The term m = 0 is wanted. Those with m > 0 sum to -1/(1 + exp(theta T)) but for P(Y > T), and those with m < 0
 are small, both by Chernoff's bound. A tilt at the saddle point makes all errors relative to a tiny chance.
 
-**The terms left out** are bounded by `envelope`. The outcomes that it shows to have a density cost the
-integral of their transform. The others cost at most their chance times the largest partial sum of the series.
+**The terms left out** are bounded by `envelope`. For the outcomes that it shows to have a density, it
+bounds them one by one. The other outcomes cost at most their chance times the largest partial sum.
 
 **The soft form** is E min(1, exp(-Y)), which for a sum of LLRs is twice the Bayes error. It is the chance
 that Y is under an independent exponential, so the terms are divided by 1 + r. With theta = 1/2 they fall like
@@ -28,7 +28,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from flint import acb, arb, fmpq
@@ -36,7 +36,7 @@ from flint import acb, arb, fmpq
 from numerics.estimates import OutOfReach
 from theory.kernel.balls import power
 from theory.kernel.intervals import ONE, ZERO, Interval
-from theory.l0.enclosures.envelope import Decay
+from theory.l0.enclosures.envelope import Decay, shortest
 from theory.l0.enclosures.summands import Summand
 from theory.l0.enclosures.weights import Waves
 
@@ -248,9 +248,9 @@ class Total:
         )
         counts = [count for count in COUNTS if count <= most]
         if self.soft:
-            count = decay.shortest(step, counts, width, decay.soft_rest)
-            return Waves(tilt, step, count), decay.soft_rest(count * step)
-        count = decay.shortest(step, counts, width, decay.modulus)
+            count = shortest(counts, width, partial(decay.soft_rest, step))
+            return Waves(tilt, step, count), decay.soft_rest(step, count)
+        count = shortest(counts, width, lambda count: decay.modulus(count * step))
         # A partial sum is at most the sum of the moduli of its terms. With no tilt it is that of a square
         # wave, and so at most 2/pi.
         rough = decay.rough * (1 + (2 + arb(count).log()) / arb.pi() if tilt else 0.5 + 2 / arb.pi())

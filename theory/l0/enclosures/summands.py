@@ -57,10 +57,14 @@ class Summand:
     @property
     def untouched(self) -> Interval:
         """The levels between which this law is at least L's own."""
-        removed = [
-            place.lower() for place, mass in self.atoms if not mass >= 0 and not place.overlaps(self.lower)
-        ]
-        return Interval(self.lower.upper(), min([self.upper.lower(), *removed]))
+        low, high = self.lower.upper(), self.upper.lower()
+        # Mass is taken away only at the two ends.
+        for place in (place for place, mass in self.atoms if not mass >= 0):
+            if place.mid() - low < high - place.mid():
+                low = max(low, place.upper())
+            else:
+                high = min(high, place.lower())
+        return Interval(low, high)
 
     def mean_of(self, weight: Weight, tolerance: arb) -> Sum:
         clipped = self.law.clipped(weight, self.lower, self.upper, tolerance * self.mass.abs_upper())

@@ -1,12 +1,11 @@
 """Proved bounds on the largest budget that keeps a classifier's error within a target.
 
-The floats search for the budget, and the enclosures then vouch for it: the error is at most the target there,
-and above it at the next budget. Where an enclosure is too wide to say so, the budget is moved away until one
-can.
+The floats search for the budget, and the enclosures then vouch for it. The error must be within the target
+there. From the next budget on it must be beyond: the truncated classifier's error rises with k, so one
+enclosure shows that. The clipped classifier's is not known to rise, so the bound on every classifier's error
+stands in for it, which does. Where an enclosure is too wide, the budget is moved away until one is not.
 
-Guarantee: the error is within the target at the budget `lower`, and beyond it at `upper` + 1, if that is a
-budget at all. The truncated classifier's error rises with k, so its largest budget lies between the two. For
-the clipped classifier that is not proved, and a budget beyond `upper` + 1 might be within the target again.
+Guarantee: the error is within the target at the budget `lower`, and at no budget above `upper` and under d/2.
 """
 
 import math
@@ -30,27 +29,31 @@ class Tolerable(NamedTuple):
 
 
 def vouched(
-    errors: RobustErrors, classifier: Classifier, d: int, target: float, found: Budget
+    errors: RobustErrors, classifier: Classifier, d: int, target: Enclosure, found: Budget
 ) -> Tolerable | NotReached:
     bayes, last = errors.error(classifier, 0), (d - 1) // 2
     if isinstance(bayes, Missing):
         return NotReached(bayes.reason)
-    if not bayes.upper <= target:
-        return NotReached("Even with no adversary the enclosure of the error reaches beyond the target.")
+    if not bayes.upper < target.lower:
+        return NotReached("Even with no adversary the enclosure of the error reaches the target.")
+
+    def bounds(k: int, side: int) -> Enclosure | NotReached:
+        if side > 0 and classifier == "clipped":
+            return errors.optimal_error(k, None)[0]
+        return errors.error(classifier, k, float(target))
 
     def search(k: int, side: int) -> tuple[int, Enclosure] | None:
         """Move k down (side -1) or up (1) until its error is shown to be on that side of the target."""
         for _ in range(TRIES):
-            if not 0 < k <= last or isinstance(error := errors.error(classifier, k, target), Missing):
+            if not 0 < k <= last or isinstance(error := bounds(k, side), Missing):
                 break
-            if error.lower > target if side > 0 else error.upper <= target:
+            if error.lower > target.upper if side > 0 else error.upper <= target.lower:
                 return k, error
             # The error rises about in proportion to k.
-            missed = float(
-                (target - error.lower if side > 0 else error.upper - target) / (target - bayes.lower)
-            )
-            aim = max(k + side * max(math.ceil(1.5 * missed * k), 1), 0)
-            k = BUDGETS[BUDGETS.index(aim) + (side > 0 and BUDGETS[BUDGETS.index(aim)] < aim)]
+            missed = target.upper - error.lower if side > 0 else error.upper - target.lower
+            aim = max(k + side * max(math.ceil(2 * float(missed / (target.lower - bayes.lower)) * k), 1), 0)
+            rung = BUDGETS.index(aim)
+            k = BUDGETS[rung + (side > 0 and BUDGETS[rung] < aim)]
         return None
 
     (lower, error), beyond = search(found.k, -1) or (0, bayes), search(found.beyond, 1)

@@ -142,7 +142,7 @@ def _comparison(study: FittedStudy) -> Table:
         yield _interval(model.fisher)
         yield from (_budget(study.budgets.get((model.name, name))) for name in CLASSIFIERS)
 
-    target = "the target" if isinstance(study.target_error, NotReached) else f"{study.target_error:.4g}"
+    target = "the target" if isinstance(study.target_error, NotReached) else literal(study.target_text)
     return Table(
         caption=f"How much the choice matters. A model is plausible if its BIC is within {PLAUSIBLE} of the "
         f"least. $k$ is the largest budget that keeps the error at or under {target} at $d$ = "

@@ -8,24 +8,25 @@ from reports.prose import literal
 from reports.record import Block, Paragraph, Section, Table
 from theory.claims.findings import Exhibit
 from theory.claims.numbers import cell
-from theory.kernel.absence import DoesNotExist, Missing, NotReached
+from theory.kernel.absence import DoesNotExist, Missing
 from theory.l0.enclosures.tolerable_budget import Tolerable
 from theory.l0.setting import CLASSIFIERS
 from theory.l0.study import WITHIN, Study, Unsettled
 from theory.typeset import count
 
+_PROVED = "At each k not marked as computed, an enclosure has proved that the error keeps to this target."
+
 
 def answers(study: Study) -> Iterator[str]:
     """Answer them in a few lines, for the first screen."""
+    dimensions = study.problem.dimensions[:4]
     for classifier in CLASSIFIERS:
-        dimensions = study.problem.dimensions[:4]
         if not all(isinstance(study.largest_budget(classifier, d), Missing) for d in dimensions):
             budgets = ", ".join(f"{_tolerated(study, classifier, d)} at d = {count(d)}" for d in dimensions)
-            is_proved = any(isinstance(study.enclosed_budget(classifier, d), Tolerable) for d in dimensions)
-            yield (
-                f"Largest k with error ≤ {study.target_error:.3g}, {classifier}"
-                f"{' (proved by an enclosure)' * is_proved}: {budgets}."
-            )
+            yield f"Largest k with error ≤ {study.target_text}, {classifier}: {budgets}."
+    proved = [study.enclosed_budget(classifier, d) for classifier in CLASSIFIERS for d in dimensions]
+    if any(isinstance(budget, Tolerable) for budget in proved):
+        yield _PROVED
     settled = [f"{_from(study.settling(budget))} for k = {budget}" for budget in study.growing_budgets[:3]]
     if settled and not isinstance(study.given.limit, Missing):
         yield f"Truncation is within {WITHIN} of the limit: {'; '.join(settled)}."
@@ -38,13 +39,12 @@ def exhibit(study: Study) -> Exhibit:
 
 
 def _blocks(study: Study) -> Iterator[Block]:
-    if isinstance(target := study.target_error, NotReached):
-        yield Paragraph(text=literal(target.reason))
+    if isinstance(study.target, Missing):
+        yield Paragraph(text=literal(study.target.reason))
         return
     yield Table(
-        caption=f"The largest budget $k$ that keeps the error at or under {target:.4g}, with the error "
-        "there. An enclosure proves that each $k$ keeps to the target, unless it is marked as computed. "
-        "“None” means that the target is missed even with no adversary.",
+        caption=f"The largest budget $k$ that keeps the error at or under {literal(study.target_text)}, with "
+        f"the error there. {_PROVED} “None” means that the target is missed even with no adversary.",
         header=("$d$", *(heading for name in CLASSIFIERS for heading in (f"$k$, {name}", "error"))),
         rows=tuple(
             (count(d), *(text for name in CLASSIFIERS for text in _cells(study, name, d)))
@@ -73,10 +73,9 @@ def _tolerated(study: Study, classifier: Classifier, d: int) -> str:
     found, proved = study.largest_budget(classifier, d), study.enclosed_budget(classifier, d)
     if isinstance(found, Missing):
         return "none" if isinstance(found, DoesNotExist) else "unknown"
-    if isinstance(proved, Tolerable):
-        return "≥ " * (proved.upper > proved.lower) + count(proved.lower)
+    k = proved.lower if isinstance(proved, Tolerable) else found.k
     # Among very large budgets the law tells only the leading digits apart.
-    return f"{'≥ ' * (found.beyond > found.k + 1)}{count(found.k)} (computed)"
+    return f"{'≥ ' * (found.beyond > k + 1)}{count(k)}{' (computed)' * isinstance(proved, Missing)}"
 
 
 def _from(found: planning.Settling | Missing) -> str:

@@ -56,7 +56,7 @@ def test_the_gumbel_bayes_error_is_two_gamma_tails(setting_of, d):
 
 
 def test_the_uniform_errors_are_binomial_tails(setting_of):
-    """A share 0.06 of the readings settles the label, the others say nothing, and half of the ties are errors."""
+    """A share 0.06 of the readings settles the label, the others say nothing, and half the ties err."""
     setting, share = setting_of(UNIFORM, "3/10"), mpmath.mpf(6) / 100
     masses = [mpmath.binomial(100, n) * share**n * (1 - share) ** (100 - n) for n in range(5)]
     assert masses[0] / 2 in setting.enclosed_error("truncated", 100, 0)
@@ -135,3 +135,9 @@ def test_the_work_is_bounded(setting_of, monkeypatch):
     monkeypatch.setattr(general_route, "WORK_PER_BIT", 1)
     found = setting.enclosed_error("clipped", 100, 1)
     assert isinstance(found, NotReached) and "limit on work" in found.reason
+
+
+def test_a_short_sum_with_atoms_gets_a_grid(setting_of):
+    setting = setting_of("-|z| + z/3", 1)
+    found, estimate = setting.enclosed_error("truncated", 11, 1), setting.error("truncated", 11, 1)
+    assert estimate.value in found and width(found) < 0.05

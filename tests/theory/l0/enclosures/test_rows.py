@@ -2,10 +2,12 @@
 
 import mpmath
 import pytest
+from sympy import Rational
 
 import theory
 from numerics.estimates import Estimate
 from numerics.l0 import laws, planning
+from theory.claims.numbers import enclosed
 from theory.kernel.absence import NotReached
 from theory.l0.enclosures.robust_errors import RobustErrors
 from theory.l0.enclosures.tolerable_budget import vouched
@@ -56,5 +58,7 @@ def test_the_largest_budget_is_proved():
 @pytest.mark.parametrize("k", [1, 5])
 def test_a_wrong_search_does_not_make_a_wrong_budget(setting_of, k):
     found = planning.Budget(k, Estimate(0.19, 0.19, 0.19), k + 1)
-    proved = vouched(setting_of("-z^2/2", 1).enclosures(10**4), "truncated", 10**4, 0.2, found)
+    proved = vouched(
+        setting_of("-z^2/2", 1).enclosures(10**4), "truncated", 10**4, enclosed(Rational(1, 5)), found
+    )
     assert proved.lower <= 2 <= proved.upper < 10 and proved.error.upper <= 0.2
