@@ -90,9 +90,13 @@ class Check(Record):
 
 
 class Step(Record):
-    """One step of a proof: in general, for this family, and checked. `uses` names the claims it rests on."""
+    """One step of a proof: in general, for this family, and checked. `uses` names the claims it rests on.
+
+    A step whose `role` is `check` is no part of the argument: it holds the claim to this run's numbers.
+    """
 
     title: str
+    role: Literal["proof", "check"] = "proof"
     text: Prose
     general: Tex | None = None
     specific: Tex | None = None
@@ -131,11 +135,26 @@ class FigureRef(Record):
 Block: TypeAlias = Annotated[Paragraph | Equation | Table | FigureRef, Field(discriminator="kind")]
 
 
+class Term(Record):
+    """The definition of some `symbols`, or of a word if there are none. `name` is how the text calls it."""
+
+    name: str
+    symbols: tuple[Tex, ...] = ()
+    meaning: Prose
+
+
+class Exercise(Record):
+    """A question about this problem, and the answer that the run computed."""
+
+    question: Prose
+    answer: Prose
+
+
 class Lesson(Record):
     """How one claim is proved.
 
-    `evidence` is what this run found, with the rule behind the verdict and the figure. `failure` gives a
-    distribution for which a step fails.
+    `terms` are the symbols and words of this lesson alone. `evidence` is what this run found, with the
+    figure. `failure` gives a distribution for which a step fails.
     """
 
     claim: str
@@ -145,14 +164,16 @@ class Lesson(Record):
     steps: tuple[Step, ...]
     evidence: tuple[Block, ...] = ()
     failure: Prose | None = None
+    terms: tuple[Term, ...] = ()
+    exercises: tuple[Exercise, ...] = ()
 
 
 class Section(Record):
-    """A part of the report outside the lessons: `results` stand before them and `notes` after."""
+    """A part outside the lessons. The `opening` states the problem, then come `results`, and `notes` last."""
 
     id: str
     title: str
-    place: Literal["results", "notes"] = "results"
+    place: Literal["opening", "results", "notes"] = "results"
     blocks: tuple[Block, ...]
 
 
@@ -233,7 +254,7 @@ class Summary(Record):
     """The first screen, of the terminal and of the page.
 
     `read_as` echoes the input as it was understood and `formula` typesets it. `answers` holds a few lines
-    that a user plans with, and cautions.
+    that a user plans with, and cautions; `tables` holds those that take a row each.
     """
 
     read_as: str
@@ -241,13 +262,15 @@ class Summary(Record):
     sentence: str
     numbers: tuple[KeyNumber, ...] = ()
     answers: tuple[str, ...] = ()
+    tables: tuple[Table, ...] = ()
     figure: str | None = None
 
 
 class Report(Record):
     """The record of one run. `input` is a whole problem file, and `command` reproduces the run.
 
-    The report of a sweep compares its `points`, each of which is a whole report.
+    `glossary` defines the symbols and words that the lessons share. The report of a sweep compares its
+    `points`, each of which is a whole report.
     """
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
@@ -260,6 +283,7 @@ class Report(Record):
     summary: Summary
     claims: tuple[Claim, ...]
     quantities: tuple[Quantity, ...]
+    glossary: tuple[Term, ...] = ()
     lessons: tuple[Lesson, ...] = ()
     sections: tuple[Section, ...] = ()
     figures: tuple[Figure, ...] = ()

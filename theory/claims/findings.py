@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from reports.record import Claim, Figure, Lesson, Quantity, Section, Step, Summary
+from reports.record import Claim, Figure, Lesson, Quantity, Section, Step, Summary, Term
 
 Study = TypeVar("Study")
 
@@ -42,6 +42,8 @@ class Catalogue(Generic[Study]):
     read_as:     the problem as it was understood, in plain text
     summary:     the first screen of a whole run, given its claims
     exhibits:    the other sections of a whole run
+    opening:     the problem in plain words, and what else the lessons take for granted
+    glossary:    the symbols and words that the lessons share
     prepare:     starts, beside the run, whatever slow work the given ids will need
     """
 
@@ -52,4 +54,6 @@ class Catalogue(Generic[Study]):
     read_as: Callable[[Study], str]
     summary: Callable[[Study, Sequence[Claim]], Summary]
     exhibits: Sequence[Callable[[Study], Exhibit]]
+    opening: Callable[[Study], Exhibit] = lambda study: Exhibit()
+    glossary: Sequence[Term] = ()
     prepare: Callable[[Study, frozenset[str]], None] = lambda study, ids: None

@@ -9,7 +9,7 @@ from theory.claims.verdicts import judge, titles
 
 def check(comparisons: Iterable[Step]) -> Finding:
     """Judge the comparisons that could be made. One that could not is shown, and counts neither way."""
-    steps = tuple(comparisons)
+    steps = tuple(step.model_copy(update={"role": "check"}) for step in comparisons)
     made = [step for step in steps if step.check.passed is not None]
     verdict = judge(made, hypotheses=bool(made))
     failed = titles(made, False)

@@ -97,7 +97,8 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
     catalogue.prepare(study, compared)
     quantities = [row for id, rows in catalogue.quantities.items() if id in chosen for row in rows(study)]
     findings = [found for id, check in catalogue.claims.items() if id in chosen and (found := check(study))]
-    exhibits = [] if wanted else [exhibit(study) for exhibit in catalogue.exhibits]
+    exhibits = [catalogue.opening(study)] if findings or not wanted else []
+    exhibits += [] if wanted else [exhibit(study) for exhibit in catalogue.exhibits]
     findings.append(self_check.check(catalogue.comparisons(study, compared)))
     claims = tuple(finding.claim for finding in findings)
     if wanted:
@@ -111,6 +112,7 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
         summary=summary,
         claims=claims,
         quantities=tuple(quantities),
+        glossary=tuple(catalogue.glossary) if exhibits else (),
         # The record keeps the checks, and not the judge's types of them.
         lessons=tuple(Lesson(**finding.lesson.model_dump()) for finding in findings),
         sections=tuple(section for exhibit in exhibits for section in exhibit.sections),
