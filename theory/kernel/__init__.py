@@ -5,11 +5,12 @@ Each file opens with what it guarantees. In this order, none needs a later one:
     absence            the two reasons for which a quantity has no value
     precision          how many bits to work with
     enclosure          a result with its bounds, and the digits that they justify
-    balls              exact numbers and compiled formulas in Arb
-    signs              the sign of an exact number
     intervals          the range of a formula over a real interval
     complex_boxes      its size on a complex region, and that it is analytic there
     tail_bounds        its size and its integral out to infinity, or into a singular point
+    special            erfc, the Bessel function K and others, in each of these
+    balls              exact numbers and compiled formulas in Arb
+    signs              the sign of an exact number
     polynomial_roots   where a polynomial changes sign
     taylor             the range of a difference of nearly equal functions
     gauss              Gauss-Legendre rules and their error

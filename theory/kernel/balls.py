@@ -23,6 +23,7 @@ from sympy import Expr
 from numerics.estimates import OutOfReach
 from theory.distributions import z
 from theory.kernel.special import nodes
+from theory.kernel.special.registry import SPECIAL
 
 Number = TypeVar("Number")
 _EXTRA_BITS = (32, 256, 4096, 16384)
@@ -51,7 +52,7 @@ _METHODS = _same_names("exp log sin cos sinh cosh tanh gamma") | {
 }
 _CONSTANT_METHODS = (
     _METHODS
-    | _same_names("tan cot asin acos atan asinh acosh atanh erf erfc zeta floor")
+    | _same_names("tan cot asin acos acosh atanh erfc zeta floor")
     | {nodes.erfc: "erfc"}
     | {sympy.loggamma: "lgamma", sympy.ceiling: "ceil", sympy.factorial: "fac", sympy.LambertW: "lambertw"}
 )
@@ -108,6 +109,8 @@ def _evaluate(number: Expr) -> arb:
         return reduce(_FOLDS[number.func], values)
     if number.func in (sympy.besseli, sympy.besselk, nodes.besselk):
         return (arb.bessel_i if number.func is sympy.besseli else arb.bessel_k)(values[1], values[0])
+    if number.func in SPECIAL and (bounds := SPECIAL[number.func].bounds):
+        return bounds(ball, *number.args[:-1])(values[-1])
     if number.func in _CONSTANT_METHODS and len(values) == 1:
         return getattr(values[0], _CONSTANT_METHODS[number.func])()
     raise NoBallArithmetic(f"{number.func.__name__} has no ball arithmetic here.")
@@ -137,7 +140,7 @@ class Formula:
         self._registers: dict[int, list[Any]] = {}
         self._places: dict[Expr, int] = {z: 0}
         self._size = 1
-        self._result = self._compile(expression)
+        self._result = self._compile(nodes.in_logarithms(expression))
 
     def __call__(self, x: Number) -> Number:
         if ctx.prec not in self._registers:
@@ -182,10 +185,18 @@ class Formula:
             return self._fold(_FOLDS[node.func], places)
         if node.is_Pow:
             return self._raised(node.base, node.exp)
+        if node.func in SPECIAL:
+            return self._special(node)
         if node.func in _METHODS:
             method = operator.methodcaller(_METHODS[node.func])
             return self._step(lambda x, _: method(x), self._compile(node.args[0]))
         raise NoBallArithmetic(f"{node.func.__name__} has no ball arithmetic here.")
+
+    def _special(self, node: Expr) -> int:
+        if (bounds := SPECIAL[node.func].bounds) is None:
+            return self._compile(nodes.in_logarithms(node))
+        function = self._constant(lambda: bounds(ball, *node.args[:-1]))
+        return self._step(operator.call, function, self._compile(node.args[-1]))
 
     def _fold(self, operation: Callable[[Any, Any], Any], places: list[int]) -> int:
         return reduce(lambda first, second: self._step(operation, first, second), places)

@@ -65,6 +65,9 @@ class TaylorSeries(Arithmetic):
     def sgn(self) -> "TaylorSeries":
         return self.constant(self._nonzero()[0].sgn())
 
+    def composed(self, function: Callable[[arb_series], arb_series]) -> "TaylorSeries":
+        return TaylorSeries(function(self.series))
+
     def _nonzero(self) -> arb_series:
         if self.series[0].contains(0):
             raise Unbounded

@@ -19,19 +19,19 @@ from theory.errors import InputError
 from theory.inputs.formulas.arithmetic import substitute
 from theory.inputs.formulas.builder import FUNCTIONS
 from theory.inputs.formulas.reader import read_psi
-from theory.inputs.formulas.special_functions import SPECIAL_FUNCTIONS
 from theory.kernel.balls import Formula, ball
 
 POINT, RADIUS = Rational(3, 4), Rational(1, 8)
 ARGUMENTS = {"min": "z, 1", "max": "z, 0", "binomial": "z, 1/2", "piecewise": "z, z < 1, 0"}
-ONLY_OF_NUMBERS = {"gamma", "factorial", "binomial", "floor", "ceil"}
+ARGUMENTS |= {"besselk": "1/3, z", "besseli": "1, z", "beta": "z, 2"}
+ONLY_OF_NUMBERS = {"gamma", "factorial", "binomial", "floor", "ceil", "besseli", "beta", "lgamma"}
 
 
 def call(name):
     return f"{name}({ARGUMENTS.get(name, 'z')})"
 
 
-@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - ONLY_OF_NUMBERS - set(SPECIAL_FUNCTIONS)))
+@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - ONLY_OF_NUMBERS))
 def test_a_function_of_z(name):
     formula = read_psi(call(name), {}, log=True)
     # The exact walkers are given one cell at a time, and so never meet a minimum or a condition.

@@ -17,7 +17,7 @@ Guarantee: near the chosen end, a formula differs from the terms of its expansio
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cmp_to_key, reduce
+from functools import cmp_to_key, lru_cache, reduce
 from typing import TypeAlias
 
 import sympy
@@ -28,6 +28,8 @@ from theory.densities.analysis.oscillation import definite_sign, oscillates
 from theory.densities.analysis.parameter_signs import sign
 from theory.distributions import z
 from theory.kernel.signs import Unknown
+from theory.kernel.special.asymptotics import Asymptotic
+from theory.kernel.special.registry import SPECIAL
 from theory.typeset import plain
 
 Term: TypeAlias = tuple[Monomial, Expr]
@@ -122,6 +124,8 @@ class Expander:
             return self._sinusoid(formula)
         if isinstance(formula, sympy.Abs | sympy.sign):
             return self._absolute(formula)
+        if formula.func in SPECIAL:
+            return self._special(formula)
         raise Unknown(f"no rule gives the growth of {plain(formula)}")
 
     def _collect(self, terms: Iterable[Term], errors: Iterable[Monomial | None]) -> Expansion:
@@ -192,6 +196,28 @@ class Expander:
         _, level, small = phase.split()
         return self._taylor(lambda k: formula.func(level + k * pi / 2) / factorial(k), small)
 
+    def _special(self, call: Expr) -> Expansion:
+        *constants, argument = call.args
+        special, inner = SPECIAL[call.func], self(argument).trimmed()
+        if inner.terms and compare_growth(inner.terms[0][0], ONE) > 0:
+            if not (special.at_infinity and (side := definite_sign(inner.terms[0][1]))):
+                raise Unknown(f"the argument of {plain(call)} oscillates with a growing amplitude")
+            return self._asymptotic(special.at_infinity(*constants, z, side, self.length), inner)
+        _, level, small = inner.split()
+        if not special.at_zero or definite_sign(level) == 1:
+            function = call.func(*constants, z)
+            return self._taylor(lambda k: _coefficient(function, k).xreplace({z: level}), small)
+        is_zero = not oscillates(level) and not sign(level)
+        if not (is_zero and all(constant.is_Rational for constant in constants)):
+            raise Unknown(f"no rule gives the growth of {plain(call)} where its argument nears zero")
+        return self._asymptotic(special.at_zero(*constants, z, self.length), small)
+
+    def _asymptotic(self, form: Asymptotic, argument: Expansion) -> Expansion:
+        """Expand a form in which z stands for this series."""
+        limit, factor, series, remainder = map(Expander(argument, self.length), form)
+        bracket = self._sum([series, Expansion((), remainder.bound)])
+        return self._sum([limit, self._product(factor, bracket)])
+
     def _absolute(self, formula: Expr) -> Expansion:
         inner = self(formula.args[0]).trimmed()
         monomial, coefficient = inner.leading()
@@ -202,6 +228,12 @@ class Expander:
             return inner.times(ONE, Integer(side))
         absolute = sympy.Abs(coefficient, evaluate=False)
         return Expansion(((monomial, absolute),), Expansion(inner.terms[1:], inner.error).bound)
+
+
+@lru_cache(maxsize=256)
+def _coefficient(function: Expr, order: int) -> Expr:
+    """Return a Taylor coefficient at z."""
+    return sympy.expand_mul(_coefficient(function, order - 1).diff(z) / order) if order else function
 
 
 def _merged(terms: list[Term]) -> list[Term]:

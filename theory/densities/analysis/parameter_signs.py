@@ -17,6 +17,7 @@ from sympy import Expr
 from theory.densities.analysis.ranges import Box, between, enclose
 from theory.kernel import signs as numbers
 from theory.kernel.signs import QUICK_BITS, difference, steep_parts
+from theory.kernel.special.registry import SPECIAL
 
 
 class Depends(Exception):
@@ -83,6 +84,8 @@ def _never_vanishes(formula: Expr, box: Box) -> bool:
         return possible_signs(formula.exp, box) == {-1} or nonzero(formula.base)
     if isinstance(formula, sympy.log):
         return nonzero(formula.args[0] - 1)
+    if formula.func in SPECIAL:
+        return nonzero(formula.args[0]) if SPECIAL[formula.func].is_odd else bool(formula.is_positive)
     return isinstance(formula, sympy.exp)
 
 

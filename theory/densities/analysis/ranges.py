@@ -19,6 +19,8 @@ from sympy import Expr, Symbol
 from theory.distributions import z
 from theory.kernel.balls import NoBallArithmetic, ball
 from theory.kernel.intervals import EVERYTHING, INFINITY, UNIT_BALL, ZERO, Interval
+from theory.kernel.special.nodes import in_logarithms
+from theory.kernel.special.registry import SPECIAL
 
 Box: TypeAlias = Mapping[Expr, Interval]
 """The range of each variable. A parameter that is left out ranges over all that its declaration allows."""
@@ -58,9 +60,20 @@ def enclose(formula: Expr, box: Box) -> Interval:
         return _GAMMA_OF_POSITIVE if enclose(formula.args[0], box).low >= 0 else EVERYTHING
     if formula.func in _RULES:
         return _RULES[formula.func](*(enclose(part, box) for part in formula.args))
+    if formula.func in SPECIAL and formula.free_symbols:
+        return _special(formula, box)
     if formula.free_symbols or formula.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.I):
         return EVERYTHING
     try:
         return Interval.of(ball(formula))
     except NoBallArithmetic:
         return EVERYTHING
+
+
+def _special(call: Expr, box: Box) -> Interval:
+    *constants, argument = call.args
+    if not all(constant.is_number for constant in constants):
+        return Interval(ZERO, INFINITY) if call.is_positive else EVERYTHING
+    if (bounds := SPECIAL[call.func].bounds) is None:
+        return enclose(in_logarithms(call), box)
+    return bounds(ball, *constants).on_interval(enclose(argument, box))

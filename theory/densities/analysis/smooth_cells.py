@@ -1,9 +1,10 @@
 """Cut the line into cells: open intervals on which a formula is one analytic expression.
 
 The formula is walked from the inside out. Sums, products and entire functions of analytic parts are
-analytic. An absolute value, a maximum, a condition, a logarithm, a root or a quotient is analytic wherever
-one inner expression has no zero, so the cell is cut at that expression's zeros, and between them a single
-point gives its sign. So -|z^2 - 1| has three cells: it is z^2 - 1 between -1 and 1, and 1 - z^2 on each side.
+analytic. An absolute value, a maximum, a condition, a logarithm, a root, a quotient or a Bessel K is analytic
+wherever one inner expression has no zero, so the cell is cut at that expression's zeros, and between them a
+single point gives its sign. So -|z^2 - 1| has three cells: it is z^2 - 1 between -1 and 1, and 1 - z^2 on
+each side.
 
 This is a sign-invariant decomposition of the line, as in the first step of cylindrical algebraic
 decomposition (Collins, 1975; not consulted).
@@ -30,6 +31,7 @@ from theory.densities.analysis.zeros import inner_point, zeros
 from theory.distributions import Density, z
 from theory.errors import NotADensity
 from theory.kernel.signs import Unknown
+from theory.kernel.special.registry import SPECIAL
 from theory.typeset import plain
 
 _ENTIRE = (sympy.Add, sympy.Mul, sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh, sympy.sin, sympy.cos)
@@ -122,7 +124,11 @@ def _apply(function: type, parts: tuple[Expr, ...], lower: Expr, upper: Expr) ->
     if function is sympy.Pow:
         return _power(parts[0], parts[1], lower, upper)
     value = function(*parts)
-    if function in _ENTIRE or issubclass(function, BooleanFunction) or z not in value.free_symbols:
+    if function in SPECIAL and SPECIAL[function].at_zero:
+        positive = _not_negative(parts[-1], lower, upper, f"its {function.__name__}")
+        return [Cell(a, b, value if side else oo) for a, b, side in positive]
+    is_analytic = function in _ENTIRE or function in SPECIAL
+    if is_analytic or issubclass(function, BooleanFunction) or z not in value.free_symbols:
         return [Cell(lower, upper, value)]
     raise Unknown(f"no rule covers the function {function.__name__}")
 

@@ -30,6 +30,8 @@ from theory.densities.analysis.parameter_signs import (
 from theory.densities.analysis.ranges import between, enclose
 from theory.distributions import z
 from theory.kernel.signs import HYPERBOLIC, Unknown, exponential_numerator
+from theory.kernel.special.nodes import erfc
+from theory.kernel.special.registry import SPECIAL
 from theory.typeset import plain
 
 MOST_BOXES = 300
@@ -118,7 +120,7 @@ def _equivalents(formula: Expr, lower: Expr, upper: Expr) -> list[Expr] | None:
         return list(formula.args) if sign(formula.as_independent(z)[0]) else []
     offset, varying = formula.as_independent(z, as_Add=True)
     if varying.is_Add:
-        return _balanced_exponentials(*varying.args) if offset == 0 and len(varying.args) == 2 else None
+        return _balanced(*varying.args) if offset == 0 and len(varying.args) == 2 else None
     factor, outer = varying.as_independent(z, as_Add=False)
     if not sign(factor):
         return []
@@ -142,6 +144,13 @@ def _preimages(function: type, value: Expr) -> list[Expr] | None:
         return [side * log(value + sqrt(value**2 - 1)) for side in (-1, 1) if sign(value - 1) >= 0]
     if function is sympy.tanh:
         return [log((1 + value) / (1 - value)) / 2] if sign(1 - value**2) > 0 else []
+    if function is sympy.asinh:
+        return [sympy.sinh(value)]
+    if function is sympy.atan:
+        return [sympy.sin(value) / sympy.cos(value)] if sign(pi**2 / 4 - value**2) > 0 else []
+    if function in (sympy.erf, erfc):
+        level = value if function is sympy.erf else 1 - value
+        return [] if sign(1 - level**2) <= 0 else None if sign(level) else [Integer(0)]
     return None
 
 
@@ -173,9 +182,12 @@ def _invert_sinusoid(wave: Expr, value: Expr, lower: Expr, upper: Expr) -> list[
     return [phase - shift - side * angle - 2 * pi * k for k in range(first - 1, last + 2) for side in (-1, 1)]
 
 
-def _balanced_exponentials(first: Expr, second: Expr) -> list[Expr] | None:
-    """a exp(u) + b exp(v) vanishes where u - v = log(-b/a)."""
+def _balanced(first: Expr, second: Expr) -> list[Expr] | None:
+    """a exp(u) + b exp(v) vanishes where u - v = log(-b/a), and f(u) - f(v) where u = v, if f is monotone."""
     (a, left), (b, right) = (term.as_independent(z, as_Add=False) for term in (first, second))
+    is_pair = left.func is right.func and left.func in SPECIAL and left.args[:-1] == right.args[:-1]
+    if is_pair and (a == -b or (a == b and SPECIAL[left.func].is_odd)):
+        return [sympy.expand(left.args[-1] + b / a * right.args[-1])] if sign(a) else []
     if not (isinstance(left, exp) and isinstance(right, exp)):
         return None
     return [sympy.expand(left.args[0] - right.args[0]) - log(-b / a)] if sign(a) * sign(b) < 0 else []

@@ -1,7 +1,7 @@
 """A SymPy formula as a function of an mpmath number. Nothing is turned into source code on the way."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 import mpmath
@@ -12,11 +12,14 @@ from sympy import Expr
 from numerics.estimates import OutOfReach
 from theory.distributions import z
 from theory.kernel.balls import Side
+from theory.kernel.special.nodes import besselk, erfc
 
 Function: TypeAlias = Callable[[mpf], mpf]
 
 _LARGEST_OCTAVE = 2**14
 """mpmath needs as many bits of log 2 as the argument of exp has before its point. This many are quick."""
+_LARGEST_ROOT_OCTAVE = 500
+"""The square of a number this large is still a float."""
 
 
 def exp(x: mpf) -> mpf:
@@ -40,7 +43,48 @@ def _wave(function: Function) -> Function:
     return lambda x: function(x if mpmath.mag(x) < mpmath.mp.prec else mpf(1))
 
 
-_FUNCTIONS: dict[type, Function] = {
+def _erfc(x: mpf) -> mpf:
+    """mpmath's own makes a float of x. Long before that fails, two steps of a continued fraction will do."""
+    if not x or mpmath.mag(x) < min(mpmath.mp.prec // 4 + 2, _LARGEST_ROOT_OCTAVE):
+        return mpmath.erfc(x)
+    return mpf(2) if x < 0 else exp(-x * x) / mpmath.sqrt(mpmath.pi) / (x + 1 / (2 * x))
+
+
+def _besselk(order: mpf, x: mpf) -> mpf:
+    if x <= 0 or mpmath.mag(x) > _LARGEST_OCTAVE:
+        return mpmath.inf if x <= 0 else mpf(0)
+    return mpmath.besselk(order, x) if x > mpmath.mp.prec else _besselk_by_series(order, x, mpmath.mp.prec)
+
+
+@lru_cache(maxsize=8)
+def _besselk_by_series(order: mpf, x: mpf, bits: int) -> mpf:
+    """Take K from the two I of opposite orders (DLMF 10.27.4). mpmath's own does so a hundred times slower.
+
+    About 3x bits cancel. A whole order is first moved by less than the precision shows, at that cost again.
+    """
+    nearness = min(-mpmath.mag(order - mpmath.nint(order)), bits + 16)
+    with mpmath.workprec(64 * ((bits + nearness + int(3 * x)) // 64 + 2)):
+        order = order + mpmath.ldexp(1, -nearness) if nearness > bits else order
+        power, square = (mpf(x) / 2) ** order, mpf(x) ** 2 / 4
+        falling, rising = (
+            _gamma(v, mpmath.mp.prec) * mpmath.mp.hypsum(0, 1, ("R",), [1 - v], square)
+            for v in (order, -order)
+        )
+        value = (falling / power + rising * power) / 2
+    return +value
+
+
+@lru_cache(maxsize=256)
+def _gamma(x: mpf, bits: int) -> mpf:
+    return mpmath.gamma(x, prec=bits)
+
+
+_FUNCTIONS: dict[type, Callable[..., mpf]] = {
+    erfc: _erfc,
+    besselk: _besselk,
+    sympy.erf: lambda x: mpmath.erf(x) if abs(x) < mpmath.mp.prec else mpmath.sign(x),
+    sympy.atan: mpmath.atan,
+    sympy.asinh: mpmath.asinh,
     sympy.exp: exp,
     sympy.log: lambda x: mpmath.log(max(x, 0)),
     Side: mpmath.sign,
@@ -77,6 +121,6 @@ def compiled(expression: Expr) -> Function:
         if node.func not in _FUNCTIONS:
             raise OutOfReach(f"{node.func.__name__} is not evaluated here.")
         function = _FUNCTIONS[node.func]
-        return lambda x: function(parts[0](x))
+        return lambda x: function(*[part(x) for part in parts])
 
     return build(expression)

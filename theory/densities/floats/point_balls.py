@@ -23,6 +23,7 @@ from sympy.logic.boolalg import Boolean
 
 from theory.distributions import z
 from theory.kernel.balls import Formula
+from theory.kernel.special.nodes import in_logarithms
 
 _MOST_DENOMINATORS = 4
 """Each doubles the number of terms over the common denominator."""
@@ -94,7 +95,7 @@ class PointFormula(Formula):
     """A `Formula` on real balls alone, which may also hold `Min`, `Max` and `Piecewise`."""
 
     def __init__(self, expression: Expr) -> None:
-        super().__init__(_towering(expression))
+        super().__init__(_towering(in_logarithms(expression)))
 
     def _translate(self, node: Expr) -> int:
         if isinstance(node, sympy.Piecewise):

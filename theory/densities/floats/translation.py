@@ -18,11 +18,13 @@ from sympy import Expr, S
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from numerics import divided_differences
+from numerics import divided_differences, special_chords
 from numerics.arrays import Bools
 from numerics.divided_differences import Chord, Formula
 from numerics.estimates import OutOfReach
 from numerics.running_error import Numbers, Rounded, value_of
+from theory.kernel.special.nodes import in_logarithms
+from theory.kernel.special.registry import SPECIAL
 
 _FUNCTIONS = {
     sympy.exp: divided_differences.exp,
@@ -57,6 +59,11 @@ class Translator:
             return partial(_constant, np.float64(float(expr)))
         if (own := self.leaf(expr)) is not None:
             return own
+        if (logarithmic := in_logarithms(expr)) != expr:
+            return self.formula(logarithmic)
+        if expr.func in SPECIAL and (name := SPECIAL[expr.func].chord):
+            rule = partial(getattr(special_chords, name), *map(float, expr.args[:-1]))
+            return _apply(rule, self.formula(expr.args[-1]))
         if isinstance(expr, sympy.log):
             return self._logarithm(expr.args[0])
         if isinstance(expr, sympy.Piecewise):

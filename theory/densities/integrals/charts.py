@@ -22,6 +22,7 @@ from theory.densities.integrals.panels import Panel
 from theory.distributions import Density, z
 from theory.kernel.balls import Formula, Side, ball, exact, monomial_degree
 from theory.kernel.signs import difference, try_sign
+from theory.kernel.special.nodes import in_logarithms
 
 
 class Curve:
@@ -105,7 +106,7 @@ def _covering(layer: Sequence[Cell], lower: Expr, upper: Expr) -> Cell | None:
 @lru_cache(maxsize=256)
 def _curve(psi: Expr, origin: Expr, direction: int) -> Curve:
     # SymPy turns the root of what has become a plain square into Abs, whose second derivative has no formula.
-    return Curve(_sided(_moved(psi, origin + direction * z)))
+    return Curve(_sided(in_logarithms(_moved(psi, origin + direction * z))))
 
 
 def _sided(formula: Expr) -> Expr:

@@ -10,9 +10,11 @@ from functools import reduce
 from itertools import pairwise
 
 from flint import arb
-from sympy import Expr, Pow, log
+from sympy import Expr, Pow, log, oo
 
 from numerics.estimates import OutOfReach
+from theory.densities.analysis.ends import End
+from theory.densities.analysis.pieces import try_analysis
 from theory.densities.integrals.adaptive import Effort, Integral
 from theory.densities.integrals.charts import Chart, order
 from theory.densities.integrals.convergence import jump_at, require_no_jump, score_converges
@@ -75,6 +77,7 @@ class TurningPoints:
             if not (left - right).ball.contains(0):
                 raise jump_at(point)
             if not (left + right).is_finite():
+                self._refuse_pole(point)
                 raise OutOfReach(f"The density has no known bound near z = {float(point):.6g}.")
         if not all(map(_runs_through, self._sides)):
             require_no_jump(self._density)
@@ -89,6 +92,16 @@ class TurningPoints:
             raise Absent("The mean of |score| is infinite.") from None
         heights = sum((-1) ** i * self._height(turn).ball for i, turn in enumerate(self.turns))
         return Value.of(2 * (heights + self._slack.ball), self._slack)
+
+    def _refuse_pole(self, point: Expr) -> None:
+        """If I were finite, the root of q would have a square-integrable slope, and so be bounded."""
+        for chart in self._charts:
+            piece = chart.pieces[0]
+            if chart.anchor == point and piece and try_analysis(_is_pole, piece.psi, point, chart.direction):
+                raise Absent(
+                    f"The density is unbounded at z = {float(point):.6g}, so its Fisher information and "
+                    "the mean of |score| are infinite."
+                )
 
     def _mode(self) -> Expr:
         return max(self.turns[::2], key=lambda turn: self._height(turn).high)
@@ -118,6 +131,10 @@ class TurningPoints:
             if (piece := chart.pieces[0]) and not t < 0 and not t > ball(chart.length):
                 return chart.curve(piece.psi).value(t).exp()
         return ZERO
+
+
+def _is_pole(psi: Expr, point: Expr, side: int) -> bool:
+    return End(psi, point, side).limit(psi) == oo
 
 
 def _fraction(point: Expr) -> Fraction:
