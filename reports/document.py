@@ -1,11 +1,11 @@
 """The order of a report that is read from top to bottom, shared by Markdown and LaTeX."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from reports import outline
 from reports.outline import literal_table, title
-from reports.record import Block, Claim, FigureRef, Lesson, Paragraph, Report, Table
+from reports.record import Block, Claim, FigureRef, Lesson, Paragraph, Report, Section, Table
 from reports.text import printable
 
 
@@ -27,8 +27,14 @@ Part: TypeAlias = Block | Heading | Taught | Listing | list[Table] | str
 """A list of tables is for reference, and is folded where the format can. A string is a plain sentence."""
 
 
+def problem(report: Report) -> Iterator[Part]:
+    """Yield the first of the opening sections, which states the problem and comes before any answer."""
+    yield from _sections(outline.sections(report, "opening")[:1])
+
+
 def opening(report: Report) -> Iterator[Block]:
-    """Yield the key numbers, the claims and the first figure, for formats that have no first screen."""
+    """Yield the summary's tables and numbers, the claims and the first figure."""
+    yield from report.summary.tables
     if numbers := report.summary.numbers:
         yield literal_table(("Quantity", "Value", "Note"), ((n.label, n.value, n.note) for n in numbers))
     yield _claims_table(report)
@@ -38,33 +44,35 @@ def opening(report: Report) -> Iterator[Block]:
 
 def body(report: Report) -> Iterator[Part]:
     """Yield all that follows the opening."""
-    yield from _sections(report, "results")
+    yield from _sections(outline.sections(report, "opening")[1:])
+    if report.glossary:
+        yield from (Heading(outline.GLOSSARY), outline.terms_table(report.glossary))
+    yield from _sections(outline.sections(report, "results"))
     yield from (Taught(claim, lesson) for claim, lesson in outline.taught(report))
-    yield from _sections(report, "notes")
+    yield from _sections(outline.sections(report, "notes"))
     if report.quantities:
         yield Heading("All quantities")
         yield [table for _, table in outline.quantity_tables(report, brief=True)]
-    yield from (Heading("What the words promise"), *_glossary(), Heading("Reproducing this report"))
+    yield from (Heading("What the words promise"), *_promises(), Heading("Reproducing this report"))
     yield from (Listing("yaml", outline.input_lines(report)), Listing("sh", [printable(report.command)]))
     yield f"Seed {report.seed}. Made with {outline.versions(report)}."
 
 
-def _sections(report: Report, place: str) -> Iterator[Part]:
-    for section in outline.sections(report, place):
+def _sections(sections: Iterable[Section]) -> Iterator[Part]:
+    for section in sections:
         yield from (Heading(section.title), *section.blocks)
 
 
 def _claims_table(report: Report) -> Table:
     rows = []
     for claim, lesson in outline.taught(report):
-        steps = outline.steps_using(lesson).items()
-        uses = [f"{title(id)} (step{'s' * (len(at) > 1)} {', '.join(map(str, at))})" for id, at in steps]
-        rows.append((title(claim.id), claim.verdict, claim.reason, "; ".join(uses)))
+        uses = ", ".join(map(title, outline.rests_on(lesson)))
+        rows.append((title(claim.id), claim.verdict, claim.reason, uses))
     width = 4 if any(row[3] for row in rows) else 3
     return literal_table(("Claim", "Verdict", "Why", "Rests on")[:width], (row[:width] for row in rows))
 
 
-def _glossary() -> tuple[Block, ...]:
+def _promises() -> tuple[Block, ...]:
     """Say what each verdict and each basis promises."""
     verdicts = [(verdict, meaning.promise) for verdict, meaning in outline.VERDICTS.items()]
     return (

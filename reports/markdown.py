@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from reports import formulas, outline
-from reports.document import Heading, Listing, Part, Taught, body, opening
+from reports import formulas, notation, outline
+from reports.document import Heading, Listing, Part, Taught, body, opening, problem
 from reports.plots import drawing
 from reports.prose import spans
 from reports.record import Claim, Equation, FigureRef, Lesson, Paragraph, Prose, Report, Step, Table, Tex
@@ -24,6 +24,8 @@ def _document(report: Report) -> Iterator[str]:
     summary = report.summary
     yield f"# {_text(report.name)}"
     yield _display(summary.formula) if summary.formula else ""
+    if stated := list(_parts(report, problem(report))):
+        yield from (*stated, "## In brief")
     yield _line(_text(summary.sentence))
     yield f"The input was read as {_code(summary.read_as)}"
     yield "\n".join(f"- {_line(_text(answer))}" for answer in summary.answers)
@@ -35,25 +37,45 @@ def _document(report: Report) -> Iterator[str]:
 
 def _lesson(report: Report, claim: Claim, lesson: Lesson | None) -> Iterator[str]:
     yield f"## {_text(outline.title(claim.id))}" + (f": {_text(lesson.title)}" if lesson else "")
-    yield f"> {_line(_prose(lesson.statement))}" if lesson else ""
+    if lesson:
+        yield from _terms(report, lesson)
+        yield f"> {_line(_prose(lesson.statement))}"
     yield f"**{outline.VERDICTS[claim.verdict].mark} {claim.verdict.capitalize()}.** {_text(claim.reason)}"
     yield "\n".join(f"- {_line(_text(name))}: {_code(value)}" for name, value in claim.witness.items())
     if lesson:
         yield f"**The idea.** {_prose(lesson.idea)}"
-        steps = [part for number, step in enumerate(lesson.steps, 1) for part in _step(number, step)]
-        yield from _folded("The argument, step by step", steps)
+        for number, step in enumerate(outline.proof(lesson), 1):
+            yield from (f"#### Step {number}. {_text(step.title)}", *_argued(step))
+        checks = [part for number, step in outline.checks(lesson) for part in _check(number, step)]
+        yield from _folded("What the program checked", checks)
         yield "### What this run found" if lesson.evidence else ""
         yield from _parts(report, lesson.evidence)
         yield f"**Where it fails.** {_prose(lesson.failure)}" if lesson.failure else ""
+        yield "### Exercises" if lesson.exercises else ""
+        for number, exercise in enumerate(lesson.exercises, 1):
+            yield f"**{number}.** {_prose(exercise.question)}"
+            yield from _folded("Answer", [_line(_prose(exercise.answer))])
 
 
-def _step(number: int, step: Step) -> Iterator[str]:
-    yield from (f"#### Step {number}. {_text(step.title)}", _line(_prose(step.text)))
-    for name, tex in (("In general:", step.general), ("Here:", step.specific)):
-        yield from (name, _display(tex)) if tex else ()
+def _terms(report: Report, lesson: Lesson) -> Iterator[str]:
+    if shared := notation.shared_terms(report, lesson):
+        names = (f"{_text(term.name)} {_prose(outline.term_symbols(term))}".strip() for term in shared)
+        yield f"From the [notation](#{outline.GLOSSARY.lower()}): {'; '.join(names)}."
+    yield _table(outline.terms_table(lesson.terms)) if lesson.terms else ""
+
+
+def _argued(step: Step) -> Iterator[str]:
+    yield _line(_prose(step.text))
+    yield _display(step.general) if step.general else ""
+    yield from ("Here:", _display(step.specific)) if step.specific else ()
+    yield f"Uses {_text(', '.join(map(outline.title, step.uses)))}." if step.uses else ""
+
+
+def _check(number: int | None, step: Step) -> Iterator[str]:
+    yield _strong(f"Step {number}. {step.title}" if number else step.title)
+    yield from () if number else _argued(step)
     result = outline.outcome(step.check)
-    uses = f"Uses {_text(', '.join(map(outline.title, step.uses)))}. " if step.uses else ""
-    yield f"{uses}**{result.mark} {result.promise}.** {_prose(step.check.detail)}"
+    yield f"{result.mark} {result.promise}. {_prose(step.check.detail)}"
 
 
 def _folded(summary: str, parts: list[str]) -> list[str]:

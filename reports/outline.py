@@ -14,10 +14,13 @@ from reports.record import (
     Figure,
     FigureRef,
     Lesson,
+    Prose,
     Quantity,
     Report,
     Section,
+    Step,
     Table,
+    Term,
     Verdict,
 )
 from reports.text import printable
@@ -43,6 +46,7 @@ BASES: dict[Basis, str] = {
     "computed": "A deterministic computation. The bounds are an estimate of its error, not a proof.",
     "simulated": "The bounds are a 99% confidence interval, widened by any bound on the simulator's bias.",
 }
+GLOSSARY = "Notation"
 NO_PROOF_ASSISTANT = "Nothing here is formally verified: no proof assistant is involved."
 
 _NUMERIC = re.compile(r"[-−+≈<>≤≥±\[\](),% \d.e—–]*(?:inf|∞)?[\])]?")
@@ -81,17 +85,35 @@ def taught(report: Report) -> list[tuple[Claim, Lesson | None]]:
     return [(claim, lessons.get(claim.id)) for claim in report.claims]
 
 
-def steps_using(lesson: Lesson | None) -> dict[str, tuple[int, ...]]:
-    """Return each claim that a lesson rests on, with the numbers of the steps that use it."""
-    steps: dict[str, tuple[int, ...]] = {}
-    for number, step in enumerate(lesson.steps if lesson else (), 1):
-        for used in dict.fromkeys(step.uses):
-            steps[used] = (*steps.get(used, ()), number)
-    return steps
+def proof(lesson: Lesson) -> list[Step]:
+    """Return the steps of the argument, which are numbered from 1."""
+    return [step for step in lesson.steps if step.role == "proof"]
+
+
+def checks(lesson: Lesson) -> list[tuple[int | None, Step]]:
+    """Return what stands apart from the proof: each step's check with its number, then the others with None.
+
+    A numbered entry shows only the step's `check`. Any other shows its text and formulas too.
+    """
+    return [*enumerate(proof(lesson), 1), *((None, step) for step in lesson.steps if step.role == "check")]
+
+
+def rests_on(lesson: Lesson | None) -> list[str]:
+    """Return the ids of the claims that a lesson uses."""
+    return list(dict.fromkeys(used for step in (lesson.steps if lesson else ()) for used in step.uses))
+
+
+def term_symbols(term: Term) -> Prose:
+    return ", ".join(f"${symbol}$" for symbol in term.symbols)
+
+
+def terms_table(terms: Iterable[Term]) -> Table:
+    rows = tuple((term_symbols(term), literal(term.name), term.meaning) for term in terms)
+    return Table(caption="", header=("Symbol", "Name", "Meaning"), rows=rows)
 
 
 def sections(report: Report, place: str) -> list[Section]:
-    """Return the sections before or after the lessons. Figures that nothing refers to join the results."""
+    """Return the sections of one place. Figures that nothing refers to join the results."""
     found = [section for section in report.sections if section.place == place]
     blocks = [block for section in report.sections for block in section.blocks]
     blocks += [block for lesson in report.lessons for block in lesson.evidence]

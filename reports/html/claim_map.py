@@ -1,7 +1,7 @@
 """The layout of the map of claims.
 
 Each claim has a row, below all the claims that it rests on. A rail runs down from a claim's node, and where
-it meets the row of a claim that uses it stand the numbers of the steps that do. No two rails cross.
+it meets the row of a claim that uses it stands a dot. No two rails cross.
 """
 
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from reports.record import Claim, Lesson, Report
 
 
 class Crossing(NamedTuple):
-    """One column of a row: the rail that passes, if any, and the steps of this row's proof that use it."""
+    """One column of a row: the rail that passes, if any, and whether this row's lesson uses it."""
 
     rail: Claim | None
-    steps: tuple[int, ...]
+    used: bool
     rail_ends: bool
     wired: bool  # the line to this row's node has begun further left
 
@@ -28,7 +28,7 @@ class Row(NamedTuple):
 
 def rows(report: Report) -> list[Row]:
     taught = {claim.id: (claim, lesson) for claim, lesson in outline.taught(report)}
-    uses = {id: outline.steps_using(lesson) for id, (_, lesson) in taught.items()}
+    uses = {id: outline.rests_on(lesson) for id, (_, lesson) in taught.items()}
     order = _sources_first(uses)
     rails: list[Claim | None] = []
     laid = []
@@ -37,9 +37,9 @@ def rows(report: Report) -> list[Row]:
         needed = {source for later in order[place + 1 :] for source in uses[later]}
         crossings: list[Crossing] = []
         for rail in rails:
-            steps = uses[id].get(rail.id, ()) if rail else ()
-            wired = any(crossing.steps for crossing in crossings)
-            crossings.append(Crossing(rail, steps, rail is not None and rail.id not in needed, wired))
+            used = rail is not None and rail.id in uses[id]
+            wired = any(crossing.used for crossing in crossings)
+            crossings.append(Crossing(rail, used, rail is not None and rail.id not in needed, wired))
         laid.append(Row(claim, lesson, tuple(crossings), id in needed))
         rails = [rail if rail and rail.id in needed else None for rail in (*rails, claim)]
         while rails and rails[-1] is None:
@@ -47,7 +47,7 @@ def rows(report: Report) -> list[Row]:
     return laid
 
 
-def _sources_first(uses: dict[str, dict[str, tuple[int, ...]]]) -> list[str]:
+def _sources_first(uses: dict[str, list[str]]) -> list[str]:
     """Keep the report's order, but let a claim wait for those it uses. In a cycle the first goes first."""
     waiting, order = list(uses), []
     while waiting:

@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from reports import formulas, outline
+from reports import formulas, notation, outline
 from reports.prose import spans
 from reports.record import Prose, Tex
 from reports.text import printable
@@ -28,7 +28,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals["outline"] = outline
+    templates.globals.update(outline=outline, notation=notation)
     templates.filters.update(prose=prose, display=display, slug=outline.slug, heading=outline.title)
     return templates
 

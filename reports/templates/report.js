@@ -23,19 +23,8 @@ for (const formula of document.querySelectorAll(".display:has(annotation)")) {
   if (navigator.clipboard) formula.append(button);
 }
 
-function unfoldTarget() {
-  const target = document.getElementById(location.hash.slice(1));
-  const folded = target?.closest("details:not([open])");
-  if (folded) {
-    folded.open = true;
-    target.scrollIntoView();
-  }
-}
-addEventListener("hashchange", unfoldTarget);
-unfoldTarget();
-
 addEventListener("beforeprint", () => {
-  const folded = [...document.querySelectorAll(".proof:not([open])")];
-  folded.forEach((proof) => { proof.open = true; });
-  addEventListener("afterprint", () => folded.forEach((proof) => { proof.open = false; }), { once: true });
+  const folded = [...document.querySelectorAll(".answer:not([open])")];
+  folded.forEach((answer) => { answer.open = true; });
+  addEventListener("afterprint", () => folded.forEach((answer) => { answer.open = false; }), { once: true });
 });

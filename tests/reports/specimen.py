@@ -8,6 +8,7 @@ from reports.record import (
     Check,
     Claim,
     Equation,
+    Exercise,
     Figure,
     FigureRef,
     Frame,
@@ -21,6 +22,7 @@ from reports.record import (
     Step,
     Summary,
     Table,
+    Term,
 )
 
 AWKWARD = (
@@ -118,10 +120,18 @@ def lesson(claim, text, uses=((), ()), evidence=()):
         )
         for used, check in zip(uses, checks, strict=True)
     )
+    simulation = Step(
+        title="Simulate",
+        role="check",
+        text="Draw readings.",
+        check=Check(kind="simulation", passed=True, detail="The intervals overlap."),
+    )
     return Lesson(
         claim=claim,
         title=text,
-        steps=steps,
+        steps=(steps[0], simulation, steps[1]),
+        terms=(Term(name=text, symbols=(r"\mu",), meaning=f"The shift of {literal(text)}."),),
+        exercises=(Exercise(question=f"What is $I$ for {literal(text)}?", answer="It is about four."),),
         evidence=evidence,
         statement=r"If $k = o(\sqrt d)$, the error tends to $\bar\Phi(c\sqrt I)$.",
         idea=rf"The ratio is ${LONG}$, a sum of small terms. See `{literal(text)}`.",
@@ -163,6 +173,7 @@ def specimen(text="double well"):
             figure="overlap",
             sentence=f"The limit shows for {text}.",
             answers=(f"At d = 1e4, {text} tolerates k = 3.",),
+            tables=(Table(caption="Budgets", header=("$d$", "Largest $k$"), rows=(("10000", "31"),)),),
             numbers=(
                 KeyNumber(label="Fisher information", value="4.055869", note=text),
                 KeyNumber(label=text, value="0.0220"),
@@ -192,6 +203,10 @@ def specimen(text="double well"):
                 upper="0.024",
             ),
         ),
+        glossary=(
+            Term(name="budget", symbols=("k",), meaning=f"How many readings of {literal(text)} may change."),
+            Term(name="ladder", meaning="The dimensions that were tried."),
+        ),
         lessons=(
             lesson("assumption-1", text),
             lesson("theorem-1", text, (("theorem-2",), ("theorem-3",))),
@@ -207,6 +222,7 @@ def specimen(text="double well"):
             Section(
                 id="numbers", title=text, blocks=(Paragraph(text=literal(text)), Equation(tex=LONG), wide)
             ),
+            Section(id="problem", title="The problem", place="opening", blocks=(Paragraph(text="Sensors."),)),
             Section(id="notes", title="Notes", place="notes", blocks=(long,)),
         ),
         figures=figures(text),

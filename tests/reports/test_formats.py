@@ -74,7 +74,7 @@ def first_layer(stored):
         (edited(lambda s: first_layer(s).update(x=["one"])), "list of numbers"),
         (edited(lambda s: first_layer(s)["x"].pop()), "differ in length"),
         (edited(lambda s: s["figures"][0].update(rest=3)), "one of its frames"),
-        (edited(lambda s: s["sections"][1]["blocks"][0]["rows"][0].pop()), "cell under each heading"),
+        (edited(lambda s: s["sections"][-1]["blocks"][0]["rows"][0].pop()), "cell under each heading"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -158,3 +158,18 @@ def test_markdown_figures_exist_and_keep_their_labels_as_text(awkward_files):
 def test_no_text_file_holds_a_control_code(awkward_files):
     texts = {name: data.decode() for name, data in awkward_files.items() if not name.endswith(".pdf")}
     assert [name for name, text in texts.items() if re.search("[\x1b\x07\u202e]", text)] == []
+
+
+@pytest.mark.parametrize("format", ["html", "md"])
+def test_the_problem_leads_and_a_lesson_defines_then_proves_then_checks_then_asks(format):
+    report = bare(claims=specimen().claims[:1])
+    text = render(report, [format])[f"report.{format}"].decode()
+    order = ["Sensors.", "The limit shows", "Budgets", "How many readings", "The shift of", "the error tends"]
+    order += ["Expand", "<details", "Both sides are", "Lindeberg", "Draw readings.", "What is", "about four"]
+    places = [text.index(words) for words in order]
+    assert places == sorted(places)
+    assert text.rindex("Expand") < text.index("<details")
+    assert "Step 2." in text
+    assert "Step 3." not in text
+    assert text.count("ladder") == 1
+    assert ('<a href="#term-0">budget</a>' if format == "html" else "(#notation): budget") in text

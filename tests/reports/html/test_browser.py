@@ -71,29 +71,26 @@ def test_a_report_is_whole_typeset_and_fits_a_phone(browser, any_report, tmp_pat
             assert [frame.is_visible() for frame in frames.all()] == [True] + [False] * (frames.count() - 1)
 
 
-def test_the_slider_the_map_and_the_copy_button_work(browser, awkward_page):
+def test_the_slider_and_the_copy_button_work(browser, awkward_page):
     with opened(browser, awkward_page, permissions=["clipboard-read", "clipboard-write"]) as page:
         assert page.inner_text("header output") == "μ = 0.4"
         page.press("header .slider input", "ArrowRight")
         assert page.inner_text("header output") == "μ = 0.1"
 
         step = page.locator("#step-theorem-2-2")
-        assert not step.is_visible()
-        page.locator(".map a[href='#step-theorem-2-2']").first.click()
-        step.wait_for()
         step.locator(".display button").first.click()
         step.locator(".copied").wait_for()
         assert page.evaluate("navigator.clipboard.readText()") == LONG
 
 
-def test_without_javascript_it_reads_and_prints_its_proofs(browser, awkward_page, awkward_report):
+def test_without_javascript_it_reads_and_prints_its_answers(browser, awkward_page, awkward_report):
     with opened(browser, awkward_page, java_script_enabled=False) as page:
         assert page.inner_text("h1") == printable(awkward_report.name)
         assert page.locator("header .frame:visible").get_attribute("data-name") == "μ = 0.4"
         assert page.locator(".slider input:visible").count() == 0
-        assert "Lindeberg" not in page.inner_text("main")
+        assert not re.search("Lindeberg|about four", page.inner_text("main"))
         page.emulate_media(media="print")
-        assert page.inner_text("main").count("Lindeberg") == len(awkward_report.lessons)
+        assert page.inner_text("main").count("about four") == len(awkward_report.lessons)
 
 
 def test_text_makes_no_element(browser, awkward_page, tmp_path):

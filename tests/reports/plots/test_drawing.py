@@ -71,17 +71,17 @@ def test_matplotlib_is_left_as_it_was():
 
 def edges(report):
     rows = claim_map.rows(report)
-    return {(c.rail.id, row.claim.id, c.steps) for row in rows for c in row.crossings if c.steps}
+    return {(c.rail.id, row.claim.id) for row in rows for c in row.crossings if c.used}
 
 
-def test_the_map_shows_every_use_at_its_step():
+def test_the_map_shows_every_use():
     assert edges(specimen()) == {
-        ("assumption-1", "theorem-2", (1, 2)),
-        ("assumption-2", "theorem-2", (2,)),
-        ("assumption-2", "theorem-3", (1,)),
-        ("theorem-2", "theorem-3", (1,)),
-        ("theorem-2", "theorem-1", (1,)),
-        ("theorem-3", "theorem-1", (2,)),
+        ("assumption-1", "theorem-2"),
+        ("assumption-2", "theorem-2"),
+        ("assumption-2", "theorem-3"),
+        ("theorem-2", "theorem-3"),
+        ("theorem-2", "theorem-1"),
+        ("theorem-3", "theorem-1"),
     }
 
 
@@ -92,4 +92,4 @@ def test_the_map_survives_a_cycle_and_an_absent_claim():
     )
     report = specimen().model_copy(update={"lessons": lessons})
     assert len(claim_map.rows(report)) == len(report.claims)
-    assert edges(report) == {("theorem-1", "theorem-2", (2,))}
+    assert edges(report) == {("theorem-1", "theorem-2")}
