@@ -2,8 +2,10 @@
 
 For independent features the offset is the log of the prior odds. Features of real tables repeat each other,
 which makes the sum overconfident, and with a rare label such a rule does worse than never giving that label.
-So the offset is tried on held-out rows, under the worst attack. It is moved only if they show clearly that
-another does better, and the rule is made constant unless they show that it beats the constant one.
+So the offset comes from held-out rows, under the worst attack: it puts the threshold where a logistic curve
+through their sums gives even odds. That uses every row, and so varies less than the offset that gets the
+most rows right, which is taken only if it is clearly better. The rule is made constant unless those rows show
+that it beats the constant one.
 
 Nothing here bears on the certificate, which is exact for whichever rule comes out.
 """
@@ -12,6 +14,8 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from numerics.arrays import Bools, Floats, Ints
 from numerics.l0.fitted.binned_rule import BinnedRule
@@ -54,8 +58,10 @@ def train(x: Floats, labels: Ints, k: int, prior: float | None = None) -> Binned
     def right(offset: float) -> Bools:
         return (sums + offset > 0) == (labels > 0)
 
+    slope, intercept = _logistic_curve(sums, labels)
+    even = (intercept + log_odds - math.log(share / (1 - share))) / slope if slope > 0 else log_odds
     best = _best_offset(sums, np.copysign(weights, labels))
-    offset = best if _is_better(right(best), right(log_odds), weights, _TO_MOVE) else log_odds
+    offset = best if _is_better(right(best), right(even), weights, _TO_MOVE) else even
     constant = (labels > 0) == (prior > 1 / 2)
     if _is_better(right(offset), constant, weights, _TO_BEAT_CONSTANT * (2 * prior - 1) ** 2):
         return BinnedRule.clipped(laws, width, offset)
@@ -82,6 +88,26 @@ def _folds(labels: Ints) -> Iterator[Bools]:
     dealt = shuffled[np.argsort(labels[shuffled] != labels[0], kind="stable")]
     fold = np.argsort(dealt) % FOLDS
     return (fold == each for each in range(min(FOLDS, len(labels))))
+
+
+def _logistic_curve(sums: Floats, labels: Ints) -> tuple[float, float]:
+    """Return the slope and the intercept of the label's log-odds, as a line in the sum.
+
+    Each label is given half a row of the other, so that the slope is finite where the sums separate them.
+    """
+    if not np.ptp(sums):
+        return 0.0, 0.0
+    plus, minus = np.count_nonzero(labels > 0), np.count_nonzero(labels < 0)
+    targets = np.where(labels > 0, 1 - 0.5 / (plus + 1), 0.5 / (minus + 1))
+    centre, spread = float(sums.mean()), float(sums.std())
+    design = np.array([(sums - centre) / spread, np.ones_like(sums)])
+
+    def loss(line: Floats) -> tuple[float, Floats]:
+        odds = line @ design
+        return float(np.sum(np.logaddexp(0, odds) - targets * odds)), design @ (expit(odds) - targets)
+
+    slope, level = map(float, minimize(loss, np.zeros(2), jac=True).x)
+    return slope / spread, level - slope * centre / spread
 
 
 def _best_offset(sums: Floats, signed_weights: Floats) -> float:

@@ -99,6 +99,14 @@ def test_a_rare_label_does_no_worse_than_never_giving_it(correlation, k, least):
     assert certified(rule.decide(x), labels, k) >= least
 
 
+def test_a_few_rows_of_a_rare_label_place_the_threshold_for_repeated_features():
+    """Twenty copies of one sensor. The Bayes rule is right 97.1% of the time, and their plain sum 91.2%."""
+    x, labels = sensors(5000, [1.3] * 20, 0.05, 0.999, seed=99)
+    rules = [train(*sensors(200, [1.3] * 20, 0.05, 0.999, seed), 0) for seed in range(30)]
+    scores = [certified(rule.decide(x), labels, 0) for rule in rules]
+    assert min(scores) > 0.948 and np.mean(scores) > 0.955
+
+
 def test_features_that_agree_withstand_more_than_independent_ones():
     """The total variations add up to 6.6, which is less than 2k. One feature alone gets 77% right."""
     x, labels = sensors(2000, [0.75] * 12, correlation=0.999)
