@@ -85,3 +85,8 @@ class NoiseFit:
     @property
     def chosen(self) -> Fitted:
         return self.models[0]
+
+    @property
+    def is_correlated(self) -> bool:
+        """Independent samples pass four standard errors once in 16,000 times."""
+        return abs(self.correlation) > 4 / self.size**0.5

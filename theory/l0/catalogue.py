@@ -9,6 +9,7 @@ from theory.l0.claims import (
     assumption_2,
     assumption_3,
     assumption_4,
+    goodness_of_fit,
     theorem_1,
     theorem_2,
     theorem_3,
@@ -53,6 +54,7 @@ CATALOGUE: Catalogue[Any] = Catalogue(
 FITTED_CATALOGUE = replace(
     CATALOGUE,
     study=FittedStudy,
+    claims={"fit": goodness_of_fit.check, **CATALOGUE.claims},
     quantities={**CATALOGUE.quantities, **FIT_QUANTITIES},
     read_as=noise_fit.read_as,
     summary=noise_fit.summary,

@@ -47,3 +47,17 @@ def test_a_misfit_opens_the_summary():
     study = FittedStudy(load({"data": samples, "d": 100, "k": 0}))
     assert noise_fit.summary(study, []).sentence.startswith("No model fits")
     assert "does not fit" in noise_fit.read_as(study)
+
+
+def test_a_misfit_sets_the_exit_status(problem):
+    def verdict(source):
+        report = theory.verify(source, only="fit")
+        return report.claim("fit").verdict, report.exit_status
+
+    random = np.random.default_rng(0)
+    humps = random.normal(random.choice([-4, 0, 1.5, 6], 4000), 0.3)
+    assert verdict(problem) == ("confirmed", 0)
+    assert verdict({"data": humps}) == ("contradicted", 1)
+    assert verdict({"data": np.sort(humps)}) == ("undecided", 3)
+    # One of 2,000 normal draws is beyond 5 once in 1,700 times, which is p = 0.005 after all corrections.
+    assert verdict({"data": np.append(random.normal(size=2000), 5)}) == ("undecided", 3)

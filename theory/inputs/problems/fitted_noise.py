@@ -127,8 +127,7 @@ def cautions(fit: NoiseFit) -> Iterator[str]:
         yield "I is unstable: these samples do not rule out an edge or a cusp that makes it infinite."
     elif fisher.upper > UNSTABLE * fisher.lower:
         yield f"I is unstable: these samples do not fix it within a factor of {UNSTABLE}."
-    # Independent samples pass four standard errors once in 16,000 times.
-    if abs(fit.correlation) > 4 / math.sqrt(fit.size):
+    if fit.is_correlated:
         yield (
             f"Each sample is correlated with the next (r = {fit.correlation:.2f}). Unless they were sorted, "
             "they are not independent, and the test of fit and the interval for I claim too much."
