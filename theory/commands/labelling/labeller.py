@@ -25,7 +25,7 @@ from theory.errors import InputError
 from theory.inputs.formulas.reader import read_number
 from theory.inputs.problems.fitted_noise import cautions
 from theory.inputs.problems.kinds import L0Problem
-from theory.inputs.problems.loading import load
+from theory.inputs.problems.loading import load_for_readings
 from theory.inputs.tables.observations import Readings, read_readings
 
 
@@ -100,7 +100,7 @@ def _about_the_fit(problem: L0Problem) -> Iterator[str]:
 
 
 def _one_family(path: Path) -> L0Problem:
-    problem = load(path)
+    problem = load_for_readings(path)
     if problem.kind != "l0":
         raise InputError(f"This is a {problem.kind} problem.", "Name a file with a noise density.", str(path))
     if not isinstance(problem, L0Problem) or problem.density.parameters:

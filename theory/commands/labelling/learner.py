@@ -115,7 +115,11 @@ def _what_was_found(counts: Counter[str], names: Names, k: int) -> Lines:
 def _notes(table: TrainingTable, readings: Readings) -> Iterator[str]:
     if table.unlabelled:
         yield f"Left out of the training for want of a label: {rows(table.unlabelled)}."
-    if unread := np.flatnonzero(~np.isfinite(table.x).any(axis=0)).tolist():
+    gaps = (~np.isfinite(table.x)).sum(axis=0)
+    if (partly := np.where(gaps < len(table.x), gaps, 0)).any():
+        most = f"The most are in {table.columns.name(int(partly.argmax()))}: {partly.max():,}"
+        yield f"Training readings that are no number, and were skipped: {partly.sum():,}. {most}."
+    if unread := np.flatnonzero(gaps == len(table.x)).tolist():
         names = ", ".join(map(table.columns.name, unread))
         yield f"These features say nothing, because in the training they are never a number: {names}."
     if table.heading.path.samefile(readings.path):

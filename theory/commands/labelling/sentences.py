@@ -22,7 +22,9 @@ def what_was_read(
 ) -> Lines:
     lower, upper = problem.density.support
     support = f" on [{plain(lower)}, {plain(upper)}]" if lower.is_finite or upper.is_finite else ""
-    yield "Noise", f"psi = {plain(problem.density.psi)}{support}, mu = {setting.mu:.6g} (from {source})"
+    # As exact fractions, a fitted formula would hide the digits that were fitted.
+    psi = problem.given["psi"] if problem.fit else plain(problem.density.psi)
+    yield "Noise", f"psi = {psi}{support}, mu = {setting.mu:.6g} (from {source})"
     names = f"named {readings.header[0]} to {readings.header[-1]}" if readings.header else "with no header"
     ids = f"; ids from {', '.join(readings.id_names)}" if readings.id_names else ""
     yield "Read", f"{rows(counts['rows'])} of d = {readings.d} readings, {names}{ids}"

@@ -38,6 +38,20 @@ def load(source: os.PathLike[str] | str | Mapping[str, Any]) -> AnyProblem:
         document = from_mapping(without_series(without_scipy(source)))
     else:
         document = from_file(Path(source))
+    return _read(document, array)
+
+
+def load_for_readings(path: Path) -> AnyProblem:
+    """Return a file's problem where d is that of some readings, so that `mu` needs no d beside it."""
+    document = from_file(path)
+    if "mu" not in document.values or "d" in document.values:
+        return _read(document)
+    # Any d will do, since neither c nor the budgets are used.
+    problem = _read(replace(document, values={**document.values, "d": str(L0Problem.dimensions[-1])}))
+    return replace(problem, given={key: value for key, value in problem.given.items() if key != "d"})
+
+
+def _read(document: Document, array: object = None) -> AnyProblem:
     return replace(_problem(self_contained(document), array), tables=tuple(linked_files(document).values()))
 
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import math
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -67,8 +68,9 @@ def test_the_mu_of_a_file_holds_at_any_d(classify):
 
 def test_noise_from_samples_is_said_to_be_fitted_and_they_are_kept(classify):
     np.savetxt("residuals.csv", np.random.default_rng(0).normal(size=500))
-    family = "data: residuals.csv\nmu: 1\nd: 5"
+    family = "data: residuals.csv\nmu: 1"
     result = classify("--k 0", family=family)
+    assert re.search(r"psi = .*z.*\d\.\d+.*, mu = 1 \(from the file\)", result.stderr)
     assert column(result, "label") == [1, -1] and "fitted to 500 samples" in result.stderr
     assert "is an input" in classify("--k 0 --out residuals.csv", family=family).stderr
 

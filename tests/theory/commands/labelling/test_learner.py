@@ -138,6 +138,11 @@ def test_a_feature_with_no_number_is_named(classify):
     assert "never a number: 'colour'" in classify(table, table, "--label-column y --id-column none").stderr
 
 
+def test_training_readings_that_are_no_number_are_counted(classify):
+    result = classify({**TABLE, "c": [*FEATURES["c"][:50], *["<0.5"] * 10]})
+    assert "skipped: 16. The most are in 'c': 10." in result.stderr
+
+
 def test_the_accuracy_is_measured_on_the_rows_with_a_label(classify):
     result = classify(readings={"y": ["", "?", *LABELS[2:]], **FEATURES})
     right = (EXPECTED.label == SIGNS)[2:]
