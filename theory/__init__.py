@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from theory.kernel.enclosure import Enclosure
     from theory.running.estimator import RobustClassifier as RobustClassifier
     from theory.running.one_liners import (
+        expectation,
         fisher_information,
         hellinger2,
         kl_divergence,
@@ -40,6 +41,7 @@ __all__ = [
     "Report",
     "Reports",
     "analyze_survey",
+    "expectation",
     "fisher_information",
     "hellinger2",
     "kl_divergence",

@@ -23,8 +23,10 @@ from theory.densities.assumptions.decide import examine
 from theory.densities.floats.conversion import to_noise
 from theory.densities.integrals.pair import compare
 from theory.densities.integrals.single import integrate
+from theory.densities.integrals.weights import NO_EXPECTATION
 from theory.distributions import Density
 from theory.errors import InputError, NotADensity
+from theory.inputs.formulas.functions_of_noise import read_function
 from theory.inputs.formulas.reader import read_density
 from theory.inputs.limits import DIGITS
 from theory.inputs.problems.discrete_laws import discrete_pair, is_array, is_discrete, written_out
@@ -57,6 +59,20 @@ def fisher_information(density: Described, *, log: bool = False, digits: int = 3
     """
     with EXACT_ARITHMETIC:
         return _existing(integrate(_density(density, log), _checked(digits)).fisher)
+
+
+def expectation(f: str | Expr, q: Described, *, log: bool = False, digits: int = 30) -> Enclosure:
+    """Return E f(Z) for Z with the density q. A condition such as "z > 1" gives its probability.
+
+    >>> print(expectation("cos(z)", "exp(-z^2/2)", digits=15))
+    0.606530659712633
+    """
+    with EXACT_ARITHMETIC:
+        weight = read_function(f)
+        found = _existing(integrate(_density(q, log), _checked(digits)).expectation(weight))
+        if found.lower == found.upper and not found.is_finite:
+            raise OutOfReach(f"{NO_EXPECTATION}: the integral is {'+' * (found.lower > 0)}{found}.")
+        return found
 
 
 def total_variation(p: Described, q: Described, *, log: bool = False, digits: int = 30) -> Enclosure:

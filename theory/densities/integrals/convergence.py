@@ -20,9 +20,10 @@ from sympy import Expr, Rational, S, oo
 from numerics.estimates import OutOfReach
 from theory.densities.analysis.ends import End
 from theory.densities.analysis.growth import X, integrable
+from theory.densities.analysis.oscillation import definite_sign
 from theory.densities.analysis.parameter_signs import compare
 from theory.densities.analysis.pieces import try_analysis
-from theory.densities.analysis.smooth_cells import Cell, positive_cells
+from theory.densities.analysis.smooth_cells import Cell, cells, positive_cells
 from theory.densities.integrals.value import Absent
 from theory.distributions import Density, z
 from theory.kernel.signs import Unknown
@@ -44,6 +45,17 @@ def moment_converges(density: Density, order: int) -> bool:
 def score_converges(density: Density, power: int) -> bool:
     """Say whether the ends of E|psi'|^power may be sampled."""
     return _converges(_score, density, power)
+
+
+def weight_converges(density: Density, weight: Expr) -> bool:
+    """Say whether the ends of E|weight(Z)| may be sampled."""
+    return _converges(_weighted, density, weight)
+
+
+def infinite_sign(density: Density, weight: Expr) -> int | None:
+    """Return 1 if E weight(Z) is proved to be +oo, and -1 if -oo: only the part of that sign is infinite."""
+    signs = try_analysis(_divergent_signs, density, weight) or set()
+    return next(iter(signs)) if len(signs) == 1 else None
 
 
 def kl_converges(first: Density, second: Density, h: Expr = S.Zero) -> bool:
@@ -96,6 +108,19 @@ def _ends(cell: Cell) -> tuple[End, End]:
 
 def _moment(density: Density, order: int) -> Iterator[Weighted]:
     return ((cell, z**order, 1) for cell in positive_cells(density))
+
+
+def _weighted(density: Density, weight: Expr) -> Iterator[Weighted]:
+    for cell in positive_cells(density):
+        for lower, upper, value in cells(weight, cell.lower, cell.upper):
+            if value != 0:
+                yield Cell(lower, upper, cell.psi), value, 1
+
+
+def _divergent_signs(density: Density, weight: Expr) -> set[int | None]:
+    """Return the weight's sign at each end that has an infinite share of its mean; None if it oscillates."""
+    ends = ((end, value) for cell, value, _ in _weighted(density, weight) for end in _ends(cell))
+    return {definite_sign(end.leading(value)[1]) for end, value in ends if not end.has_expectation(value)}
 
 
 def _score(density: Density, power: int) -> Iterator[Weighted]:

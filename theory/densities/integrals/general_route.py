@@ -1,6 +1,6 @@
 """The integrals of q = exp(psi)/A for any formula.
 
-A, the moments, I, KL and Hellinger are integrated adaptively. The two with an absolute value telescope:
+A, the means, I, KL and Hellinger are integrated adaptively. The two with an absolute value telescope:
 
     E|score|    the sum of the rises and falls of q between its turns
     TV          P1 - P2 + P3 - ..., with Pi = P(ri < Z < ri + 2 mu) over the crossings ri of q and q(. + 2 mu)
@@ -27,12 +27,18 @@ from theory.densities.analysis.smooth_cells import Cell
 from theory.densities.integrals import divergences
 from theory.densities.integrals.adaptive import Effort, Integral, integral
 from theory.densities.integrals.charts import Chart, Curve, atlas, smooth_pieces
-from theory.densities.integrals.convergence import kl_converges, moment_converges, score_converges
+from theory.densities.integrals.convergence import (
+    kl_converges,
+    moment_converges,
+    score_converges,
+    weight_converges,
+)
 from theory.densities.integrals.modes import OCTAVES, Landscape
 from theory.densities.integrals.panels import Function, Panel
 from theory.densities.integrals.sign_changes import partition, sign_changes
 from theory.densities.integrals.turning_points import TurningPoints
 from theory.densities.integrals.value import Absent, Value
+from theory.densities.integrals.weights import NO_EXPECTATION, tilted, weight_cells
 from theory.distributions import Density
 from theory.kernel.balls import ball, exact, magnitude, power
 from theory.kernel.intervals import INFINITY, ZERO
@@ -47,6 +53,9 @@ PLAIN_SIZE = 24
 
 CONSTANT_ALLOWANCE, REPEATED_ALLOWANCE = 2, 1 / 3
 """Factors on the work. A run asks once for each constant, and for dozens of divergences and probabilities."""
+
+INFINITE_INFORMATION = "The Fisher information is infinite."
+DIVERGES = f"{NO_EXPECTATION}: the integral of |f| q is infinite."
 
 
 def planned(layers: Iterable[Cell], bits: int, converges: Callable[[], bool]) -> tuple[Effort, int]:
@@ -122,7 +131,22 @@ class GeneralRoute:
             return self._normalised(self._turning_points.variation())
 
     def expectation(self, weight: Expr) -> Value:
-        raise OutOfReach(f"The mean of {weight} is found only for a polynomial exponent.")
+        """Return E weight(Z), on charts that are also cut where the weight is not smooth."""
+        layer = weight_cells(weight, self._pieces)
+        converges = partial(weight_converges, self._density, weight)
+        own, precision = planned([*self._pieces, *layer], self._planned.bits, converges)
+        effort = replace(own.times(CONSTANT_ALLOWANCE), bits=self._effort.bits, trust=self._effort.trust)
+        with self._precision(), ctx.extraprec(precision - self._base_precision):
+            integrands = []
+            for chart in atlas(self._pieces, layer):
+                piece, cell = chart.pieces
+                if piece and cell and cell.psi != 0:
+                    factor, psi = map(chart.curve, tilted(cell.psi, piece.psi))
+                    integrands.append((chart, _times_density(factor.value, psi)))
+            try:
+                return self._whole(integrands, effort)
+            except Divergent:
+                raise Absent(DIVERGES) from None
 
     def probability(self, lower: Expr, upper: Expr) -> Value:
         with self._precision(*([upper - lower] if (upper - lower).is_finite else [])):
@@ -234,10 +258,7 @@ class GeneralRoute:
         return integral(parts, replace(effort, work=effort.work + 2 * effort.bits * len(parts)), floor)
 
     def _weighted(self, weight_on: Callable[[Chart, Curve], Function]) -> list[tuple[Chart, Function]]:
-        def weighted(weight: Function, psi: Curve) -> Function:
-            return lambda t: weight(t) * psi.value(t).exp()
-
-        return [(chart, weighted(weight_on(chart, psi), psi)) for chart, psi in self._curves()]
+        return [(chart, _times_density(weight_on(chart, psi), psi)) for chart, psi in self._curves()]
 
     def _constant(self, integrands: list[tuple[Chart, Function]], converges: Callable[[], bool]) -> Integral:
         effort = replace(self._effort.times(CONSTANT_ALLOWANCE), converges=converges)
@@ -254,7 +275,7 @@ class GeneralRoute:
         try:
             return self._constant(self._squared_scores, partial(score_converges, self._density, 2))
         except Divergent:
-            raise Absent("The Fisher information is infinite.") from None
+            raise Absent(INFINITE_INFORMATION) from None
 
     def _moment(self, order: int, centre: arb, absence: str) -> Value:
         def weight_on(chart: Chart, _: Curve) -> Function:
@@ -303,6 +324,10 @@ def _cuts(chart: Chart, panel: Panel) -> list[Fraction]:
     anchor = exact(ball(chart.anchor))
     ends = (panel.low, *places, panel.high)
     return [anchor + chart.direction * exact(t) for t in ends if abs(magnitude(t)) < OCTAVES]
+
+
+def _times_density(weight: Function, psi: Curve) -> Function:
+    return lambda t: weight(t) * psi.value(t).exp()
 
 
 def _density(psi: Curve, sign: int = 1) -> Function:

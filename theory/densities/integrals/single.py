@@ -13,13 +13,16 @@ from dataclasses import replace
 from functools import cached_property, lru_cache, wraps
 from typing import TypeAlias
 
+from mpmath import inf, mpf
 from sympy import Expr, S, oo
 
 from numerics.estimates import OutOfReach
-from theory.densities.integrals.general_route import GeneralRoute
+from theory.densities.integrals.convergence import infinite_sign
+from theory.densities.integrals.general_route import DIVERGES, GeneralRoute
 from theory.densities.integrals.modes import Landscape
 from theory.densities.integrals.polynomial_route import PolynomialRoute
 from theory.densities.integrals.value import UNBOUNDED, Absent, Value
+from theory.densities.integrals.weights import is_odd_about_zero, is_polynomial_by_sides
 from theory.distributions import Density, z
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
 from theory.kernel.enclosure import Enclosure
@@ -49,7 +52,13 @@ def _shared(density: Density, digits: int) -> "Integrals":
 @lru_cache(maxsize=128)
 def route(density: Density, bits: int) -> Route:
     """Return the quantities at one accuracy. It is shared, so the pilot serves all who ask for any digits."""
-    return PolynomialRoute(density.psi, bits) if density.is_polynomial else GeneralRoute(density, bits)
+    return PolynomialRoute(density.psi, bits) if density.is_polynomial else general_route(density, bits)
+
+
+@lru_cache(maxsize=128)
+def general_route(density: Density, bits: int) -> GeneralRoute:
+    """A polynomial exponent takes this route too, for the mean of what is no polynomial."""
+    return GeneralRoute(density, bits)
 
 
 def _remembered(method: Callable[..., Result]) -> Callable[..., Result]:
@@ -132,13 +141,20 @@ class Integrals:
         return self._result(lambda route: route.probability(lower, upper))
 
     def moment(self, order: int, about: Expr = S.Zero) -> Result:
-        """Return E (Z - about)^order, for a polynomial exponent."""
+        """Return E (Z - about)^order."""
         return self.expectation((z - about) ** order)
 
     @_remembered
     def expectation(self, weight: Expr) -> Result:
-        """Return the mean of a polynomial in z and |z|, for a polynomial exponent."""
-        return self._result(lambda route: route.expectation(weight))
+        """Return E weight(Z). It is ±inf if the weight's part of that sign alone has an infinite mean."""
+        way = route if is_polynomial_by_sides(weight) else general_route
+        found = sharpened(lambda bits: way(self.density, bits).expectation(weight), self.digits)
+        if found == DoesNotExist(DIVERGES) and (side := infinite_sign(self.density, weight)):
+            return Enclosure(side * inf, side * inf, digits=self.digits)
+        is_finite = isinstance(found, Enclosure) and found.is_finite and found.basis == "enclosed"
+        if is_finite and is_odd_about_zero(weight, self.density):
+            return Enclosure(mpf(0), mpf(0), digits=self.digits)
+        return found
 
     def _result(self, quantity: Callable[[Route], Value]) -> Result:
         return sharpened(lambda bits: quantity(route(self.density, bits)), self.digits)
