@@ -21,7 +21,7 @@ PAST_A_LIMIT = {
     "degree": ("psi: -z^101", "degree 100"),
     "degree-of-a-product": ("psi: -(z^2 + 1)^50*z^2", "degree 100"),
     "degree-of-a-tower": ("psi: (z+1)^100^100", "degree 100"),
-    "degree-through-exp": ("psi: -exp(1e9*log(2z))", "degree 100"),
+    "degree-through-exp": ("psi: -exp(1e9*log(z))", "degree 100"),
     "degree-of-coefficients": ("coefficients: {1e9: -1}", "degree 100"),
     "literal": ("psi: -1e999999999999*z^2", "1,000 for the exponent"),
     "power": ("psi: 9^9^9", "4,000 digits"),

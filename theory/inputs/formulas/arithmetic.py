@@ -3,8 +3,11 @@
 SymPy evaluates as it constructs, so `9^9^9` or `exp(10^9*log(2))` would take the machine with it. Every
 operation here first bounds what it is about to make, and then checks what it made.
 
-Guarantee: every part of a result is within the limits on degree and on the length of numbers, and every
-constant in it is real and finite.
+A product of powers may have any degree, as z^499*exp(-z) has, since its logarithm has a low one. It must
+pass `of_low_degree` before anything else is made of it.
+
+Guarantee: every other part of a result is within the limit on degree, every number is within the limit on
+length, and every constant is real and finite.
 """
 
 import math
@@ -31,6 +34,7 @@ from sympy import (
     log,
     oo,
 )
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from theory.errors import InputError
 from theory.inputs import limits
@@ -41,7 +45,7 @@ from theory.typeset import plain
 
 _SMALLER = "Use smaller numbers or exponents."
 _CHECK = "Check it, and the values of its parameters."
-_LOWER = "Lower the exponents; a high power in a density can be written in psi, as a multiple of a log."
+_LOWER = "Lower the exponents. Only a factor of a whole density may have a higher one, as in z^499*exp(-z)."
 
 
 def add(terms: Sequence[Expr]) -> Expr:
@@ -65,8 +69,6 @@ def power(base: Expr, exponent: Expr) -> Expr:
         return exponential(exponent)
     if base.is_zero and exponent.is_negative:
         raise InputError("The formula divides by zero.", _CHECK)
-    if exponent.is_number:
-        limits.DEGREE.check(max(_degrees(base).values(), default=0) * _size(exponent), "The power", _LOWER)
     _bound_power(base, exponent)
     coefficient, rest = base.as_coeff_Mul()
     if (
@@ -196,6 +198,17 @@ def checked(result: Expr) -> Expr:
     return result
 
 
+def degree(part: Basic) -> float:
+    """Return the highest degree in any symbol."""
+    return max(_degrees(part).values(), default=0)
+
+
+def of_low_degree(part: Expr) -> Expr:
+    """Return an expression that is within the limit on degree, and refuse any other."""
+    limits.DEGREE.check(degree(part), "The formula", _LOWER)
+    return part
+
+
 @lru_cache(maxsize=2**14)
 def _degrees(part: Basic) -> dict[Basic, float]:
     """Check an expression from its leaves up, and return its degree in each symbol.
@@ -207,6 +220,10 @@ def _degrees(part: Basic) -> dict[Basic, float]:
     inner = [_degrees(argument) for argument in part.args]
     if isinstance(part, Expr) and part.is_number:
         _check_constant(part)
+    in_pieces = isinstance(part, Piecewise | ExprCondPair)
+    if not (part.is_Mul or (part.is_Pow and part.exp.is_number) or in_pieces):
+        for argument in part.args:
+            of_low_degree(argument)
     degrees: dict[Basic, float] = {}
     for symbol in {symbol for counts in inner for symbol in counts}:
         counts = [argument.get(symbol, 0) for argument in inner]
@@ -215,9 +232,10 @@ def _degrees(part: Basic) -> dict[Basic, float]:
             degrees[symbol] = max(below, sum(counts) - below)
         elif part.is_Pow and part.exp.is_number:
             degrees[symbol] = counts[0] * _size(part.exp)
+        elif part.is_Add or isinstance(part, Abs) or (in_pieces and max(counts) > limits.DEGREE.most):
+            degrees[symbol] = max(counts)
         else:
-            degrees[symbol] = max(counts) if part.is_Add or isinstance(part, Abs) else 1
-        limits.DEGREE.check(degrees[symbol], "The formula", _LOWER)
+            degrees[symbol] = 1
     return degrees
 
 

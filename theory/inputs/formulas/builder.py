@@ -20,15 +20,18 @@ from theory.inputs.formulas.arithmetic import (
     add,
     checked,
     compare,
+    degree,
     exponential,
     extreme,
     floor,
     gamma_function,
     hyperbolic,
     multiply,
+    of_low_degree,
     power,
 )
 from theory.inputs.formulas.grammar import Node, source
+from theory.inputs.formulas.logarithms import logarithm
 from theory.inputs.formulas.special_functions import SPECIAL_FUNCTIONS
 from theory.inputs.messages import quoted
 
@@ -38,7 +41,8 @@ def _over(numerator: Expr, denominator: Expr) -> Expr:
 
 
 def _log(argument: Expr, base: Expr = S.Exp1) -> Expr:
-    return _over(checked(sympy.log(argument)), checked(sympy.log(base)))
+    above = logarithm(argument) if degree(argument) > limits.DEGREE.most else sympy.log(argument)
+    return _over(checked(above), checked(sympy.log(of_low_degree(base))))
 
 
 def _ratio(above: Callable[[Expr], Expr] | None, below: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:
@@ -49,6 +53,28 @@ def _binomial(n: Expr, k: Expr) -> Expr:
     return _over(gamma_function(n + 1), multiply([gamma_function(k + 1), gamma_function(n - k + 1)]))
 
 
+def _standardised(x: Expr, mean: Expr, deviation: Expr) -> Expr:
+    if deviation.is_nonpositive:
+        raise InputError("A normal's standard deviation is not positive.", "It is the third argument.")
+    return _over(add([x, -mean]), deviation)
+
+
+def _normpdf(x: Expr, mean: Expr = S.Zero, deviation: Expr = S.One) -> Expr:
+    exponent = -power(_standardised(x, mean, deviation), Integer(2)) / 2
+    return _over(exponential(of_low_degree(exponent)), deviation * sympy.sqrt(2 * sympy.pi))
+
+
+def _normcdf(x: Expr, mean: Expr = S.Zero, deviation: Expr = S.One) -> Expr:
+    return SPECIAL_FUNCTIONS["Phi"][0](_standardised(x, mean, deviation))
+
+
+_FROM_PROGRAMS: dict[str, tuple[Callable[..., Expr], Sequence[int]]] = {
+    "pow": (lambda base, exponent: power(base, of_low_degree(exponent)), [2]),
+    "square": (lambda x: power(x, Integer(2)), [1]),
+    "normpdf": (_normpdf, [1, 2, 3]),
+    "normcdf": (_normcdf, [1, 2, 3]),
+    "B": SPECIAL_FUNCTIONS["beta"],
+}
 _sinh, _cosh, _tanh = (partial(hyperbolic, kind) for kind in (sympy.sinh, sympy.cosh, sympy.tanh))
 _ANY_NUMBER = range(2, limits.FORMULA_LENGTH.most)
 _FUNCTIONS: dict[str, tuple[Callable[..., Expr], Sequence[int]]] = {
@@ -76,16 +102,20 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Expr], Sequence[int]]] = {
     "floor": (floor, [1]),
     "ceil": (lambda x: -floor(-x), [1]),
     **SPECIAL_FUNCTIONS,
+    **_FROM_PROGRAMS,
 }
-FUNCTIONS = (*_FUNCTIONS, "piecewise")
+FUNCTIONS = (*_FUNCTIONS, "piecewise", "where")
+_HIDDEN_BY_A_PARAMETER = (*SPECIAL_FUNCTIONS, *_FROM_PROGRAMS, "where")
+_OF_ANY_DEGREE = ("pow", "square", "sqrt", "log", "ln", "log2", "log10")
 _CONSTANTS = {"pi": sympy.pi, "π": sympy.pi, "e": S.Exp1, "inf": oo, "oo": oo, "∞": oo}
+_CONSTANTS |= {"math.pi": sympy.pi, "math.e": S.Exp1}
 _RELATIONS = {"<": lt, ">": gt, "<=": le, "≤": le, ">=": ge, "≥": ge}
 _CONDITIONS = ("either", "both", "comparison")
 
 
 def functions_beside(names: Collection[str]) -> list[str]:
     """Return the functions that these names leave. With a parameter beta, beta(1 + z) is a product."""
-    return [name for name in FUNCTIONS if not (name in names and name in SPECIAL_FUNCTIONS)]
+    return [name for name in FUNCTIONS if not (name in names and name in _HIDDEN_BY_A_PARAMETER)]
 
 
 def literal(text: str) -> Rational:
@@ -110,22 +140,28 @@ class Evaluation:
         if isinstance(node, Token):
             return self._token(node)
         match node.data, node.children:
+            case "brackets", [Tree(data=kind) as condition] if kind in _CONDITIONS:
+                return Piecewise((1, self._condition(condition)), (0, True))
             case "brackets" | "adjacent", [inner]:
                 return self.value(inner)
             case "signed", [mark, inner]:
                 return self.value(inner) if mark == "+" else -self.value(inner)
             case "bars", [inner]:
-                return absolute(self._finite(inner))
+                return absolute(self._low(inner))
             case "factorial", [inner]:
-                return gamma_function(self._finite(inner) + 1)
+                return gamma_function(self._low(inner) + 1)
             case "power", [base, exponent]:
-                return power(self._finite(base), self._finite(exponent))
+                return power(self._finite(base), self._low(exponent))
             case "sum", parts:
                 return add(self._operands(parts, neg))
             case "product", parts:
                 return multiply(self._operands(parts, lambda factor: power(factor, S.NegativeOne)))
             case "call", ["piecewise", *arguments]:
                 return self._piecewise(arguments)
+            case "call", ["where", condition, value, otherwise]:
+                return self._piecewise([value, condition, otherwise])
+            case "call", ["where", *_]:
+                raise InputError("where takes 3 arguments.", "Write where(condition, value, otherwise).")
             case "call", [Token() as name, *arguments]:
                 return self._call(name, arguments)
         raise InputError(
@@ -148,6 +184,9 @@ class Evaluation:
             )
         return value
 
+    def _low(self, node: Node) -> Expr:
+        return of_low_degree(self._finite(node))
+
     def _operands(self, parts: Sequence[Node], invert: Callable[[Expr], Expr]) -> list[Expr]:
         """Return the terms of a sum or the factors of a product, inverted after - or /."""
         operands, inverted = [], False
@@ -168,15 +207,17 @@ class Evaluation:
                 f"{name} has {len(arguments)} arguments here, and takes {wanted}.",
                 "Write decimals with a point, and separate arguments with commas.",
             )
-        return checked(function(*[self._finite(argument) for argument in arguments]))
+        return checked(function(*map(self._finite if name in _OF_ANY_DEGREE else self._low, arguments)))
 
     def _piecewise(self, arguments: Sequence[Node]) -> Expr:
         """A piece that the parameters rule out is not evaluated, so it may divide by one that is 0."""
         if len(arguments) % 2 == 0:
-            raise InputError(
-                "piecewise has no value for where every condition fails.",
-                "Write piecewise(value, condition, ..., otherwise).",
-            )
+            if sympy.simplify_logic(sympy.Or(*map(self._condition, arguments[1::2]))) is not S.true:
+                raise InputError(
+                    "piecewise has no value for where every condition fails.",
+                    "Write piecewise(value, condition, ..., otherwise), or end the cases with 'otherwise'.",
+                )
+            arguments = arguments[:-1]
         pieces = []
         for value, written in zip(arguments[:-1:2], arguments[1::2], strict=True):
             condition = self._condition(written)
@@ -196,7 +237,7 @@ class Evaluation:
             )
         if node.data != "comparison":
             return (sympy.Or if node.data == "either" else sympy.And)(*map(self._condition, node.children))
-        values = [self.value(side) for side in node.children[::2]]
+        values = [of_low_degree(self.value(side)) for side in node.children[::2]]
         if any(value.has(Piecewise) for value in values):
             raise InputError("A condition holds a piecewise of its own.", "Write it out with 'and' and 'or'.")
         sides = pairwise(values)

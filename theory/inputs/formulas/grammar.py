@@ -19,23 +19,27 @@ from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 
 from theory.errors import InputError
 from theory.inputs import limits
+from theory.inputs.formulas.spellings import PIECES, RANGE, constant_name, function_name, remedy_for
 from theory.inputs.messages import nearest, quoted
 
 Node = Tree[Token] | Token
 
 CONSTANTS = ("pi", "π", "e", "inf", "oo", "∞")
 _CONNECTIVES = {"and": "_AND", "or": "_OR"}
+_ALSO_PARAMETERS = ("B", "beta", "gamma")
+"""Without a bracket, these are far more often a parameter that was not declared than a function."""
 _STARTS_A_VALUE = {"NAME", "FUNCTION", "_OPEN"}
 _ENDS_A_VALUE = {"NUMBER", "NAME", "SUPERSCRIPT", "_CLOSE", "_CLOSE_BAR", "_BANG"}
-_BRACKET_NEXT = re.compile(r"\s*\(")
-_BARE_EXPONENT = re.compile(r"(-?)\s*e\s*(?:\^|\*\*)\s*([^(\s].*)")
-_VARIABLE = re.compile(r"(?<![A-Za-z_])[zxj](?![A-Za-z_0-9])")
+_BRACKET_NEXT = re.compile(r"\s*[(\[]")
+_BARE_EXPONENT = re.compile(r"(-?)\s*e\s*(?:\.?\^|\*\*)\s*([^(\[\s].*)")
 _GROUPED = re.compile(r"(?<![\w.,])[1-9][0-9]{0,2}(?:[, \xa0\u202f'][0-9]{3})+(?![0-9])")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.,])[0-9]+,[0-9]+")
 
 
-def parse(text: str, names: Collection[str], functions: Collection[str]) -> Node:
-    """Return the tree of a formula over these names and functions."""
+def parse(
+    text: str, names: Collection[str], functions: Collection[str], variables: Collection[str] = ()
+) -> Node:
+    """Return the tree of a formula over these names and functions. `variables` count beside z, x and j."""
     limits.FORMULA_LENGTH.check(len(text), "The formula", "Shorten it.")
     if not text.strip():
         raise InputError("The formula is empty.", "Write one.")
@@ -51,7 +55,9 @@ def parse(text: str, names: Collection[str], functions: Collection[str]) -> Node
         raise _out_of_place(text, error.token) from None
     _check_levels(tree)
     _check_bars(tokens, text)
-    _check_readings(tree, text, euler="e" not in names)
+    _check_square_brackets(tokens, text)
+    _check_towers(tree, text)
+    _check_readings(tree, text, {"z", "x", "j", *variables}, euler="e" not in names)
     return tree
 
 
@@ -77,8 +83,7 @@ def _named(text: str, names: Collection[str], functions: Collection[str]) -> Ite
             yield token
             continue
         called = _BRACKET_NEXT.match(text, token.end_pos or 0) is not None
-        # Phi keeps its capital, since phi is the usual name of the normal density.
-        function = str(token) if token in functions else {"√": "sqrt"}.get(token, token.lower())
+        function = str(token) if token in functions else function_name(token)
         if token in names and token in functions and called:
             raise InputError(
                 f"{token}(...) has two readings: the function {token}, or the parameter times the bracket.",
@@ -86,6 +91,8 @@ def _named(text: str, names: Collection[str], functions: Collection[str]) -> Ite
             )
         if token in names or token in CONSTANTS:
             yield token
+        elif constant := constant_name(token):
+            yield token.update(value=constant)
         elif token in _CONNECTIVES:
             yield token.update(_CONNECTIVES[token])
         elif function in functions and called:
@@ -98,13 +105,15 @@ def _unknown(name: str, called: bool, names: Collection[str], functions: Collect
     known = sorted({*names, "pi", "e"}, key=lambda word: (-len(word), word))
     factors = re.findall("|".join(map(re.escape, known)), name)
     cause = f"The {'function' if called else 'name'} {quoted(name)} is not known."
+    if remedy := remedy_for(name):
+        return InputError(cause, remedy)
     if "".join(factors) == name:
         return InputError(cause, f"For a product, write {'*'.join(factors)}.")
     if called:
         return InputError(cause, f"The functions here are {', '.join(functions)}.")
     close = nearest(name, known, cutoff=0.7)
     remedy = f"Did you mean {close}?" if close else f"The names here are {', '.join(sorted(known))}."
-    if name in (*functions, "√"):
+    if name in (*functions, "√") and name not in _ALSO_PARAMETERS:
         return InputError(f"The function {name} has no argument.", f"Give it brackets, as in {name}(...).")
     return InputError(cause, f"{remedy} A name declared under parameters counts in the distribution.")
 
@@ -146,6 +155,33 @@ def _check_bars(tokens: Sequence[Token], text: str) -> None:
             )
 
 
+def _check_square_brackets(tokens: Sequence[Token], text: str) -> None:
+    """They only group. p[0] is an index, and Mathematica's Log[2, x] has its base first."""
+    opened: list[Token] = []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        opened += [token] if token.type == "_OPEN" else []
+        inner = opened.pop() if token.type == "_CLOSE" else opened[-1] if opened else ""
+        after_name = before is not None and before.type == "NAME"
+        indexes = after_name and re.match(r"\[\s*-?\w+\s*\]", text[token.start_pos :])
+        if indexes or f"{inner}{token}" in ("(]", "[)", "[,"):
+            cause = f"The square bracket in {quoted(text)} does not simply group, as in exp[-z^2]."
+            raise InputError(cause, "Use round brackets, and a parameter for each entry of a list.")
+
+
+def _check_towers(tree: Node, text: str) -> None:
+    """MATLAB groups a.^b.^c from the left, and mathematics from the right."""
+    for power in tree.find_data("power") if isinstance(tree, Tree) and ".^" in text else ():
+        base, exponent = power.children
+        top = exponent
+        while isinstance(top, Tree) and top.data == "signed":
+            top = top.children[1]
+        if isinstance(top, Tree) and top.data == "power":
+            middle, last = top.children
+            left = text[_span(base)[0] : _span(middle)[1]]
+            readings = f"({left})^{source(last, text)}", f"{source(base, text)}^({source(exponent, text)})"
+            raise _two_readings(source(power, text), *readings)
+
+
 def _check_levels(tree: Node) -> None:
     """Count what nests without end: brackets, bars, calls, exponents and repeated signs."""
     pending = [(tree, 0, "")]
@@ -163,13 +199,13 @@ def _holds_more(node: Tree[Token]) -> bool:
     return isinstance(last, Tree) and last.data in ("power", "signed")
 
 
-def _check_readings(tree: Node, text: str, euler: bool) -> None:
+def _check_readings(tree: Node, text: str, variables: Collection[str], euler: bool) -> None:
     if isinstance(tree, Token):
         return
     for product in tree.find_data("product"):
         parts = product.children
         if euler:
-            _check_divided_exponent(parts, text)
+            _check_divided_exponent(parts, text, variables)
         for before, (left, right) in zip([None, *parts], pairwise(parts), strict=False):
             if not (isinstance(right, Tree) and right.data == "adjacent"):
                 continue
@@ -185,12 +221,13 @@ def _check_readings(tree: Node, text: str, euler: bool) -> None:
                 raise _two_readings(source(product, text), *readings)
 
 
-def _check_divided_exponent(parts: Sequence[Node], text: str) -> None:
+def _check_divided_exponent(parts: Sequence[Node], text: str, variables: Collection[str]) -> None:
     """Many write e^-z^2/2 for the normal density, and the usual precedence would change its width."""
+    variable = re.compile(rf"(?<![A-Za-z_])(?:{'|'.join(variables)})(?![A-Za-z_0-9])")
     for left, mark, right in zip(parts, parts[1:], parts[2:], strict=False):
         above, below = source(left, text), source(right, text)
         power = isinstance(mark, Token) and mark.type == "OVER" and _BARE_EXPONENT.fullmatch(above)
-        if power and _VARIABLE.search(above) and not _VARIABLE.search(below):
+        if power and variable.search(above) and not variable.search(below):
             sign, exponent = power.groups()
             readings = f"{sign}e^({exponent})/{below}", f"{sign}e^({exponent}/{below})"
             raise _two_readings(f"{above}/{below}", *readings)
@@ -208,16 +245,15 @@ def _stray_character(text: str, position: int) -> InputError:
     if character == "'" and (grouped := _grouped(text, position)):
         return grouped
     remedies = {
-        "[]{}": "Use round brackets.",
+        "?:": PIECES,
         "=": "Write the formula alone; a condition compares with <, <=, > or >=.",
         "%": "Write a share as a number: 5% is 0.05.",
-        "&": "Join conditions with 'and'.",
-        "\\$": "Write it without LaTeX, as in exp(-z^2/2).",
+        "∈": RANGE,
+        "∫∑": "Write out its value. A constant factor can be left out.",
     }
     remedy = next((remedies[key] for key in remedies if character in key), "Remove it.")
-    return InputError(
-        f"{quoted(character)}, at character {position + 1}, has no meaning in a formula.", remedy
-    )
+    place = f"at character {position + 1} of {quoted(text)}"
+    return InputError(f"{quoted(character)}, {place}, has no meaning in a formula.", remedy)
 
 
 def _out_of_place(text: str, token: Token) -> InputError:
@@ -236,6 +272,8 @@ def _out_of_place(text: str, token: Token) -> InputError:
                 "Write the one that you mean.",
             )
     remedies = {"NUMBER": "Put an operator before it.", "_COMMA": "A list needs brackets, as in [1, 2]."}
+    if re.search("[<>≤≥]", text[position:]):
+        remedies["_COMMA"] = RANGE
     remedy = remedies.get(token.type, "Check the operators and brackets.")
     cause = f"{quoted(token)}, at character {position + 1} of {quoted(text)}, is out of place."
     return InputError(cause, remedy)

@@ -9,6 +9,8 @@ Guarantee: wherever the density is real and not negative, exp of the result equa
 from sympy import Add, Expr, Max, Mul, Piecewise, S, log, oo, piecewise_fold
 
 from theory.errors import NotADensity
+from theory.inputs import limits
+from theory.inputs.formulas.arithmetic import degree
 
 
 def logarithm(density: Expr) -> Expr:
@@ -57,4 +59,8 @@ def _of_rest(product: Expr) -> Expr:
     if product.is_number and product.is_negative:
         raise NotADensity("The density is negative.", "Change its sign, or write a log-density as psi.")
     base, exponent = product.as_base_exp()
-    return exponent * log(base)
+    if degree(base) <= limits.DEGREE.most:
+        return exponent * log(base)
+    # All these powers are odd. Each keeps one factor under the common log, for its sign.
+    powers = [factor.as_base_exp() if factor.is_Pow else (factor, S.One) for factor in Mul.make_args(product)]
+    return Add(*((n - 1) / 2 * log(b**2) for b, n in powers), log(Mul(*(b for b, _ in powers))))

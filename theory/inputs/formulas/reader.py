@@ -1,7 +1,7 @@
 """Reading formulas: numbers, densities, and formulas in one variable.
 
-Text goes through `grammar` to a tree and through `builder` to SymPy. A SymPy expression is first written
-out as text, so that it meets the same rules and limits.
+Text loses its `headings` and its `latex`, and goes through `grammar` to a tree and through `builder` to
+SymPy. A SymPy expression is first written out as text, so that it meets the same rules and limits.
 """
 
 import numbers
@@ -13,12 +13,14 @@ import sympy
 from lark import Token, Tree
 from sympy import Add, Basic, Expr, Piecewise, Pow, Symbol, oo
 
-from theory.distributions import Density, z
+from theory.distributions import Density, j, z
 from theory.errors import InputError, NotADensity
 from theory.inputs import limits
-from theory.inputs.formulas.arithmetic import checked
-from theory.inputs.formulas.builder import Evaluation, functions_beside, literal
+from theory.inputs.formulas.arithmetic import of_low_degree
+from theory.inputs.formulas.builder import FUNCTIONS, Evaluation, functions_beside, literal
 from theory.inputs.formulas.grammar import Node, parse
+from theory.inputs.formulas.headings import without_heading
+from theory.inputs.formulas.latex import without_latex
 from theory.inputs.formulas.logarithms import logarithm
 from theory.inputs.messages import quoted
 from theory.timelimit import TimeUp, limited
@@ -42,7 +44,8 @@ def written(value: object) -> str:
         return plain(value)
     if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
         return str(value)
-    raise InputError(f"A {type(value).__name__} is neither a number nor a formula.", "Give one of those.")
+    remedy = 'Give its formula as text, as in "np.exp(-x**2/2)".' if callable(value) else "Give one of those."
+    raise InputError(f"A {type(value).__name__} is neither a number nor a formula.", remedy)
 
 
 def read_number(source: object) -> Expr:
@@ -53,10 +56,28 @@ def read_number(source: object) -> Expr:
 
 def read_formula(text: str, names: Mapping[str, Expr], *, infinite: bool = False) -> Expr:
     """Return the value of a formula, given those of its names. It may be ±inf only if `infinite`."""
-    value = _evaluated(parse(text, names, functions_beside(names)), text, names, False)
+    value = _evaluated(*parsed(text, names), names, False)
     if value.has(oo, -oo) and not (infinite and value in (oo, -oo)):
         raise InputError(f"{quoted(text)} is not finite.", "Give a finite value.")
     return value
+
+
+def parsed(text: str, names: Collection[str], variables: Collection[str] = ()) -> tuple[Node, str]:
+    """Return the tree of a formula, and the text to which its positions refer."""
+    functions = functions_beside(names)
+    text = without_latex(text, names, functions)
+    return parse(text, names, functions, variables), text
+
+
+def read_pmf(text: str, parameters: Mapping[str, Expr]) -> Expr:
+    """Return a mass function in j."""
+    text, variables = without_heading(text, ["j"], parameters, FUNCTIONS, log=False)
+    names = {**dict.fromkeys(variables, j), **parameters}
+    weight = _evaluated(*parsed(text, names, variables), names, False)
+    if weight.has(oo, -oo):
+        raise InputError(f"{quoted(text)} is not finite.", "Give a finite value.")
+    _refuse_rounding(weight)
+    return weight
 
 
 def read_density(source: str | Expr, *, log: bool) -> Density:
@@ -71,12 +92,13 @@ def read_density(source: str | Expr, *, log: bool) -> Density:
 
 def read_psi(text: str, parameters: Mapping[str, Expr], *, log: bool) -> Expr:
     """Return the log-density in z, from the log-density if `log` and else from the density."""
-    variables = [name for name in ("z", "x") if name not in parameters]
+    usual = [name for name in ("z", "x") if name not in parameters]
+    text, variables = without_heading(text, usual, parameters, FUNCTIONS, log)
     names = {**dict.fromkeys(variables, z), **parameters}
-    tree = parse(text, names, functions_beside(names))
+    tree, text = parsed(text, names, variables)
     _check_variable(tree, variables)
     psi = _evaluated(tree, text, names, not log)
-    refuse_rounding(psi)
+    _refuse_rounding(psi)
     if any(call.has(z) for call in psi.atoms(sympy.gamma)):
         raise InputError("A density cannot take gamma or a factorial of its variable.", "Write it without.")
     if any(part.exp.has(z) and part.base.is_nonpositive for part in psi.atoms(Pow)):
@@ -91,7 +113,7 @@ def read_psi(text: str, parameters: Mapping[str, Expr], *, log: bool) -> Expr:
     return psi
 
 
-def refuse_rounding(formula: Expr) -> None:
+def _refuse_rounding(formula: Expr) -> None:
     if formula.has(sympy.floor):
         cause = "floor and ceil count only in a number or a budget."
         raise InputError(cause, "Write the formula without them.")
@@ -128,7 +150,7 @@ def _built(tree: Node, text: str, names: Mapping[str, Expr], as_logarithm: bool)
     try:
         value = Evaluation(text, names).value(tree)
         value = logarithm(value) if as_logarithm else value
-        return checked(_with_empty_pieces(value) if value.has(oo, -oo) else value)
+        return of_low_degree(_with_empty_pieces(value) if value.has(oo, -oo) else value)
     except RecursionError:
         raise InputError("The formula nests too deeply to be built.", "Flatten it.") from None
 
@@ -156,10 +178,12 @@ def _is_intricate(tree: Node) -> bool:
 def _cost(node: Tree[Token]) -> int:
     """Count as three levels what makes SymPy split into cases, or into real and imaginary parts."""
     match node.data, node.children:
-        case "call", ["sinh" | "cosh" | "tanh" | "sech" | "csch" | "coth" | "piecewise", *_]:
+        case "call", ["sinh" | "cosh" | "tanh" | "sech" | "csch" | "coth" | "piecewise" | "where", *_]:
             return 3
-        case "power", [base, Tree()] if base != "e":
+        case ("power", [base, Tree()]) | ("call", ["pow", base, Tree()]) if base not in ("e", "math.e"):
             return 3
+        case "brackets", [Token() | Tree(data="brackets" | "product" | "power")]:
+            return 0
     return node.data in ("call", "bars", "power", "factorial", "brackets")
 
 

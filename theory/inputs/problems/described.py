@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sympy import Add, Expr, Max, Min, Rational, S, oo
 
-from theory.distributions import Categories, Density, Distribution, MassFunction, j, z
+from theory.distributions import Categories, Density, Distribution, MassFunction, z
 from theory.errors import InputError, NotADensity
 from theory.inputs import limits
 from theory.inputs.formulas.arithmetic import add, multiply, power, sign
@@ -14,8 +14,8 @@ from theory.inputs.formulas.reader import (
     parameter_symbol,
     read_formula,
     read_number,
+    read_pmf,
     read_psi,
-    refuse_rounding,
 )
 from theory.inputs.messages import folded, quoted
 from theory.inputs.problems.families import family_member
@@ -117,8 +117,7 @@ class Description:
                 raise InputError(
                     "j is declared as a parameter, and is the variable.", "Rename the parameter."
                 )
-            weight = read_formula(keys.pmf, {"j": j, **parameters})
-            refuse_rounding(weight)
+            weight = read_pmf(keys.pmf, parameters)
             if weight.is_positive is False:
                 raise NotADensity("The pmf is nowhere positive.", "Check its sign.")
         with self.document.at(*self.place, "support"):

@@ -31,6 +31,10 @@ _SLIPS = {
     r"(:|^\s*-)\s+[|>*&!%@`]|[\[,]\s*\|": (
         "The value starts with a character that YAML reserves.|Put the value in quotes."
     ),
+    r':\s+"[^"]*\\': "Inside double quotes a backslash starts an escape.|Put LaTeX in single quotes.",
+    r":\s+(\w+\s*=\s*)?lambda\s[\w\s,]*:|(psi|density|pmf):\s+[{\[]|\[[^\]]*\\\w+\{": (
+        "YAML takes a colon or a bracket in this formula for its own.|Put the formula in single quotes."
+    ),
     r":\xa0": "A no-break space follows the colon.|Type an ordinary space.",
     r"^```": "The line is a Markdown fence.|Remove it.",
     r"\t": "YAML does not take this tab.|Use spaces.",

@@ -92,7 +92,7 @@ def test_a_piece_that_the_parameters_rule_out_is_not_evaluated():
     [
         ("-len('ab')*z^2", ["'len'"]),
         ("__import__('os')", ["'__import__'"]),
-        ("z.real", ["'.'"]),
+        ("z.real", ["'z.real'"]),
         ("-1/2z^2", ["(-1/2)*z^2", "-1/(2*z^2)"]),
         ("-z^2/2 pi", ["(-z^2/2)*pi", "-z^2/(2*pi)"]),
         ("e^-2z", ["e^-2*z", "e^(-2*z)"]),
@@ -109,7 +109,7 @@ def test_a_piece_that_the_parameters_rule_out_is_not_evaluated():
         ("log z", ["brackets"]),
         ("-(z^2", ["ends too soon"]),
         ("-z 2", ["operator"]),
-        ("-[z]", ["round brackets"]),
+        ("-z[0]", ["round brackets"]),
         ("z > 0", ["condition"]),
         ("piecewise(z, z > 0)", ["otherwise"]),
         ("piecewise(z > 0, z, 0)", ["condition"]),
