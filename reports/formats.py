@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from importlib import import_module
 
+from reports.outline import Parent
 from reports.record import Report
 from reports.stored import read_report
 
-__all__ = ["FORMATS", "read_report", "render"]
+__all__ = ["FORMATS", "chief_file", "read_report", "render"]
 
 _RENDERERS = {
     "html": "reports.html.page",
@@ -16,19 +17,33 @@ _RENDERERS = {
     "csv": "reports.spreadsheet",
 }
 FORMATS = tuple(_RENDERERS)
+_LINKING = ("html", "md")
+"""The formats whose `render` also takes the page to link back to."""
 
 
-def render(report: Report, formats: Iterable[str]) -> dict[str, bytes]:
+def chief_file(format: str) -> str:
+    """Return the name of the file that a reader opens."""
+    return f"report.{format}"
+
+
+def render(report: Report, formats: Iterable[str], index: str | None = None) -> dict[str, bytes]:
     """Return each file's contents by its relative path. Point i of a sweep goes under `points/i/`.
 
-    The same report gives the same bytes, and no text in it can make a path leave the folder.
+    `index` is the relative URL of a page that lists this report. The same report gives the same bytes, and
+    no text in it can make a path leave the folder.
     """
-    formats = tuple(formats)
     files: dict[str, bytes] = {}
     for name in formats:
         if name not in _RENDERERS:
             raise ValueError(f"There is no format {name!r}. Choose from: {', '.join(FORMATS)}.")
-        files |= import_module(_RENDERERS[name]).render(report)
+        files |= _files(report, name, Parent("All problems", index) if index and name == "html" else None)
+    return files
+
+
+def _files(report: Report, format: str, parent: Parent | None) -> dict[str, bytes]:
+    renderer = import_module(_RENDERERS[format]).render
+    files: dict[str, bytes] = renderer(report, parent) if format in _LINKING else renderer(report)
+    sweep = Parent("All points", f"../../{chief_file(format)}")
     for number, point in enumerate(report.points, 1):
-        files |= {f"points/{number}/{path}": data for path, data in render(point, formats).items()}
+        files |= {f"points/{number}/{path}": data for path, data in _files(point, format, sweep).items()}
     return files

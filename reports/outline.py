@@ -32,6 +32,13 @@ class Meaning(NamedTuple):
     promise: str
 
 
+class Parent(NamedTuple):
+    """The sweep or the index that a page links back to. `path` is a relative URL."""
+
+    name: str
+    path: str
+
+
 VERDICTS: dict[Verdict, Meaning] = {
     "proved": Meaning("✓", "good", "True by exact algebra or proved enclosures, never by sampling."),
     "confirmed": Meaning("≈", "good", "The numbers settle on the claim, by a rule that its lesson states."),

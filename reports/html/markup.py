@@ -3,11 +3,12 @@
 import re
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from reports import formulas, notation, outline
-from reports.prose import spans
+from reports import formulas, notation, outline, typed
+from reports.prose import literal, spans
 from reports.record import Prose, Tex
 from reports.text import printable
 
@@ -29,12 +30,22 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(outline=outline, notation=notation)
-    templates.filters.update(prose=prose, display=display, slug=outline.slug, heading=outline.title)
+    templates.filters.update(
+        prose=prose, plain=plain, display=display, slug=outline.slug, heading=outline.title
+    )
     return templates
 
 
-def prose(text: Prose) -> Markup:
-    parts = list(spans(text))
+@pass_context
+def plain(context: Context, text: str) -> Markup:
+    """Return plain text, with the formulas in it typeset."""
+    return prose(context, literal(text))
+
+
+@pass_context
+def prose(context: Context, text: Prose, as_typed: bool = False) -> Markup:
+    """Return prose. A page gives its template the user's `own` words, which are never read as formulas."""
+    parts = list(spans(text) if as_typed else typed.spans(text, context["own"]))
     written, closing = [], ""
     for (kind, content), after in zip(parts, [*parts[1:], None], strict=False):
         content, closing = printable(content.removeprefix(closing)), ""
@@ -62,7 +73,7 @@ def _formula(tex: Tex, display: bool, closing: str = "") -> Markup:
     first, last = [_math(piece, display, goes_on=True) for piece in cut], _math(rest, display)
     if closing:
         last = Markup('<span class="tied">{}{}</span>').format(last, closing)
-    return Markup("<wbr>").join([*first, last])
+    return Markup('<span class="formula">{}</span>').format(Markup("<wbr>").join([*first, last]))
 
 
 def _snug(tex: Tex) -> Tex:

@@ -11,9 +11,11 @@ from markupsafe import Markup
 
 from reports.html import claim_map
 from reports.html.markup import environment
+from reports.outline import Parent
 from reports.plots import drawing
 from reports.plots.drawing import Drawing
 from reports.record import Figure, Report, Table
+from reports.typed import own_words
 
 _FONTS = {
     "stix-two-math": 'font-family: "Report Math"',
@@ -46,12 +48,14 @@ class _Gallery:
         return frame._replace(svg=Markup(svg))
 
 
-def render(report: Report) -> dict[str, bytes]:
-    page = environment().get_template("report.html")
-    text = page.render(
-        report=report, map_rows=claim_map.rows(report), gallery=_Gallery(), fitting=_fitting, fonts=fonts()
-    )
-    return {"report.html": f"{text}\n".encode()}
+def render(report: Report, parent: Parent | None = None) -> dict[str, bytes]:
+    return {"report.html": filled("report.html", report, parent=parent, map_rows=claim_map.rows(report))}
+
+
+def filled(template: str, report: Report, **values: object) -> bytes:
+    """Return a page about a report, whose template may show any of its blocks."""
+    shared = {"own": own_words(report), "gallery": _Gallery(), "fitting": _fitting, "fonts": fonts()}
+    return f"{environment().get_template(template).render(report=report, **shared, **values)}\n".encode()
 
 
 @cache

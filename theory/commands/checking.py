@@ -7,12 +7,13 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from rich.console import Console
 from rich.text import Text
 
 from reports import terminal
-from reports.formats import FORMATS, read_report, render
+from reports.formats import FORMATS, chief_file, read_report, render
 from reports.record import Report
 from reports.text import printable
 from theory.commands.exits import BAD_INPUT, BUG, complain, printing, show
@@ -74,7 +75,7 @@ def check_files(files: Sequence[Path], request: Request) -> int:
                 raise source
             inputs = files if isinstance(source, Report) else [*files, *source.tables]
             report, written = _check(
-                file, source, Folder(folder, inputs) if request.writes else None, request
+                file, source, Folder(folder, inputs) if request.writes else None, index, request
             )
         except Exception as error:
             status, message = complain(error)
@@ -122,7 +123,7 @@ def _tell_of_a_long_run(problems: "Sequence[Problem]", request: Request) -> None
 
 
 def _check(
-    file: Path, source: "Report | Problem", folder: Folder | None, request: Request
+    file: Path, source: "Report | Problem", folder: Folder | None, index: Folder | None, request: Request
 ) -> tuple[Report, list[Path]]:
     """Return the file's report, and the chief paths that it was written to."""
     with _progress(f"Checking {file.name}"):
@@ -135,8 +136,10 @@ def _check(
             )
         if not folder:
             return report, []
-        written = folder.store(render(report, request.formats), record_of(report), report.is_whole)
-    return report, [path for path in written if path.parent == folder.path and path.stem == "report"]
+        link = index and quote(_relative(index.path / "index.html", folder.path), errors="surrogateescape")
+        written = folder.store(render(report, request.formats, link), record_of(report), report.is_whole)
+    chief = [folder.path / chief_file(name) for name in request.formats]
+    return report, [path for path in written if path in chief]
 
 
 def _show(report: Report, written: Sequence[Path], request: Request) -> int | None:
@@ -178,7 +181,7 @@ def _computed(problem: "Problem", folder: Folder | None, request: Request) -> Re
     from theory.running.verification import verify
 
     if folder:
-        folder.check([f"report.{name}" for name in request.formats], whole=not request.wanted)
+        folder.check(map(chief_file, request.formats), whole=not request.wanted)
     return verify(problem, only=request.wanted, jobs=request.jobs, scheduler=request.scheduler)
 
 
@@ -207,12 +210,16 @@ def _write_index(
 ) -> list[Path]:
     from reports.html.index import render_index
 
-    page = f"report.{'html' if 'html' in request.formats else request.formats[0]}"
+    page = chief_file("html" if "html" in request.formats else request.formats[0])
     entries = []
     for file, folder, outcome in zip(files, folders, outcomes, strict=True):
-        link = Path(os.path.relpath(folder / page, index.path)).as_posix()
+        link = _relative(folder / page, index.path)
         entries.append((printable(file.name), link if isinstance(outcome, Report) else None, outcome))
     return index.store({"index.html": render_index(entries)}, b"", whole=not request.wanted)
+
+
+def _relative(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path, folder)).as_posix()
 
 
 def _announce(paths: Sequence[Path]) -> None:

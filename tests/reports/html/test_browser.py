@@ -73,9 +73,9 @@ def test_a_report_is_whole_typeset_and_fits_a_phone(browser, any_report, tmp_pat
 
 def test_the_slider_and_the_copy_button_work(browser, awkward_page):
     with opened(browser, awkward_page, permissions=["clipboard-read", "clipboard-write"]) as page:
-        assert page.inner_text("header output") == "μ = 0.4"
+        assert page.inner_text("header .position") == "μ = 0.4"
         page.press("header .slider input", "ArrowRight")
-        assert page.inner_text("header output") == "μ = 0.1"
+        assert page.inner_text("header .position") == "μ = 0.1"
 
         step = page.locator("#step-theorem-2-2")
         step.locator(".display button").first.click()
@@ -116,7 +116,7 @@ def test_the_index_lists_reports_and_failures(browser, awkward_report, tmp_path)
     entries = [("a #1.yaml", "a #1-report/report.html", awkward_report), (AWKWARD[0], None, AWKWARD[0] * 9)]
     write({"index.html": render_index(entries)}, tmp_path)
     with opened(browser, tmp_path / "index.html", width=390) as page:
-        assert page.inner_text("h1") == "2 files, of which 1 could not be checked"
+        assert page.inner_text("h1") == "2 problems, of which 1 could not be checked"
         assert page.evaluate("document.links[0].href") == (tmp_path / entries[0][1]).as_uri()
         assert page.locator("li").nth(1).locator("p").inner_text() == AWKWARD[0] * 9
         assert page.evaluate(OVERFLOW) == 0
