@@ -115,7 +115,10 @@ class Equation(Record):
 
 
 class Table(Record):
+    """`id` names the table's file and label in LaTeX. Without one it is named after its section or lesson."""
+
     kind: Literal["table"] = "table"
+    id: str = ""
     caption: Prose
     header: tuple[Prose, ...]
     rows: tuple[tuple[Prose, ...], ...]
@@ -208,10 +211,11 @@ class Layer(Record):
 
 
 class Frame(Record):
-    """One position of a figure's slider."""
+    """One position of a figure's slider. `categories` names the places 1, 2, ... of the x axis."""
 
     label: str = ""
     layers: tuple[Layer, ...]
+    categories: tuple[str, ...] = ()
 
 
 class Axis(Record):

@@ -25,6 +25,7 @@ from matplotlib.patches import Patch
 
 from reports.plots import marks
 from reports.plots.marks import COLOURS, Entry, Ramp
+from reports.plots.names import Names
 from reports.plots.scales import Scale, scales
 from reports.record import Figure, Frame
 from reports.text import printable
@@ -54,6 +55,10 @@ _WIDTH, _HEIGHT = 520, 270
 """Points of a drawing on the page, which scales it. The shape was chosen by eye."""
 _TICK_SIZE = 13
 """Points. Large for a tick label, since a narrow screen shrinks it with the drawing."""
+_FILE_WIDTH, _FILE_HEIGHT = 340, 190
+"""Points of a figure in a file, without its legend. Shrunk to a column of a paper, its type is still 6 pt."""
+_LINE = 68
+"""Characters across such a figure."""
 
 
 class Drawing(NamedTuple):
@@ -69,17 +74,21 @@ def drawings(figure: Figure) -> list[Drawing]:
     across, up = scales(figure.x, "x", figure.frames), scales(figure.y, "y", figure.frames)
     longest = max((len(label) for scale in up for label in scale.ticks()[1]), default=0)
     left = (14 + 0.56 * _TICK_SIZE * longest) / _WIDTH
-    drawn = []
+    names = [
+        Names.of(frame, x, 0.95 * (1 - left) * _WIDTH, _TICK_SIZE)
+        for frame, x in zip(figure.frames, across, strict=True)
+    ]
+    below = max(each.overhang for each in names)
+    height, drawn = _HEIGHT + below, []
     with _own_settings():
-        canvas = Canvas(figsize=(_WIDTH / 72, _HEIGHT / 72), frameon=False)
-        axes = canvas.add_axes((left, 26 / _HEIGHT, 0.975 - left, 1 - 34 / _HEIGHT))
+        canvas = Canvas(figsize=(_WIDTH / 72, height / 72), frameon=False)
+        axes = canvas.add_axes((left, (26 + below) / height, 0.975 - left, (_HEIGHT - 34) / height))
         axes.patch.set_visible(False)
         axes.tick_params(labelsize=_TICK_SIZE)
-        for frame, x, y in zip(figure.frames, across, up, strict=True):
-            _plot(axes, frame, x, y)
-            drawn.append(
-                Drawing(_for_page(_saved(canvas, "svg").decode()), marks.legend(frame), _ramps(frame))
-            )
+        for frame, x, y, named in zip(figure.frames, across, up, names, strict=True):
+            _plot(axes, frame, x, y, named)
+            svg = _for_page(_saved(canvas, "svg").decode(), height)
+            drawn.append(Drawing(svg, marks.legend(frame), _ramps(frame)))
             # Clearing the axes would cost as much as making them.
             for artist in [*axes.lines, *axes.collections, *axes.patches]:
                 artist.remove()
@@ -93,20 +102,22 @@ def file(figure: Figure, format: Literal["svg", "pdf"]) -> bytes:
     with _own_settings():
         lettered = _in_embedded_font if format == "pdf" else printable
         entries = marks.legend(frame)
-        labels = [_wrapped(lettered(entry.label), 84) for entry in entries]
-        columns = min(max(84 // (max(map(len, labels), default=0) + 7), 1), 4)
-        canvas = Canvas(figsize=(6, 3.1 + 0.19 * -(-len(labels) // columns)), layout="constrained")
+        labels = [_wrapped(lettered(entry.label), _LINE - 7) for entry in entries]
+        columns = min(max(_LINE // (max(map(len, labels), default=0) + 7), 1), 4)
+        names = Names.of(frame, x, 0.8 * _FILE_WIDTH, 9, lettered)
+        height = _FILE_HEIGHT + 14 * -(-len(labels) // columns) + names.overhang
+        canvas = Canvas(figsize=(_FILE_WIDTH / 72, height / 72), layout="constrained")
         axes = canvas.add_subplot()
-        _plot(axes, frame, x, y)
-        axes.set_xlabel(_wrapped(lettered(figure.x.label), 80))
-        axes.set_ylabel(_wrapped(lettered(figure.y.label), 42))
+        _plot(axes, frame, x, y, names)
+        axes.set_xlabel(_wrapped(lettered(figure.x.label), _LINE - 12))
+        axes.set_ylabel(_wrapped(lettered(figure.y.label), _LINE // 2))
         if entries:
             handles: list[Any] = [
                 tuple(_handle(*shape) for shape in entry.shapes.items()) for entry in entries
             ]
             canvas.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
         for shades in _ramps(frame):
-            canvas.colorbar(_mappable(shades), ax=axes, label=_wrapped(lettered(shades.label), 42))
+            canvas.colorbar(_mappable(shades), ax=axes, label=_wrapped(lettered(shades.label), _LINE // 2))
         return _saved(canvas, format)
 
 
@@ -120,8 +131,8 @@ def _own_settings() -> Iterator[None]:
         yield
 
 
-def _plot(axes: Axes, frame: Frame, x: Scale, y: Scale) -> None:
-    axes.set_xticks(*x.ticks())
+def _plot(axes: Axes, frame: Frame, x: Scale, y: Scale, names: Names) -> None:
+    axes.set_xticks(names.places, names.labels, fontsize=names.size, rotation=90 * names.upright)
     axes.set_yticks(*y.ticks())
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
     axes.grid(not marks.is_shaded(frame), axis="y")
@@ -139,19 +150,21 @@ def _saved(canvas: Canvas, format: str) -> bytes:
     return buffer.getvalue()
 
 
-def _for_page(svg: str) -> str:
+def _for_page(svg: str, height: int) -> str:
     """Keep the marks and the tick labels, to a tenth of a point, with colours as CSS variables."""
     rewrites: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         (r'(?<=<g) id="[^"]*"| transform="rotate\(-?0 [^"]*"|font(?:-size|-family)?: [^;"]*;? ?|xlink:', ""),
         (r'(?<=[ "])-?\d+\.\d{3,}(?=[ "])', lambda match: f"{float(match[0]):.1f}"),
         (r"\s+", " "),
-        (r"> <", "><"),
         *((paint, f"var(--{name})") for name, paint in COLOURS.items()),
     ]
-    body = svg[svg.index('<g id="figure_1">') :]
+    # Only the tags are rewritten: the text between them may be a user's name for a category.
+    parts = re.split(r"(?<=>)([^<]*)(?=<)", svg[svg.index('<g id="figure_1">') :].rstrip())
+    tags = "\0".join(parts[::2])
     for pattern, replacement in rewrites:
-        body = re.sub(pattern, replacement, body)
-    return f'<svg class="plot" viewBox="0 0 {_WIDTH} {_HEIGHT}" aria-hidden="true">{body}'
+        tags = re.sub(pattern, replacement, tags)
+    body = "".join(tag + text.strip() for tag, text in zip(tags.split("\0"), [*parts[1::2], ""], strict=True))
+    return f'<svg class="plot" viewBox="0 0 {_WIDTH} {height}" aria-hidden="true">{body}'
 
 
 def _handle(shape: str, colour: str) -> Artist:

@@ -6,7 +6,7 @@ study to a `Finding`, which carries the verdict and the lesson together, so the 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from reports.record import Claim, Figure, Lesson, Quantity, Section, Step, Summary, Term
@@ -44,6 +44,7 @@ class Catalogue(Generic[Study]):
     exhibits:    the other sections of a whole run
     opening:     the problem in plain words, and what else the lessons take for granted
     glossary:    the symbols and words that the lessons share
+    figures:     by the id of a quantity, those that plot it, for a run that asks for only some
     prepare:     starts, beside the run, whatever slow work the given ids will need
     """
 
@@ -56,4 +57,5 @@ class Catalogue(Generic[Study]):
     exhibits: Sequence[Callable[[Study], Exhibit]]
     opening: Callable[[Study], Exhibit] = lambda study: Exhibit()
     glossary: Sequence[Term] = ()
+    figures: Mapping[str, Callable[[Study], Iterable[Figure]]] = field(default_factory=dict)
     prepare: Callable[[Study, frozenset[str]], None] = lambda study, ids: None

@@ -19,6 +19,7 @@ from theory.l0.claims import (
 )
 from theory.l0.claims.comparisons import comparisons
 from theory.l0.exhibits import corrections, noise_fit, planning_tables, summary, tables
+from theory.l0.exhibits.quantity_figures import FIGURES
 from theory.l0.fitted_study import FIT_QUANTITIES, FittedStudy
 from theory.l0.quantities import QUANTITIES
 from theory.l0.study import Study, needs_values
@@ -48,6 +49,7 @@ CATALOGUE: Catalogue[Any] = Catalogue(
         tables.divergences,
         corrections.exhibit,
     ),
+    figures=FIGURES,
     prepare=Study.prepare,
 )
 

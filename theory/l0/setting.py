@@ -4,7 +4,7 @@ Every method returns a number or `Missing` with the reason, so nothing that is o
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
@@ -28,6 +28,8 @@ from theory.l0.ladder import SMALL_EXPONENTS, power_budget
 from theory.l0.noise_model import LADDER_DIGITS, NoiseModel, Number
 
 T = TypeVar("T")
+Served = dict[Classifier, dict[int, Any]]
+"""The budgets that one direct run serves; for the clipped classifier, with their levels."""
 
 CLASSIFIERS: tuple[Classifier, ...] = ("truncated", "clipped")
 DIVERGENCES: dict[str, Callable[[Integrals, Expr], Number]] = {
@@ -166,14 +168,21 @@ class Setting:
         is_nan = isinstance(found, Estimate) and math.isnan(found.lower + found.upper)
         return NotReached("Floating point gave no number.") if is_nan else found
 
-    def _direct_budgets(self, d: int) -> dict[Classifier, dict[int, Any]]:
-        """The budgets that one direct run at d serves; for the clipped classifier, with their levels."""
+    def direct_at(self, d: int, budgets: Sequence[int], trials: int) -> direct.Run | None:
+        """Return a run of its own that draws every coordinate, for both classifiers at these budgets."""
+        return self._simulate(d, self._served(d, budgets, budgets), trials) if trials else None
+
+    def _direct_budgets(self, d: int) -> Served:
         listed = [k for dimension, k in self.cells if dimension == d]
-        own = [power_budget(d, exponent) for exponent in SMALL_EXPONENTS]
-        clipped = {k: self.numeric(_levels, d, k) for k in listed if 0 < k < d}
+        return self._served(
+            d, [*listed, *(power_budget(d, exponent) for exponent in SMALL_EXPONENTS)], listed
+        )
+
+    def _served(self, d: int, truncated: Iterable[int], clipped: Iterable[int]) -> Served:
+        found = {k: self.numeric(_levels, d, k) for k in clipped if 0 < k < d}
         return {
-            "truncated": dict.fromkeys(sorted(k for k in {0, *listed, *own} if 2 * k < d)),
-            "clipped": {k: found for k, found in clipped.items() if not isinstance(found, Missing)},
+            "truncated": dict.fromkeys(sorted(k for k in {0, *truncated} if 2 * k < d)),
+            "clipped": {k: ends for k, ends in found.items() if not isinstance(ends, Missing)},
         }
 
     def _direct(self, d: int) -> direct.Run | None:
@@ -184,16 +193,16 @@ class Setting:
         if not self.model.has_floats or trials < fewest:
             return None
         trials = min(trials, problem.trials * FULL_DIRECT_DIMENSION // (d * self._price_of_a_draw))
-        if trials < fewest:
-            return None
-        budgets = self._direct_budgets(d)
+        return None if trials < fewest else self._simulate(d, self._direct_budgets(d), trials)
+
+    def _simulate(self, d: int, budgets: Served, trials: int) -> direct.Run | None:
         run = self._numeric(
             direct.simulate,
             d,
             truncated=tuple(budgets["truncated"]),
             clipped=budgets["clipped"],
             trials=trials,
-            seed=problem.seed,
+            seed=self.model.problem.seed,
             sampler=self.model.sampler,
         )
         return None if isinstance(run, Missing) else run

@@ -105,7 +105,9 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
         summary = Summary(read_as=catalogue.read_as(study), sentence=f"Only {', '.join(wanted)}, as asked.")
     else:
         summary = catalogue.summary(study, claims)
-    drawn = [exhibit.figures for exhibit in exhibits] + [finding.figures for finding in findings]
+    plotting = dict.fromkeys(catalogue.figures[id] for id in wanted if id in catalogue.figures)
+    drawn = [*(draw(study) for draw in plotting), *(part.figures for part in exhibits)]
+    drawn += [finding.figures for finding in findings]
     figures = {figure.id: figure for group in drawn for figure in group}
     return Report(
         **_provenance(problem, wanted),

@@ -33,7 +33,7 @@ from theory.l0.claims.propositions import (
     truncation_sides,
     truncation_wording,
 )
-from theory.l0.exhibits.error_figures import phase_diagram, transition
+from theory.l0.exhibits.error_figures import error_against_budget, phase_diagram, transition
 from theory.l0.exhibits.lesson_tables import phases_table
 from theory.l0.explicit_bounds import converse_bound, normal_bound, truncation_bound
 from theory.l0.ladder import LADDER, LARGE_EXPONENTS, SMALL_EXPONENTS, TOP, TOP_TWO, power_budget
@@ -87,7 +87,7 @@ def check(study: Study) -> Finding:
         f"At d = 1e100 the optimal error is {cell(tops[last], 4)} for k = d^({last}) and "
         f"{cell(tops[first], 4)} for k = d^({first})."
     )
-    figures = (*phase_diagram(setting), *transition(setting))
+    figures = (*error_against_budget(setting), *phase_diagram(setting), *transition(setting))
     lesson = Lesson(
         claim="theorem-1",
         title="The phase transition",

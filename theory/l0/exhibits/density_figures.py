@@ -8,6 +8,7 @@ from numerics.sampling import Sampler
 from reports.layers import GREY, band, line
 from reports.record import Axis, Figure, Frame
 from theory.claims.numbers import cell
+from theory.kernel.absence import Missing
 from theory.l0.exhibits.sketching import axis_origin, where_possible
 from theory.l0.setting import Setting
 from theory.typeset import count
@@ -38,19 +39,21 @@ def overlap(setting: Setting) -> Figure:
         mu = float(setting.mu(d))
         x = np.unique(np.concatenate([z[::2] - mu, z[::2] + mu]))
         plus, minus = model.height(x - mu), model.height(x + mu)
-        shared = f"shared mass, TV = {cell(setting.divergence('tv', d), 3)}"
+        tv, shared = setting.divergence("tv", d), np.minimum(plus, minus)
+        area = "" if isinstance(tv, Missing) else f" = {cell(tv, 3)}"
         layers = (
-            band(shared, x + offset, 0 * x, np.minimum(plus, minus), colour=GREY),
+            band("shared, of area 1 − TV", x + offset, 0 * x, shared, colour=GREY),
+            band(f"label +1 alone, of area TV{area}", x + offset, shared, plus),
             line("label +1", x + offset, plus),
             line("label −1", x + offset, minus, colour=1, dashed=True),
         )
         frames.append(Frame(label=f"d = {count(d)}", layers=layers))
     return Figure(
         id="overlap",
-        title="The two labels share almost all their mass",
+        title="The mass that the two labels share",
         caption=(
-            r"One reading under each label. The shaded part, of mass $1 - \mathrm{TV}$, says nothing about "
-            r"the label. Only the slivers outside it do, and they shrink like $1/\sqrt{d}$."
+            r"One reading under each label. The grey part says nothing about the label. Only the slivers "
+            r"outside it do. Their area is the total variation distance TV, which shrinks as $d$ grows."
         ),
         x=Axis(label=label),
         y=Axis(label="density"),

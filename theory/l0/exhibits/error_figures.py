@@ -1,7 +1,7 @@
 """Figures of the robust error against the dimension and the budget."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from sympy import Rational
@@ -14,10 +14,17 @@ from reports.record import Axis, Figure, Frame, Layer
 from theory.kernel.absence import Missing
 from theory.l0.exhibits.sketching import where_possible
 from theory.l0.ladder import LADDER, SHOWN_RUNGS, Bracket, power_budget
-from theory.l0.setting import Setting
+from theory.l0.setting import CLASSIFIERS, Setting
 from theory.typeset import count
 
-_CHEAP = "by the cheap expansion, which has no error estimate"
+_CHEAP = "by an approximation for large $d$, which has no error estimate"
+_POWERS, _CUTS = range(2, 43, 2), (6, 20, 40)
+"""The values of log10 d in the phase diagram, and those at which it is cut."""
+_EXPONENTS = np.arange(10, 71, 2.5) / 100
+SIMULATED_DIMENSION = 1000
+"""Large enough for a budget of about ten, and small enough to draw every reading cheaply."""
+_MOST_BUDGETS, _MOST_TRIALS = 10, 4000
+"""Enough for a smooth curve, and for 99% intervals of at most ± 0.02."""
 Laws = Mapping[int, Estimate | Missing]
 
 
@@ -31,14 +38,15 @@ def error_against_dimension(setting: Setting, errors: Mapping[Rational, Laws]) -
         ]
         exact = [_value(laws[d]) for d in LADDER]
         layers += [
-            line(f"k = d^({exponent})", powers, curve, colour=colour, dashed=bool(colour)),
+            line(f"α = {exponent}", powers, curve, colour=colour, dashed=bool(colour)),
             dots("", [math.log10(d) for d in LADDER], exact, colour=colour),
         ]
     return Figure(
         id="error-against-d",
         title="The limit is reached, very slowly",
-        caption=f"The truncated classifier under the worst attack. Dots are the full law; lines are "
-        f"{_CHEAP}. An error above 1/2 is possible, since the adversary knows the label.",
+        caption=r"The truncated classifier under the worst attack on $k = d^{\alpha}$ readings. Dots are "
+        f"computed in full, and lines {_CHEAP}. An error above 1/2 is possible, since the adversary knows "
+        "the label.",
         x=Axis(label="log₁₀ d"),
         y=Axis(label="robust error", limits=(0, 1.02)),
         frames=(Frame(layers=tuple(layers)),),
@@ -46,12 +54,51 @@ def error_against_dimension(setting: Setting, errors: Mapping[Rational, Laws]) -
 
 
 @where_possible
+def error_against_budget(setting: Setting) -> Figure | None:
+    """The transition at a d that people have, by drawing every reading, beside the finite-d law."""
+    d, tv = SIMULATED_DIMENSION, setting.divergence("tv", SIMULATED_DIMENSION)
+    if isinstance(tv, Missing):
+        return None
+    erasing = d * float(tv) / 2
+    last = min(max(math.ceil(1.4 * erasing), 4), (d - 1) // 2)
+    budgets = range(0, last + 1, math.ceil(last / _MOST_BUDGETS))
+    run = setting.direct_at(d, budgets, min(setting.model.problem.trials, _MOST_TRIALS))
+    layers = list(_limit_line(setting))
+    for colour, name in enumerate(reversed(CLASSIFIERS)):
+        computed = [_value(setting.error(name, d, k)) for k in budgets]
+        layers.append(line(f"{name}, computed", budgets, computed, colour, dashed=bool(colour)))
+        # With no adversary both classifiers are the Bayes rule, which is drawn once.
+        seen = {k: run.error(name, k).interval() for k in budgets if run and (name, k, 1) in run.tallies}
+        if seen:
+            values, lower, upper = zip(*((e.value, e.lower, e.upper) for e in seen.values()), strict=True)
+            layers.append(dots(f"{name}, simulated", list(seen), values, colour, lower, upper))
+    layers += [Layer(kind="vline", label="k = d TV/2", x=[erasing], colour=GREY)] * (erasing <= last)
+    simulated = (
+        f" Each dot is the share of errors in {count(run.error('truncated', 0).trials)} samples, with its "
+        "99% interval: every reading was drawn, and the worst attack applied."
+        if run
+        else " Nothing was simulated."
+    )
+    figure = Figure(
+        id="error-against-k",
+        title=f"The transition at d = {count(d)}",
+        caption=rf"Lines are computed without sampling.{simulated} From $k = d\,\mathrm{{TV}}/2$ on, here "
+        f"{erasing:.3g}, the clipped classifier only guesses. The truncated one can do worse than a guess, "
+        "since the adversary knows the label.",
+        x=Axis(label="readings rewritten, k"),
+        y=Axis(label="robust error", limits=(0, 1.02)),
+        frames=(Frame(layers=tuple(layers)),),
+    )
+    return figure if run or np.isfinite(computed).any() else None
+
+
+@where_possible
 def phase_diagram(setting: Setting) -> Figure | None:
-    powers, exponents = range(2, 43, 2), np.arange(10, 71, 2.5) / 100
-    grid = [[_best(setting, power, exponent) for power in powers] for exponent in exponents]
+    grid = [[_best(setting, power, exponent) for power in _POWERS] for exponent in _EXPONENTS]
     layers = (
-        Layer(kind="heatmap", label="robust error", x=powers, y=exponents, grid=tuple(grid)),
+        Layer(kind="heatmap", label="robust error", x=_POWERS, y=_EXPONENTS, grid=tuple(grid)),
         Layer(kind="hline", label="k = √d", y=[0.5], colour=GREY, dashed=True),
+        Layer(kind="vline", label="the cuts of the next figure", x=_CUTS, colour=1),
     )
     figure = Figure(
         id="phase-diagram",
@@ -75,12 +122,12 @@ def transition(setting: Setting) -> Figure:
             [_best(setting, power, exponent) for exponent in exponents],
             colour=colour,
         )
-        for colour, power in enumerate((6, 20, 100))
+        for colour, power in enumerate(_CUTS)
     )
     return Figure(
         id="transition",
-        title="The transition becomes a step",
-        caption=f"Three vertical cuts through the phase diagram, {_CHEAP}.",
+        title="The transition sharpens as d grows",
+        caption=f"The three vertical cuts through the phase diagram, {_CHEAP}.",
         x=Axis(label="α = log k / log d"),
         y=Axis(label="robust error", limits=(0, 0.55)),
         frames=(Frame(layers=(*_limit_line(setting), Layer(kind="vline", x=[0.5], colour=GREY), *curves)),),
@@ -88,7 +135,7 @@ def transition(setting: Setting) -> Figure:
 
 
 @where_possible
-def window_curve(setting: Setting, brackets: list[Bracket]) -> Figure | None:
+def window_curve(setting: Setting, brackets: Sequence[Bracket] = ()) -> Figure | None:
     if isinstance(critical := setting.critical_kappa, Missing):
         return None
     grid = float(critical) * np.array([0, 0.01, 0.03, *np.arange(1, 17) / 16, 1.3])
@@ -96,32 +143,27 @@ def window_curve(setting: Setting, brackets: list[Bracket]) -> Figure | None:
         [_value(setting.numeric(limit, float(kappa))) for kappa in grid]
         for limit in (window.window_error, window.truncated_window_error)
     )
-    frames = []
-    for d in SHOWN_RUNGS:
+    limits = (
+        line("optimal, in the limit", grid, optimal),
+        # The curve jumps at 0 where the score is unbounded.
+        line("truncated, in the limit", grid[1:], truncated[1:], colour=1, dashed=True),
+        Layer(kind="vline", label="κ*", x=[float(critical)], colour=GREY, dashed=True),
+    )
+
+    def frame(d: int) -> Frame:
         low, high = np.array([(_value(each.lower[d]), _value(each.upper[d])) for each in brackets]).T
-        layers = (
-            line("optimal, in the limit", grid, optimal),
-            # The curve jumps at 0 where the score is unbounded.
-            line("truncated, in the limit", grid[1:], truncated[1:], colour=1, dashed=True),
-            Layer(kind="vline", label="κ*", x=[float(critical)], colour=GREY, dashed=True),
-            dots(
-                f"bracket at d = {count(d)}",
-                [each.kappa for each in brackets],
-                (low + high) / 2,
-                lower=np.minimum(low, high),
-                upper=np.maximum(low, high),
-                colour=2,
-            ),
-        )
-        frames.append(Frame(label=f"d = {count(d)}", layers=layers))
+        kappas, ends = [each.kappa for each in brackets], (np.minimum(low, high), np.maximum(low, high))
+        found = dots(f"bounds at d = {count(d)}", kappas, (low + high) / 2, 2, *ends)
+        return Frame(label=f"d = {count(d)}", layers=(*limits, found))
+
+    finite = " Each dot spans the bounds on it at a finite $d$, where $k$ is rounded down." * bool(brackets)
     return Figure(
         id="window",
-        title="The brackets close on the window curve",
-        caption=r"The limit of the optimal error at $k = \kappa\sqrt{d}$, and the bracket on it at a finite "
-        r"$d$, where $k$ is rounded down. Most brackets are narrower than their dots.",
+        title="The error at budgets of the order of √d",
+        caption=rf"The limit of the optimal error at $k = \kappa\sqrt{{d}}$.{finite}",
         x=Axis(label="κ = k/√d"),
         y=Axis(label="robust error", limits=(0, 1.02)),
-        frames=tuple(frames),
+        frames=tuple(map(frame, SHOWN_RUNGS)) if brackets else (Frame(layers=limits),),
         slider="d",
     )
 

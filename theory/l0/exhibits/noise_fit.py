@@ -126,6 +126,7 @@ def _blocks(study: FittedStudy) -> Iterator[Block]:
         "error of sampling and of choosing among them, and not the error of a shape that none of them has."
     )
     yield Table(
+        id="model-formulas",
         caption="To check another model, paste its formula in the place of `data`.",
         header=("model", "`psi`"),
         rows=tuple((m.name, f"`{literal(formula(m, fit.centre))}`") for m in study.listed),
@@ -144,6 +145,7 @@ def _comparison(study: FittedStudy) -> Table:
 
     target = "the target" if isinstance(study.target_error, NotReached) else literal(study.target_text)
     return Table(
+        id="model-comparison",
         caption=f"How much the choice matters. A model is plausible if its BIC is within {PLAUSIBLE} of the "
         f"least. $k$ is the largest budget that keeps the error at or under {target} at $d$ = "
         f"{count(study.compared_at)} if that model is true. It is computed, not proved, and only for the "

@@ -79,6 +79,7 @@ def divergences(study: Study) -> Exhibit:
         for d in study.problem.dimensions
     ]
     table = Table(
+        id="divergences",
         caption=r"How far apart the two labels put one reading. $H^2$ is 1 minus the affinity. The coupling "
         r"attack needs about $d\,\mathrm{TV}$ changes, which Pinsker's inequality bounds by "
         r"$d\sqrt{\mathrm{KL}/2}$.",
@@ -107,6 +108,7 @@ def errors(study: Study) -> Exhibit:
             "bound**, so the optimum lies between it and the better of the two, and is never above 1/2."
         ),
         Table(
+            id="errors",
             caption="Robust errors, and the error that the paper's coupling attack forces. A number that "
             "stands alone is proved to the digits shown. Where a bracket follows, the bracket is proved and "
             "the number is an estimate.",
@@ -158,6 +160,7 @@ def _constants(study: Study) -> Iterator[Block]:
         r"$\kappa^* = c\,\mathbb{E}|s|/2$": study.given.critical_kappa,
     }
     yield Table(
+        id="constants",
         caption=f"The constants of this noise, with $c = {tex(study.problem.c)}$.",
         header=("", "value", "basis"),
         rows=tuple(
@@ -204,6 +207,7 @@ def _simulations(study: Study) -> Iterator[Block]:
     ]
     if rows:
         yield Table(
+            id="errors-simulated",
             caption="The same errors simulated, with 99% intervals. The direct simulator draws every "
             "reading. The bulk simulator takes the sum of the untouched readings as normal, and its interval "
             "is widened by a bound on that bias.",
@@ -219,6 +223,7 @@ def _window(study: Study) -> Iterator[Block]:
     }
     if not all(isinstance(optimal, Missing) for optimal, _ in found.values()):
         yield Table(
+            id="window-limits",
             caption=r"Limits of the robust error at $k = \kappa\sqrt{d}$, as $d$ grows.",
             header=(r"$\kappa$", "optimal", "truncated"),
             rows=tuple((decimal(kappa), *map(cell, errors)) for kappa, errors in found.items()),

@@ -5,7 +5,7 @@ from functools import partial
 from theory.claims.findings import Catalogue
 from theory.private.fit.claims import level, power, privacy, rates
 from theory.private.fit.claims.comparisons import comparisons
-from theory.private.fit.exhibits import alternatives, corrections, procedures, rate_tables, tables
+from theory.private.fit.exhibits import alternatives, corrections, figures, procedures, rate_tables, tables
 from theory.private.fit.exhibits.summary import read_as, summary
 from theory.private.fit.quantities import QUANTITIES
 from theory.private.fit.study import Study
@@ -24,4 +24,5 @@ CATALOGUE: Catalogue[Study] = Catalogue(
     read_as=read_as,
     summary=summary,
     exhibits=tuple(part.exhibit for part in (tables, alternatives, procedures, rate_tables, corrections)),
+    figures={"users": lambda study: [figures.power_curves(study)] if study.plans else []},
 )

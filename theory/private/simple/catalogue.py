@@ -3,7 +3,7 @@
 from theory.claims.findings import Catalogue
 from theory.private.simple.claims import lower_bound, privacy, upper_bound
 from theory.private.simple.claims.comparisons import comparisons
-from theory.private.simple.exhibits import corrections, summary, tables
+from theory.private.simple.exhibits import corrections, figures, summary, tables
 from theory.private.simple.quantities import QUANTITIES
 from theory.private.simple.study import Study
 
@@ -15,4 +15,5 @@ CATALOGUE = Catalogue(
     read_as=summary.read_as,
     summary=summary.summary,
     exhibits=(tables.exhibit, corrections.exhibit),
+    figures=figures.OF_QUANTITIES,
 )

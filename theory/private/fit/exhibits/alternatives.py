@@ -70,6 +70,7 @@ def _table(plan: Plan) -> Table:
         groups.append((f"Other cells that {verb} ({np.sum(others & moved):,})", others & moved))
     groups.append(("Outside $B$", index == cells.size))
     return Table(
+        id="least-favourable",
         caption=f"The least favourable alternative for `{plan.method}`.",
         header=("Cell", "$p_0$", "$p$", "Change"),
         rows=tuple(
@@ -113,4 +114,5 @@ def _frame(plan: Plan) -> Frame:
         Layer(kind="bars", label="p₀", x=x[drawn], y=cells.p0[drawn] / width[drawn], colour=GREY),
         dots("least favourable", x[drawn], p[drawn] / width[drawn], colour=1),
     )
-    return Frame(label=plan.method, layers=layers)
+    named = cells.edges is None and cells.size <= _MOST_POINTS
+    return Frame(label=plan.method, layers=layers, categories=cells.labels if named else ())

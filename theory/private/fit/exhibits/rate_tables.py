@@ -142,6 +142,7 @@ def _own_rates(study: Study) -> Section:
         f"is how much of $p_0$ it pays to look at. {' '.join(dict.fromkeys(caveats))}"
     )
     table = Table(
+        id="rates",
         caption="The rates of this $p_0$. The non-private ones rest on a cited formula.",
         header=(
             "Setting",

@@ -35,6 +35,7 @@ def _users(study: Study) -> Iterator[Block]:
         return method, users, region(plan), f"{plan.cells.blind_spot:.3g}", power
 
     yield Table(
+        id="users",
         caption=f"The users, over all rounds, for power {study.goal.power:g} at level {study.goal.level:g} "
         f"against {covered(study)}.{over_the_coins(*study.plans)} Intervals are 99%.",
         header=("Method", "Users", "$B$", "Blind spot", "Least simulated power"),
@@ -59,6 +60,7 @@ def _samples(study: Study, best: Plan) -> Iterator[Block]:
     given = len(set(study.problem.n))
     some = f" These are {len(study.samples)} of your {given} values." if given > len(study.samples) else ""
     yield Table(
+        id="your-sample-sizes",
         caption=rf"`{best.method}` with your $n$: simulated at $\delta = {study.goal.delta:g}$, and the "
         f"least distance that it detects with power {study.goal.power:g}, approximately.{some}",
         header=("$n$", "Rejects $p_0$", "Least power", "Detects", "$B$ chosen for this $n$"),

@@ -1,7 +1,7 @@
 """The figures of a `private-test` report."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +24,8 @@ _ALPHAS = (Rational(1, 4), Rational(1, 2), Rational(1), Rational(2), Rational(4)
 """The levels that surveys use, evenly spaced on a logarithmic axis."""
 _MOST_BARS = 30
 """More pairs of bars are too thin to read, and are drawn as lines."""
-_NAMED = 12
-"""More labels would swamp the caption."""
+_MOST_POINTS = 200
+"""More would be closer than a few pixels."""
 
 
 def pair(study: Study) -> Figure | None:
@@ -33,26 +33,27 @@ def pair(study: Study) -> Figure | None:
     if isinstance(study.pair, Missing) or isinstance(study.sources, Missing):
         return None
     region = study.pair.region
-    x, y, layers, key = _cells(region) if isinstance(region, Cells) else _densities(region)
+    x, y, frame = _cells(region) if isinstance(region, Cells) else _densities(region)
     return Figure(
         id="pair",
         title="The two hypotheses",
         caption=rf"The Scheffé bit is 1 where $p_1 \ge p_0$, that is, if {literal(region.text)}. The mass by "
-        f"which $p_1$ exceeds $p_0$ there is the total variation distance.{key}",
+        "which $p_1$ exceeds $p_0$ there is the total variation distance.",
         x=x,
         y=y,
-        frames=(Frame(layers=tuple(layers)),),
+        frames=(frame,),
     )
 
 
-def _cells(cells: Cells) -> tuple[Axis, Axis, list[Layer], str]:
+def _cells(cells: Cells) -> tuple[Axis, Axis, Frame]:
     both = np.cumsum(sum(cells.masses)) / 2
     first, last = (0, len(both) - 1) if cells.labels else np.searchsorted(both, [0.001, 0.99])
-    shown = np.unique(np.linspace(first, last, 200).round().astype(int))
+    shown = np.unique(np.linspace(first, last, _MOST_POINTS).round().astype(int))
     x = cells.positions[shown]
     few, spread = len(shown) <= _MOST_BARS, bool(x[0] > 0 and x[-1] > 100 * x[0] and not cells.labels)
     if spread:
-        shown = np.unique(np.searchsorted(cells.positions, np.geomspace(x[0], x[-1], 200)).clip(first, last))
+        wanted = np.geomspace(x[0], x[-1], _MOST_POINTS)
+        shown = np.unique(np.searchsorted(cells.positions, wanted).clip(first, last))
     layers = [
         Layer(
             kind="bars" if few else "line",
@@ -63,17 +64,14 @@ def _cells(cells: Cells) -> tuple[Axis, Axis, list[Layer], str]:
         )
         for i, (name, p) in enumerate(zip(("p₀", "p₁"), cells.masses, strict=True))
     ]
-    names = [f"{i} is “{literal(label)}”" for i, label in enumerate(cells.labels, 1) if label != str(i)]
-    key = f" Category {', '.join(names)}." if 0 < len(names) <= _NAMED else ""
     return (
         Axis(label="category" if cells.labels else "j", log=spread),
         Axis(label="probability", log=spread),
-        layers,
-        key,
+        Frame(layers=tuple(layers), categories=cells.labels if len(cells.labels) <= _MOST_POINTS else ()),
     )
 
 
-def _densities(region: Intervals) -> tuple[Axis, Axis, list[Layer], str]:
+def _densities(region: Intervals) -> tuple[Axis, Axis, Frame]:
     def ends(share: float) -> Floats:
         return np.array([s.quantile(np.array([share, 1 - share])) + s.noise.centre for s in region.samplers])
 
@@ -90,7 +88,7 @@ def _densities(region: Intervals) -> tuple[Axis, Axis, list[Layer], str]:
         line("p₀", x, q0),
         line("p₁", x, q1, colour=1),
     ]
-    return Axis(label="z"), Axis(label="density"), layers, ""
+    return Axis(label="z"), Axis(label="density"), Frame(layers=tuple(layers))
 
 
 def shrinking(study: Study) -> Figure:
@@ -196,3 +194,15 @@ def _around(alpha: Expr) -> list[Expr]:
     """Return the usual levels, with the nearest replaced by this one."""
     nearest = min(_ALPHAS, key=lambda usual: max(usual / alpha, alpha / usual))
     return [alpha if usual == nearest else usual for usual in _ALPHAS]
+
+
+def _if_drawn(draw: Callable[[Study], Figure | None]) -> Callable[[Study], Iterable[Figure]]:
+    return lambda study: () if isinstance(study.pair, Missing) else filter(None, [draw(study)])
+
+
+OF_QUANTITIES = {
+    "tv": _if_drawn(pair),
+    **dict.fromkeys(("risk", "risk_lower"), _if_drawn(risks)),
+    **dict.fromkeys(("sample_size", "sample_size_lower"), _if_drawn(users_by_alpha)),
+}
+"""The figure that plots each quantity, for a run that asks for the quantity alone."""

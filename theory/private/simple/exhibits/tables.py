@@ -43,6 +43,7 @@ def _users(study: Study) -> Section:
         for name, words in REGIMES.items()
     )
     table = Table(
+        id="users",
         caption=f"The least $n$ for {target.text}, each test with its best cutoff.",
         header=(
             "Constraint",
@@ -70,6 +71,7 @@ def _best(study: Study) -> Iterator[Block]:
     found = {words: best for name, words in REGIMES.items() if isinstance(best := study.best(name), Best)}
     if found:
         yield Table(
+            id="best-bit",
             caption="The best bit. It rejects $p_0$ when more reports than the cutoff are 1, and its errors "
             "are at the worst outliers. A survey runs the test for privacy and outliers.",
             header=("Constraint", "The bit is 1 if", "$n$", "Cutoff", "Type I error", "Type II error"),
@@ -91,6 +93,7 @@ def _best(study: Study) -> Iterator[Block]:
             yield Paragraph(text=f"That test's whole set is: {literal(', '.join(parts))}.")
     if study.best_simulations:
         yield Table(
+            id="best-bit-simulated",
             caption="That test simulated, with 99% intervals.",
             header=("Simulator", "Trials", "Type I error", "Type II error"),
             rows=tuple(
@@ -128,6 +131,7 @@ def _risks(study: Study) -> Section:
     if test.possible is False and study.problem.epsilon:
         outliers = "outliers that make the two hypotheses identical"
     exact = Table(
+        id="risks",
         caption=f"Type I plus type II error against {outliers}. The Scheffé test rejects $p_0$ when more "
         "reports than the cutoff are 1. The lower bound holds for any test, and the upper one at the "
         "midpoint.",
@@ -154,6 +158,7 @@ def _risks(study: Study) -> Section:
         ),
     )
     simulated = Table(
+        id="risks-simulated",
         caption="The mechanism itself at the midpoint cutoff, with 99% intervals: `direct` draws every user, "
         "and `counts` only how many fall in each case.",
         header=("$n$", "Simulator", "Trials", "Risk", "Exact"),
