@@ -1,21 +1,36 @@
-"""The one-screen summary, and a lesson, in a terminal. Text reaches Rich as `Text`, never as markup."""
+"""The summary, and a lesson, in a terminal. Text reaches Rich as `Text`, never as markup."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from reports import outline, unicode_math
+from reports import notation, outline, unicode_math
 from reports.prose import spans
-from reports.record import Block, Claim, Equation, Lesson, Paragraph, Prose, Quantity, Report, Step, Table
+from reports.record import (
+    Block,
+    Claim,
+    Equation,
+    Lesson,
+    Paragraph,
+    Prose,
+    Quantity,
+    Report,
+    Step,
+    Table,
+    Term,
+)
 from reports.text import printable
 
 _COLOURS = {"good": "green", "bad": "bold red", "open": "yellow", "idle": "dim"}
 _WIDEST = 110
 """Columns. Longer lines are hard to read, however wide the terminal is."""
+_NARROWEST = 40
+"""Columns for a reason beside its verdict. With fewer it stands below."""
 
 
 def summary(report: Report, console: Console) -> None:
@@ -31,7 +46,9 @@ def summary(report: Report, console: Console) -> None:
             # Unwrapped, so that a long number can be copied whole.
             console.print(_quantity(quantity), soft_wrap=True)
     if report.claims:
-        _print(console, ["", _indented(_claims(report.claims, min(console.width, _WIDEST) - 2))])
+        _print(console, ["", *map(_indented, _claims(report.claims, console.width - 2))])
+    for table in first.tables:
+        _print(console, ["", *filter(None, [_prose(table.caption)]), "", _indented(_table(table))])
     if first.answers:
         _print(console, ["", _columns([(Text("•"), _plain(answer)) for answer in first.answers], gap=1)])
 
@@ -83,6 +100,8 @@ def _columns(rows: Iterable[tuple[Text, ...]], gap: int = 2) -> Grid:
     grid = Grid.grid(padding=(0, gap))
     for row in rows:
         grid.add_row(*row)
+    for column in grid.columns:
+        column.overflow = "fold"
     return grid
 
 
@@ -91,23 +110,14 @@ def _verdict(claim: Claim) -> Text:
     return Text(f"{meaning.mark} {claim.verdict}", _COLOURS[meaning.tone])
 
 
-def _claims(claims: Sequence[Claim], width: int) -> Grid:
-    room = width - max(len(claim.id) for claim in claims) - max(len(_verdict(claim)) for claim in claims) - 4
-    rows = []
+def _claims(claims: Sequence[Claim], width: int) -> Iterator[RenderableType]:
+    names, verdicts = max(len(claim.id) for claim in claims), max(len(_verdict(claim)) for claim in claims)
+    if width - names - verdicts - 4 >= _NARROWEST:
+        yield _columns((_plain(claim.id), _verdict(claim), _plain(claim.reason)) for claim in claims)
+        return
     for claim in claims:
-        # Only what the user must act on may take more than a line.
-        brief = outline.VERDICTS[claim.verdict].tone in ("good", "idle")
-        reason = _shortened(printable(claim.reason), room) if brief else claim.reason
-        rows.append((_plain(claim.id), _verdict(claim), _plain(reason)))
-    return _columns(rows)
-
-
-def _shortened(text: str, room: int) -> str:
-    """Keep the sentences that fit, or else the words: a number is never cut."""
-    if len(text) <= room:
-        return text
-    sentences, stop, _ = text[: room + 1].rpartition(". ")
-    return f"{sentences}." if stop else text[: max(room - 1, 0)].rpartition(" ")[0] + " …"
+        yield _plain(claim.id.ljust(names + 2)) + _verdict(claim)
+        yield _indented(_plain(claim.reason))
 
 
 def _quantity(quantity: Quantity) -> Text:
@@ -132,24 +142,44 @@ def _part(heading: str, body: Iterable[RenderableType]) -> Iterator[RenderableTy
 
 
 def _lesson(report: Report, taught: Lesson) -> Iterator[RenderableType]:
+    terms = (*notation.shared_terms(report, taught), *taught.terms)
+    yield from _part(outline.GLOSSARY, [_columns(map(_term, terms))] if terms else [])
     yield from _part("Statement", [_prose(taught.statement)])
     yield from _part("Idea", [_prose(taught.idea)])
-    for number, step in enumerate(taught.steps, 1):
-        yield from ("", _plain(f"Step {number}. {step.title}", "bold"), _indented(_prose(step.text)))
-        yield _indented(_step(step), 4)
+    for number, step in enumerate(outline.proof(taught), 1):
+        yield from ("", _plain(f"Step {number}. {step.title}", "bold"), *map(_indented, _argued(step)))
+    yield from _part("What the program checked", starmap(_check, outline.checks(taught)))
     yield from _part("What this run found", (part for b in taught.evidence for part in _block(report, b)))
     if taught.failure:
         yield from _part("Where it fails", [_prose(taught.failure)])
+    numbered = [(Text(f"{number}."), exercise) for number, exercise in enumerate(taught.exercises, 1)]
+    yield from _part("Exercises", (_columns([(n, _prose(each.question))], gap=1) for n, each in numbered))
+    yield from _part("Answers", (_columns([(n, _prose(each.answer))], gap=1) for n, each in numbered))
 
 
-def _step(step: Step) -> Grid:
+def _term(term: Term) -> tuple[Text, Text]:
+    symbols = _prose(outline.term_symbols(term))
+    return Text("•"), Text(" ").join(
+        filter(None, (symbols, _plain(f"{term.name}:", "bold"), _prose(term.meaning)))
+    )
+
+
+def _argued(step: Step) -> Iterator[RenderableType]:
+    yield _prose(step.text)
     formulas = (("in general", step.general), ("here", step.specific))
-    rows = [(Text(name, "dim"), _formula(tex)) for name, tex in formulas if tex]
+    rows = [(name, _formula(tex)) for name, tex in formulas if tex]
     if step.uses:
-        rows.append((Text("uses", "dim"), _plain(", ".join(map(outline.title, step.uses)))))
+        rows.append(("uses", _plain(", ".join(map(outline.title, step.uses)))))
+    if rows:
+        yield _indented(_columns((Text(name.ljust(10), "dim"), shown) for name, shown in rows))
+
+
+def _check(number: int | None, step: Step) -> Group:
     result = outline.outcome(step.check)
     announced = Text.assemble((f"{result.mark} {result.promise}. ", _COLOURS[result.tone]))
-    return _columns([*rows, (Text("check".ljust(10), "dim"), announced + _prose(step.check.detail))])
+    title = _plain(f"Step {number}. {step.title}" if number else step.title)
+    body = [*(() if number else _argued(step)), announced + _prose(step.check.detail)]
+    return Group(title, *map(_indented, body))
 
 
 def _block(report: Report, block: Block) -> Iterator[RenderableType]:

@@ -29,7 +29,7 @@ _ROOM = 56
 
 @dataclass(frozen=True)
 class Scale:
-    """An axis from `low` to `high`: exponents if it is logarithmic, numbers of bars if `counted`."""
+    """An axis from `low` to `high`: exponents if it is logarithmic, and with whole ticks if `counted`."""
 
     low: float
     high: float
@@ -48,9 +48,10 @@ class Scale:
     def ticks(self) -> tuple[list[float], list[str]]:
         """Return round positions and their labels, as many as have room."""
         low, high = sorted((self.low, self.high))
-        if self.counted and high - low <= 2 * _MOST_TICKS:
-            whole = range(math.ceil(low), math.floor(high) + 1)
-            return [float(place) for place in whole], [number(place) for place in whole]
+        if self.counted and high - low <= 3 * _MOST_TICKS:
+            step = 1 if high - low <= 2 * _MOST_TICKS else 5
+            whole = [float(at) for at in range(math.ceil(low), math.floor(high) + 1) if at % step == 0]
+            return whole, [number(place) for place in whole]
         for most in range(_MOST_TICKS, 2, -1):
             places, labels = _log_ticks(low, high, most) if self.log else _linear_ticks(low, high, most)
             if sum(len(label) + 3 for label in labels) <= _ROOM:
@@ -121,8 +122,9 @@ def _fitted(axis: Axis, name: Literal["x", "y"], frames: Sequence[Frame]) -> Sca
         return Scale(low - pad, high + pad, axis.log)
     pad = 0 if any(layer.kind == "heatmap" for layer in layers) else _MARGIN * (high - low)
     grounded = name == "y" and not axis.log and 0 <= low <= pad
-    bars = [x for layer in layers if layer.kind == "bars" for x in layer.x]
-    counted = name == "x" and not axis.log and bool(bars) and all(x is not None and x % 1 == 0 for x in bars)
+    marked = [x for layer in layers if layer.kind in ("bars", "points") for x in layer.x]
+    whole = bool(marked) and all(x is not None and x % 1 == 0 for x in marked)
+    counted = name == "x" and not axis.log and whole and high - low >= 1
     return Scale(0.0 if grounded else low - pad, high + pad, axis.log, counted)
 
 

@@ -15,23 +15,24 @@ def shown(show, *arguments, width=80):
     return console.file.getvalue()
 
 
-def test_the_summary_has_every_verdict_and_no_long_line(any_report):
-    lines = shown(terminal.summary, any_report).splitlines()
-    assert max(map(len, lines)) <= 80
+@pytest.mark.parametrize("width", [60, 80, 120])
+def test_the_summary_has_every_verdict_with_its_whole_reason_and_no_long_line(any_report, width):
+    text = shown(terminal.summary, any_report, width=width)
+    assert max(map(len, text.splitlines())) <= width
     for claim in any_report.claims:
-        assert any(claim.id in line and claim.verdict in line for line in lines)
+        assert any(claim.id in line and claim.verdict in line for line in text.splitlines())
+        assert "".join(printable(claim.reason).split()) in "".join(text.split())
 
 
-def test_a_reason_to_act_on_is_never_cut_short():
-    report = specimen("word " * 30 + "end")
-    reasons = shown(terminal.summary, report).split("assumption-1")[1].split("•")[0]
-    assert reasons.count("end.") == 3  # refuted, contradicted and undecided
-    assert reasons.count("…") == 3
-
-
-def test_a_passed_claim_keeps_its_first_sentence():
-    text = shown(terminal.summary, specimen("symmetry. The error is " + "0.123456 " * 9))
-    assert "✓ proved          Because of symmetry.\n" in text
+def test_the_budgets_are_a_table_at_everyday_dimensions(l0_report):
+    text = shown(terminal.summary, l0_report)
+    rows = [line.split() for line in text.splitlines()]
+    for d in (100, 1000, 10**4, 10**5, 10**6):
+        found = [l0_report.quantity("largest_budget", d=d, classifier=c) for c in ("truncated", "clipped")]
+        assert [f"{d:,}", *(row.lower for row in found)] in rows
+    limit = float(l0_report.quantity("limit_error").value)
+    origin = f"about {limit + 0.05:.3f}, is the limit error with no adversary, {limit:.3f}, plus"
+    assert origin in " ".join(text.split())
 
 
 def test_a_run_without_key_numbers_lists_every_digit():
@@ -43,7 +44,7 @@ def test_a_run_without_key_numbers_lists_every_digit():
 
 def test_a_lesson_has_its_parts_in_order():
     text = shown(terminal.lesson, specimen(), "theorem-2", width=100)
-    parts = ["Theorem 2", "confirmed", "k = o(√d)", "Step 1", "Γ(3/4)", "Identity passed", "Step 2", "Cited"]
+    parts = ["Theorem 2", "confirmed", "k = o(√d)", "Step 1", "Γ(3/4)", "Step 2", "Identity passed", "Cited"]
     places = [text.index(part) for part in [*parts, "What this run found", "Where it fails"]]
     assert places == sorted(places)
 

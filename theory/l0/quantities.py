@@ -113,7 +113,7 @@ def _window_error(study: Study) -> Iterator[Quantity]:
 
 
 def _largest_budget(study: Study) -> Iterator[Quantity]:
-    for d, classifier in product(study.problem.dimensions, CLASSIFIERS):
+    for d, classifier in product(study.planned_dimensions, CLASSIFIERS):
         found, at = study.largest_budget(classifier, d), {"d": d, "classifier": classifier}
         if isinstance(found, Missing):
             yield row("largest_budget", found, at)

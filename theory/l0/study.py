@@ -31,6 +31,8 @@ TARGET_MARGIN = Rational(1, 20)
 """How far the default target lies above the limit. Five points of error is a convention."""
 WITHIN = 0.01
 """How near its limit an error has settled. One point of error is a convention."""
+EVERYDAY_DIMENSIONS = tuple(10**power for power in range(2, 7))
+"""From a few sensors to the pixels of a photograph."""
 
 
 class Unsettled(NotReached):
@@ -66,6 +68,16 @@ class Study(NoiseModel):
         if isinstance(critical := self.given.critical_kappa, Enclosure) and 0 < float(critical) < 1e150:
             kappas |= {Rational(f"{float(critical) * eighths / 8:.1e}") for eighths in range(1, 10)}
         return sorted(kappas)
+
+    @property
+    def leading_dimensions(self) -> tuple[int, ...]:
+        """Those whose budgets stand on the first screen: the file's first few, or else everyday ones."""
+        own = self.problem.dimensions[: len(EVERYDAY_DIMENSIONS)]
+        return own if "d" in self.problem.given else EVERYDAY_DIMENSIONS
+
+    @property
+    def planned_dimensions(self) -> list[int]:
+        return sorted({*self.leading_dimensions, *self.problem.dimensions})
 
     @cached_property
     def target(self) -> Enclosure | Missing:

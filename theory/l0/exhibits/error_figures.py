@@ -82,9 +82,9 @@ def error_against_budget(setting: Setting) -> Figure | None:
     figure = Figure(
         id="error-against-k",
         title=f"The transition at d = {count(d)}",
-        caption=rf"Lines are computed without sampling.{simulated} From $k = d\,\mathrm{{TV}}/2$ on, here "
-        f"{erasing:.3g}, the clipped classifier only guesses. The truncated one can do worse than a guess, "
-        "since the adversary knows the label.",
+        caption=f"The error of the two classifiers with $c$ = {float(setting.c):.4g}. Lines are computed "
+        rf"without sampling.{simulated} From $k = d\,\mathrm{{TV}}/2$ on, here {erasing:.3g}, the clipped "
+        "classifier only guesses. The truncated one can do worse, since the adversary knows the label.",
         x=Axis(label="readings rewritten, k"),
         y=Axis(label="robust error", limits=(0, 1.02)),
         frames=(Frame(layers=tuple(layers)),),

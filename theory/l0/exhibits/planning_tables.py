@@ -7,29 +7,55 @@ from numerics.l0.classifiers import Classifier
 from reports.prose import literal
 from reports.record import Block, Paragraph, Section, Table
 from theory.claims.findings import Exhibit
-from theory.claims.numbers import cell
-from theory.kernel.absence import DoesNotExist, Missing
+from theory.claims.numbers import cell, decimal
+from theory.kernel.absence import DoesNotExist, Missing, NotReached
 from theory.l0.enclosures.tolerable_budget import Tolerable
 from theory.l0.setting import CLASSIFIERS
-from theory.l0.study import WITHIN, Study, Unsettled
+from theory.l0.study import TARGET_MARGIN, WITHIN, Study, Unsettled
 from theory.typeset import count
 
-_PROVED = "At each k not marked as computed, an enclosure has proved that the error keeps to this target."
+_PROVED = "An enclosure has proved that each $k$ keeps to the target, unless it is marked as computed."
+_NONE = "“None” means that the target is missed even with no adversary."
+
+
+def budgets(study: Study) -> Iterator[Table]:
+    """The largest budgets, for the first screen."""
+    dimensions = study.leading_dimensions
+    found = [study.largest_budget(name, d) for name in CLASSIFIERS for d in dimensions]
+    if all(isinstance(budget, NotReached) for budget in found):
+        return
+    missed = f" {_NONE}" * any(isinstance(budget, DoesNotExist) for budget in found)
+    yield Table(
+        id="budgets",
+        caption="The most readings $k$, of $d$, that an adversary may rewrite before a classifier's error "
+        f"passes the target. {_target(study)} {_PROVED}{missed}",
+        header=("$d$", *(f"$k$, {name}" for name in CLASSIFIERS)),
+        rows=tuple((_in_full(d), *(_tolerated(study, name, d) for name in CLASSIFIERS)) for d in dimensions),
+    )
 
 
 def answers(study: Study) -> Iterator[str]:
-    """Answer them in a few lines, for the first screen."""
-    dimensions = study.problem.dimensions[:4]
-    for classifier in CLASSIFIERS:
-        if not all(isinstance(study.largest_budget(classifier, d), Missing) for d in dimensions):
-            budgets = ", ".join(f"{_tolerated(study, classifier, d)} at d = {count(d)}" for d in dimensions)
-            yield f"Largest k with error ≤ {study.target_text}, {classifier}: {budgets}."
-    proved = [study.enclosed_budget(classifier, d) for classifier in CLASSIFIERS for d in dimensions]
-    if any(isinstance(budget, Tolerable) for budget in proved):
-        yield _PROVED
+    """Say for the first screen from which d the limit is a good guide."""
     settled = [f"{_from(study.settling(budget))} for k = {budget}" for budget in study.growing_budgets[:3]]
     if settled and not isinstance(study.given.limit, Missing):
         yield f"Truncation is within {WITHIN} of the limit: {'; '.join(settled)}."
+
+
+def _in_full(d: int) -> str:
+    return f"{d:,}" if d < 10**8 else count(d)
+
+
+def _target(study: Study) -> str:
+    """Say what the target error is, and where it comes from."""
+    if study.problem.target_error is not None:
+        return f"The target is your `target_error`, {literal(study.target_text)}."
+    margin, other = decimal(TARGET_MARGIN), "Set `target_error` for another."
+    if isinstance(limit := study.given.limit, Missing):
+        return f"The target is {margin} by default, since this noise has no limit error to add it to. {other}"
+    return (
+        f"The target, about {cell(study.target, 3)}, is the limit error with no adversary, {cell(limit, 3)}, "
+        f"plus a margin of {margin}. {other}"
+    )
 
 
 def exhibit(study: Study) -> Exhibit:
@@ -43,16 +69,18 @@ def _blocks(study: Study) -> Iterator[Block]:
         yield Paragraph(text=literal(study.target.reason))
         return
     yield Table(
-        caption=f"The largest budget $k$ that keeps the error at or under {literal(study.target_text)}, with "
-        f"the error there. {_PROVED} “None” means that the target is missed even with no adversary.",
+        id="budgets-and-errors",
+        caption="The largest budget $k$ that keeps the error at or under the target, with the error there. "
+        f"{_target(study)} {_PROVED} {_NONE}",
         header=("$d$", *(heading for name in CLASSIFIERS for heading in (f"$k$, {name}", "error"))),
         rows=tuple(
             (count(d), *(text for name in CLASSIFIERS for text in _cells(study, name, d)))
-            for d in study.problem.dimensions
+            for d in study.planned_dimensions
         ),
     )
     if study.growing_budgets and not isinstance(study.given.limit, Missing):
         yield Table(
+            id="settling",
             caption=f"When the truncated classifier stays within {WITHIN} of the limit, in floating point.",
             header=("$k$", "within reach"),
             rows=tuple((literal(str(k)), _from(study.settling(k))) for k in study.growing_budgets),

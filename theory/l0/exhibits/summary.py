@@ -30,6 +30,7 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
         sentence=_sentence(study, claims),
         numbers=tuple(_formulas(study) if study.symbolic else _numbers(study)),
         answers=(*_beyond_the_paper(study, claims), *_answers(study)),
+        tables=() if study.symbolic else tuple(planning_tables.budgets(study)),
         figure="density" if study.has_floats else None,
     )
 

@@ -24,5 +24,5 @@ CATALOGUE: Catalogue[Study] = Catalogue(
     read_as=read_as,
     summary=summary,
     exhibits=tuple(part.exhibit for part in (tables, alternatives, procedures, rate_tables, corrections)),
-    figures={"users": lambda study: [figures.power_curves(study)] if study.plans else []},
+    figures={"users": lambda study: [figures.power_curves(study, simulated=False)] if study.plans else []},
 )

@@ -59,7 +59,7 @@ def null_p_values(sizes: Mapping[str, Rejections], level: float) -> Figure:
     )
 
 
-def power_curves(study: Study) -> Figure:
+def power_curves(study: Study, simulated: bool = True) -> Figure:
     layers = [Layer(kind="hline", label="target", y=(study.goal.power,), colour=GREY, dashed=True)]
     for plan in study.plans:
         users = np.geomspace(max(plan.users / 30, 2), 4.0 * plan.users, 40)
@@ -68,15 +68,15 @@ def power_curves(study: Study) -> Figure:
             _colour(plan.method),
         )
         layers.append(line(plan.method, users, map(curve, users), hue, dashed=plan.method == "unary"))
-        if isinstance(run := study.runs[plan.method], Run):
+        if simulated and isinstance(run := study.runs[plan.method], Run):
             power = run.power.interval()
             y, lower, upper = (power.value,), (power.lower,), (power.upper,)
             layers.append(dots("", (plan.users,), y, lower=lower, upper=upper, colour=hue))
+    points = " Points: the least simulated power at the planned users, with its 99% interval." * simulated
     return Figure(
         id="power-curves",
         title="Power against users, by method",
-        caption="Lines: the approximate formula, at each method's least favourable alternative. Points: "
-        "the least simulated power at the planned users, with its 99% interval.",
+        caption=f"Lines: the approximate formula, at each method's least favourable alternative.{points}",
         x=Axis(label="users", log=True),
         y=Axis(label="power", limits=(0, 1)),
         frames=(Frame(layers=tuple(layers)),),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from numerics.private.fit.bins import Bins
 from numerics.private.fit.planning import Plan
-from reports.record import Claim, KeyNumber, Summary
+from reports.record import Claim, KeyNumber, Summary, Table
 from theory.claims.numbers import observed
 from theory.distributions import Density
 from theory.kernel.absence import Missing
@@ -41,6 +41,7 @@ def summary(study: Study, claims: Sequence[Claim]) -> Summary:
         sentence=_sentence(study, claims),
         numbers=(*(_plan_numbers(study, best) if best else ()), *_exponents(study))[:4],
         answers=tuple(_answers(study, best)) if best else _caveats(study),
+        tables=(_users(study),) if len(study.plans) > 1 else (),
         figure="power-curves" if best else None,
     )
 
@@ -89,6 +90,16 @@ def _exponents(study: Study) -> Iterator[KeyNumber]:
             )
 
 
+def _users(study: Study) -> Table:
+    ranked = sorted(study.plans, key=lambda plan: plan.users)
+    return Table(
+        id="users-by-method",
+        caption="The users that each method needs for this power.",
+        header=("Method", "Users"),
+        rows=tuple((plan.method, count(plan.users)) for plan in ranked),
+    )
+
+
 def _caveats(study: Study) -> tuple[str, ...]:
     rate = study.derivation.rate("noninteractive", study.problem.norm)
     return (rate.caveat,) if isinstance(rate, Rate) and rate.caveat else ()
@@ -97,7 +108,6 @@ def _caveats(study: Study) -> tuple[str, ...]:
 def _answers(study: Study, best: Plan) -> Iterator[str]:
     if len(study.plans) > 1:
         ranked = sorted(study.plans, key=lambda plan: plan.users)
-        yield f"Users: {'; '.join(f'{plan.method} {count(plan.users)}' for plan in ranked)}."
         single = study.best(rounds=1)
         other = (
             f", or {single.method} if there can be only one round" if single and single is not best else ""
