@@ -18,9 +18,10 @@ from theory.l0.claims import (
     window,
 )
 from theory.l0.claims.comparisons import comparisons
-from theory.l0.exhibits import corrections, noise_fit, planning_tables, summary, tables
+from theory.l0.exhibits import corrections, noise_fit, opening, planning_tables, summary, tables
 from theory.l0.exhibits.quantity_figures import FIGURES
 from theory.l0.fitted_study import FIT_QUANTITIES, FittedStudy
+from theory.l0.glossary import GLOSSARY
 from theory.l0.quantities import QUANTITIES
 from theory.l0.study import Study, needs_values
 
@@ -50,6 +51,8 @@ CATALOGUE: Catalogue[Any] = Catalogue(
         corrections.exhibit,
     ),
     figures=FIGURES,
+    opening=opening.exhibit,
+    glossary=GLOSSARY,
     prepare=Study.prepare,
 )
 

@@ -27,11 +27,17 @@ TOLERANCE = 1e-3
 
 Value = Enclosure | Estimate | float | Missing
 
-RULE = (
-    "**The rule.** A limit is reached if at $d = 10^{100}$ the value, with all its error, is within 0.1% of "
-    "it. It is missed if the value is outside that band and has not moved since $d = 10^{80}$; anything else "
-    "is undecided. Simulations must agree with the finite-$d$ law, and raise a false alarm in under 1 run in "
-    "1,000."
+_RULE = (
+    "**An assumption** is proved or refuted by exact algebra and interval arithmetic alone. No figure, scan "
+    "or numerical integral counts towards its verdict.",
+    "**A limit** is proved if the run encloses the constants of a bound that holds at every large $d$, which "
+    "its lesson then states as a proposition. Otherwise it can only be confirmed, by computing the error "
+    "along a ladder of dimensions from $10^4$ to $10^{100}$. The limit is reached if at $d = 10^{100}$ the "
+    "value, with all its uncertainty, is within 0.1% of it. It is missed if the value is outside that band "
+    "and has not moved since $d = 10^{80}$. Anything else is undecided.",
+    "**The checks** of a lesson are no part of its proof. They hold it to numbers that were found by other "
+    "means, and one that fails withdraws the proof. Simulations must agree with the computed errors, and "
+    "raise a false alarm in under 1 run in 1,000.",
 )
 
 
@@ -87,19 +93,20 @@ def simulation_steps(setting: Setting, cells: Iterable[tuple[int, int]]) -> tupl
         for tally in setting.simulated("truncated", d, k).values()
     )
     text = (
-        "The errors above come from a deterministic law. The direct simulator, which draws every reading, "
-        "tests it at $d = 10^4$. The bulk simulator draws the trimmed sum at once, and carries the test up "
-        "the ladder."
+        "The errors above are computed, with no random draws. One simulator draws every reading, and tests "
+        "them at $d = 10^4$. Another draws the truncated sum at once, and carries the test up the ladder."
     )
-    return () if check.passed is None else (Step(title="Check: simulation agrees", text=text, check=check),)
+    step = Step(title="Simulation agrees", role="check", text=text, check=check)
+    return () if check.passed is None else (step,)
 
 
-def rule(study: Study) -> Paragraph:
+def rule(study: Study) -> tuple[Paragraph, ...]:
     """Return the rule, and the signal at which it was applied."""
-    if study.ladder.is_given:
-        return Paragraph(text=RULE)
-    return Paragraph(
-        text=f"{RULE} With the file's $c$, $c\\sqrt{{I}}$ = {cell(study.given.signal)} puts the limit too "
-        f"near 0 or 1/2 to confirm anything, so this ladder runs at $c = 1/\\sqrt{{I}}$ = "
-        f"{phrase(float(study.ladder.c))}. A proposition is always for the file's own $c$."
-    )
+    texts = [*_RULE]
+    if not study.ladder.is_given:
+        texts.append(
+            rf"With the file's $c$, $c\sqrt{{I}}$ = {cell(study.given.signal)} puts the limit too near 0 or "
+            rf"1/2 to confirm anything, so the ladder runs at $c = 1/\sqrt{{I}}$ = "
+            f"{phrase(float(study.ladder.c))}. A proposition is always for the file's own $c$."
+        )
+    return tuple(Paragraph(text=text) for text in texts)

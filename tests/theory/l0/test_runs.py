@@ -173,7 +173,7 @@ def test_a_step_whose_hypothesis_fails_never_passes():
     report = theory.verify({"psi": "-abs(z)", "d": 100, "trials": 0}, only="theorem-2,theorem-3")
     resting = [step for lesson in report.lessons for step in lesson.steps if step.uses]
     marked = [step for step in resting if step.title.endswith("(hypothesis fails)")]
-    assert "Check: T₂ carries the mean (hypothesis fails)" in [step.title for step in marked]
+    assert "T₂ carries the mean (hypothesis fails)" in [step.title for step in marked]
     assert all(step in marked for step in resting if {"assumption-1", "theorem-2"} & set(step.uses))
     assert not any(step.check.passed or step.specific for step in marked)
 

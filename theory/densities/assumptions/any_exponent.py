@@ -133,9 +133,9 @@ def _windows(shape: Shape, order: int, power: int) -> Ruling:
         "mirrored window": "proved" if both else "undecided",
     }
     wording = (
-        f"With ζ = 1 the supremum of {window_term(order, power)} over a window is locally "
+        f"With ζ = 1 the supremum of {window_term(order, power)} over an interval is locally "
         "bounded, and in the tails at most {dominating}, which has a finite expectation. "
-        + ("The same holds for the mirrored window." if both else "The mirrored window is not decided.")
+        + ("The same holds to the left of Z." if both else "The interval to the left of Z is not decided.")
     )
     return Ruling.weigh(facts + tails, Fact("envelope", "whole", "proved", wording, values))
 
@@ -153,7 +153,7 @@ def _local_window(join: Breakpoint, order: int) -> Fact:
     name = DERIVATIVES[order]
     if not all(end.is_bounded(end.derivative(order)) for end in join.sides):
         wording = (
-            "is unbounded at z = {point}, so its supremum over a window is infinite with positive chance."
+            "is unbounded at z = {point}, so its supremum over an interval is infinite with positive chance."
         )
         return _refuted("infinite supremum", f"{name} {wording}", join.point, order)
     if join.singularity and join.singularity.order < order:

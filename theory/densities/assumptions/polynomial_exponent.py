@@ -116,7 +116,7 @@ def decide_polynomial(psi: Expr, *, in_family: bool = False) -> Regularity:
 
 def _windows(exponent: Exponent, order: int, power: int) -> Fact:
     wording = (
-        f"With ζ = 1 the supremum of {window_term(order, power)} over a window on either side "
+        f"With ζ = 1 the supremum of {window_term(order, power)} over an interval on either side "
         "is at most a polynomial of degree {degree} in the distance from {centre}, with a finite expectation."
     )
     values = {

@@ -15,6 +15,7 @@ from theory.claims.verdicts import SpotCheck, cited
 from theory.distributions import z
 from theory.kernel.enclosure import Enclosure
 from theory.l0.claims.hypotheses import decided, equation, established, evidence
+from theory.l0.exercises.on_assumptions import on_assumption_1
 from theory.l0.exhibits.assumption_figures import derivatives
 from theory.l0.noise_model import differentiated
 from theory.l0.study import Study
@@ -29,20 +30,20 @@ def check(study: Study) -> Finding:
             title="Positive and smooth at every point",
             text=(
                 r"Since $q = e^{\psi}/A$, it is enough that $\psi$ is finite and has three continuous "
-                "derivatives. A formula is analytic except where a piece changes, or where the inside of an "
-                "absolute value, a logarithm, a root or a denominator vanishes. At each such point the "
-                "limits from the two sides must agree."
+                "derivatives. A formula has derivatives of every order, except where it changes from one "
+                "piece to another, or where the inside of an absolute value, a logarithm, a root or a "
+                r"denominator is 0. At each such point, $\psi$, $\psi'$, $\psi''$ and $\psi'''$ must have "
+                "the same finite limits from the left and from the right."
             ),
-            general=r"\psi^{(r)}(p-) = \psi^{(r)}(p+), \quad r = 0, 1, 2, 3",
             specific=equation(r"\psi'(z)", differentiated(study.density.psi, 1)),
             check=established(ruling, "points"),
         ),
         Step(
             title="The tails are integrable",
             text=(
-                r"Both derivatives of $q$ are $q$ times derivatives of $\psi$. So the Fisher information is "
-                r"finite, and $q'$ and $q''$ are integrable, as soon as $q$ falls faster than $\psi'^2$ and "
-                r"$\psi''$ grow."
+                r"Differentiating $q = e^{\psi}/A$ gives the formulas below. So $I$ is finite, and $q'$ and "
+                r"$q''$ are integrable, as soon as $\psi'^2 q$ and $\psi'' q$ are integrable. After the "
+                "first step, only the tails can prevent that."
             ),
             general=r"q' = \psi' q, \quad q'' = (\psi'' + \psi'^2)\, q, \quad I = \int \psi'^2 q",
             check=established(ruling, "tails"),
@@ -50,11 +51,12 @@ def check(study: Study) -> Finding:
         Step(
             title="The two integrals vanish",
             text=(
-                "An integrable function with an integrable derivative tends to 0 at both ends, so its "
-                r"derivative integrates to 0. Apply this to $q$, and then to $q'$. The second identity gives "
-                "the Fisher information its other form, which Theorem 2 uses."
+                "If a function and its derivative are both integrable, then the function has a limit at each "
+                "end, and that limit must be 0. So the derivative integrates to 0. Apply this to $q$ and to "
+                r"$q'$. By the formulas of the previous step, $\int q' = 0$ and $\int q'' = 0$ are the two "
+                "equations below, which Theorem 2 uses."
             ),
-            general=r"\mathbb{E}\,\psi'(Z) = 0, \quad -\mathbb{E}\,\psi''(Z) = \mathbb{E}\,\psi'(Z)^2 = I",
+            general=r"\mathbb{E}\,s(Z) = 0, \qquad -\mathbb{E}\,\psi''(Z) = \mathbb{E}\,\psi'(Z)^2 = I",
             check=cited(
                 "The fundamental theorem of calculus, once the two steps above hold.", _spot_check(study)
             ),
@@ -69,11 +71,13 @@ def check(study: Study) -> Finding:
             r"$\int q' = \int q'' = 0$, and the Fisher information $I = \int q'^2/q$ is finite."
         ),
         idea=(
-            r"A label moves each reading by only $\mu = c/\sqrt{d}$, so the proofs expand $\psi = \log q$ "
-            r"by Taylor's formula. That needs derivatives. The first term of the expansion is the score "
-            r"$-\psi'$; the assumption gives it the mean 0 and the finite variance $I$."
+            r"The label moves each reading by only $\mu = c/\sqrt{d}$, so the proofs expand $\psi$ by "
+            "Taylor's formula. That needs derivatives. The first term of the expansion is a multiple of the "
+            r"score $s = -\psi'$. This assumption gives the score the mean 0 and the finite variance $I$, "
+            "which is what the central limit theorem needs."
         ),
         steps=steps,
+        exercises=on_assumption_1(study),
         evidence=evidence(ruling, figures, *remarks_on_mean(study)),
         failure=(
             r"The Laplace density, $\psi = -|z|$, has a score that jumps at 0. Away from 0, $\psi'' = 0$, "

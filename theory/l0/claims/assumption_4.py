@@ -18,7 +18,9 @@ from theory.claims.verdicts import SpotCheck, cited
 from theory.kernel.balls import ball
 from theory.kernel.precision import bits_for
 from theory.l0.claims.hypotheses import decided, equation, established, evidence
+from theory.l0.exercises.on_assumptions import on_assumption_4
 from theory.l0.exhibits.assumption_figures import largest_score
+from theory.l0.glossary import term
 from theory.l0.noise_model import differentiated
 from theory.l0.study import Study
 from theory.typeset import tex
@@ -26,6 +28,17 @@ from theory.typeset import tex
 ID = "assumption-4"
 FAR = 10**30
 """So many times beyond the roots of psi, only its leading term counts, and a gamma 1% too small shows."""
+
+TERMS = (
+    term("level", r"\gamma; C_4", r"The constants of the level $C_4 (\log d)^{\gamma}$."),
+    term(
+        "depth in a tail",
+        "T(z)",
+        "The mass of $q$ beyond $z$ is $e^{-T(z)}$. Of $d$ draws, the farthest has $T$ near $\\log d$.",
+    ),
+    term("growth of the score", "C", r"Far out, $|s|$ is at most about $C\,T^{\gamma}$."),
+    term("slack", r"\eta", "A small positive number."),
+)
 
 
 def check(study: Study) -> Finding:
@@ -36,28 +49,29 @@ def check(study: Study) -> Finding:
         Step(
             title="One draw decides",
             text=(
-                "The chance that none of $d$ independent draws passes a level tends to 1 exactly when the "
-                "expected number that do tends to 0."
+                "Each of the $d$ independent scores passes the level with the same probability $x$. None "
+                "does with probability $(1 - x)^d$, which tends to 1 exactly when $dx$ tends to 0. So we "
+                "must show that"
             ),
-            general=r"d\, P\left(|s(Z)| > C_4 (\log d)^{\gamma}\right) \to 0",
+            general=r"d\, \mathbb{P}\left(|s(Z)| > C_4 (\log d)^{\gamma}\right) \to 0",
             specific=equation(r"-s(z) = \psi'(z)", differentiated(study.density.psi, 1)),
-            check=cited(r"$(1 - p)^d \to 1$ if and only if $d p \to 0$."),
+            check=cited("The argument above."),
         ),
         Step(
             title="The score near finite points",
             text=(
-                "Large scores come from the tails, or from points at which the score is unbounded. Such a "
-                "point is weighed like a tail: the score against the mass that lies nearer to it."
+                "The level grows without bound, so scores pass it only in the tails, or near a point at "
+                "which the score is unbounded. Each side of such a point is treated as one more tail, with "
+                "the mass between $z$ and the point as the mass beyond $z$."
             ),
             check=established(ruling, "points"),
         ),
         Step(
             title="The score against the tail's mass",
             text=(
-                r"Write the mass beyond $z$ as $e^{-T(z)}$. Among $d$ draws the farthest has $T$ near "
-                r"$\log d$, so the score must be at most a power of $T$. For $\psi = -a z^m + \dots$, $T$ is "
-                r"about $a z^m$ and the score about $m a |z|^{m-1}$, which gives $\gamma = 1 - 1/m$ and "
-                r"$C = m a^{1/m}$."
+                r"In each tail, write the mass beyond $z$ as $e^{-T(z)}$, and find $\gamma$ and $C$ for "
+                r"which the bound below holds as $z$ moves out. For instance, for $\psi = -z^4$, $T$ is "
+                r"about $z^4$ and $|s| = 4|z|^3$, so $\gamma = 3/4$ and $C = 4$."
             ),
             general=r"|s(z)| \le (C + o(1))\, T(z)^{\gamma}",
             check=established(ruling, "tails"),
@@ -65,10 +79,10 @@ def check(study: Study) -> Finding:
         Step(
             title="Any larger constant will do",
             text=(
-                r"If $C_4 > C$, the score passes the level only where $T > (1 + \delta) \log d$ for some "
-                r"$\delta > 0$. The expected number of draws there is at most a multiple of $d^{-\delta}$. "
-                r"At $C_4 = C$ lower terms decide: it works for $\psi = -z^4 - z^2$, and not for "
-                r"$-z^4 + 2z^2$, whose tails are a little heavier."
+                r"If $C_4 > C$, then for large $d$ the score passes the level only where "
+                r"$T > (1 + \eta) \log d$, for some $\eta > 0$. By the definition of $T$, that part of each "
+                r"tail has the mass $d^{-1 - \eta}$. So the product in the first step is $O(d^{-\eta})$, and "
+                "with a probability that tends to 1,"
             ),
             general=r"\max_i |s(Z_i)| \le C_4 (\log d)^{\gamma}",
             specific=level and rf"{level} \cdot (\log d)^{{{tex(gamma)}}}",
@@ -84,11 +98,13 @@ def check(study: Study) -> Finding:
             r"$s = -\psi'$, exceeds $C_4 (\log d)^{\gamma}$ with a probability that tends to 0."
         ),
         idea=(
-            "Truncation throws away the $2k$ most extreme log-likelihood ratios, each about $2\\mu$ times a "
-            r"score. If the largest score is only a power of $\log d$, what is thrown away is negligible for "
-            r"every budget $k$ that is a power of $d$ below $\sqrt{d}$."
+            r"The truncated classifier drops the $2k$ most extreme log-likelihood ratios, each about $2\mu$ "
+            r"times a score. If the largest score is only a power of $\log d$, then what is dropped is at "
+            r"most about $k/\sqrt{d}$ times that power. This tends to 0 for a budget such as $k = d^{0.49}$."
         ),
+        terms=TERMS,
         steps=steps,
+        exercises=on_assumption_4(study),
         evidence=evidence(ruling, figures),
         failure=(
             r"For $\psi = \sin(z^2) - 3\log(1 + z^2)$ the score is of order $z$ and the mass beyond $z$ of "

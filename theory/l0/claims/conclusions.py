@@ -8,7 +8,6 @@ from theory.claims.verdicts import broke_down, judge, judge_proof, outcome, titl
 from theory.densities.assumptions.rulings import ASSUMPTIONS
 from theory.kernel.absence import Missing, NotReached
 from theory.l0.claims.propositions import Proposition, Wording, heading
-from theory.l0.limit_rule import rule
 from theory.l0.study import Study
 from theory.typeset import listed, plain
 
@@ -33,24 +32,27 @@ def conclude(
     """Judge a theorem by its hypotheses, the proof of its proposition if it has one, and its lesson's checks.
 
     `holds` is its conclusion in a few words, said only if the checks bear it out; `found` is what was seen.
-    The proof goes before the lesson's steps. Its evidence gains the figures before it, and the rule after it.
+    The proposition's steps go between the lesson's argument and its checks. The figures open its evidence.
     """
     failed, undecided = (_assumptions_that(state, [lesson.claim], study) for state in (False, None))
     hypotheses = False if failed else None if undecided else True
-    proof = proposition.steps if proposition else ()
-    steps = (*proof, *lesson.steps)
-    verdict = judge_proof(proof, lesson.steps, hypotheses) if proposition else judge(steps, hypotheses)
+    argument, checks = ([step for step in lesson.steps if step.role == role] for role in ("proof", "check"))
+    rate = proposition.steps if proposition else ()
+    proof, steps = (*argument, *rate), (*argument, *rate, *checks)
+    verdict = judge_proof(proof, checks, hypotheses) if proposition else judge(steps, hypotheses)
     wording = proposition.wording if proposition else None
     witness = {"c": f"{float(study.ladder.c):.12g}"} | witness
     statement = lesson.statement
-    if isinstance(wording, Wording) and judge_proof(proof, lesson.steps, True) == "proved":
+    if isinstance(wording, Wording) and judge_proof(proof, checks, True) == "proved":
         aside = f"{_assumptions(failed, 'fails', 'fail')}, yet the conclusion is proved. " if failed else ""
         reason = aside + wording.sentence
         statement += f" {heading(study)} {wording.statement}"
         own = {} if study.ladder.is_given else {"proved at c": plain(study.given.c)}
         witness = wording.witness | own | witness
+        # The proposition has verified all that it needs, and the argument for the limit may need more.
+        steps = (*(_under_its_hypotheses(step, study) for step in argument), *rate, *checks)
     else:
-        borne_out = outcome(lesson.steps) and not (titles(proof, False) or broke_down(proof))
+        borne_out = outcome(checks) and not (titles(proof, False) or broke_down(proof))
         if failed:
             aside = ", yet the conclusion holds" if borne_out else ""
             reason = f"{_assumptions(failed, 'fails', 'fail')}{aside}. {found}"
@@ -61,7 +63,7 @@ def conclude(
         steps = tuple(_under_its_hypotheses(step, study) for step in steps)
     claim = Claim(id=lesson.claim, verdict=verdict, reason=reason, witness=witness)
     credit = [Paragraph(text=f"**Whose result this is.** {proposition.credit}")] if proposition else []
-    evidence = (*(FigureRef(figure=figure.id) for figure in figures), *lesson.evidence, *credit, rule(study))
+    evidence = (*(FigureRef(figure=figure.id) for figure in figures), *lesson.evidence, *credit)
     update = {"statement": statement, "steps": steps, "evidence": evidence}
     return Finding(claim, lesson.model_copy(update=update), figures)
 

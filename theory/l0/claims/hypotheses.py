@@ -23,12 +23,6 @@ LONGEST_FORMULA = 400
 MOST_FACTS = 6
 """A check that listed more would not be read."""
 
-RULE = (
-    "**The rule.** Proved and refuted rest on exact algebra and interval arithmetic alone: on where the "
-    "formula is analytic, and on expansions with proved remainders at the other points and in the tails. "
-    "No figure, scan or quadrature counts towards the verdict."
-)
-
 
 def established(ruling: Ruling, topic: Topic) -> Check:
     """Return what the decision found about one topic, or its conclusion if it never came to that."""
@@ -76,4 +70,4 @@ def decided(
 
 def evidence(ruling: Ruling, figures: Iterable[Figure], *remarks: str) -> tuple[Block, ...]:
     shown = (FigureRef(figure=figure.id) for figure in figures)
-    return (*shown, *cases_table(ruling), *(Paragraph(text=text) for text in (*remarks, RULE)))
+    return (*shown, *cases_table(ruling), *(Paragraph(text=text) for text in remarks))

@@ -99,7 +99,7 @@ def heading(study: Study) -> str:
     numbers = f"this noise and $c = {tex(study.given.c)}$"
     if isinstance(study.fisher, Enclosure) and isinstance(limit := study.given.limit, Enclosure):
         numbers += rf", so that $I$ ≈ {short(study.fisher, 6)} and $Q(c\sqrt{{I}})$ ≈ {cell(limit)}"
-    return f"**Proposition.** Take {numbers}."
+    return f"**Proposition** (the rate). Take {numbers}."
 
 
 def enclosed(bound: object, detail: str) -> Check:

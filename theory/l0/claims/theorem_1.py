@@ -33,9 +33,11 @@ from theory.l0.claims.propositions import (
     truncation_sides,
     truncation_wording,
 )
+from theory.l0.exercises.on_theorems import on_theorem_1
 from theory.l0.exhibits.error_figures import error_against_budget, phase_diagram, transition
 from theory.l0.exhibits.lesson_tables import phases_table
 from theory.l0.explicit_bounds import converse_bound, normal_bound, truncation_bound
+from theory.l0.glossary import term
 from theory.l0.ladder import LADDER, LARGE_EXPONENTS, SMALL_EXPONENTS, TOP, TOP_TWO, power_budget
 from theory.l0.limit_rule import TOLERANCE, Value, reaches
 from theory.l0.setting import Setting
@@ -44,6 +46,15 @@ from theory.l0.study import Study
 THRESHOLD = Rational(1, 2)
 """The paper's exponent, which this claim puts to the test."""
 EXPONENTS = (*SMALL_EXPONENTS, *LARGE_EXPONENTS)
+
+TERMS = (
+    term("exponent of the budget", r"\alpha", r"A constant: the budget is $k = d^{\alpha}$, rounded down."),
+    term(
+        "constants of the rates",
+        r"C; \gamma; \kappa",
+        r"Those of Theorems 2, 3 and 4, in that order. Here $\kappa$ is $\kappa^*$, rounded up.",
+    ),
+)
 
 
 def check(study: Study) -> Finding:
@@ -54,20 +65,23 @@ def check(study: Study) -> Finding:
     growth = _growth(setting)
     steps = (
         Step(
-            title="Check: the limit below the threshold",
+            title="The limit below the threshold",
+            role="check",
             text="The computed Bayes error and truncated error bracket $L^*(k)$ at the top of the ladder.",
             specific=None if isinstance(setting.limit, Missing) else rf"L^*(k) \to {cell(setting.limit)}",
             uses=("theorem-2", "theorem-3"),
             check=_side(below, setting.limit, setting),
         ),
         Step(
-            title="Check: the limit above it",
-            text="There the error that the coupling attack forces is enclosed.",
+            title="The limit above it",
+            role="check",
+            text="There the error that Theorem 4's blanking forces is enclosed.",
             uses=("theorem-4",),
             check=_side(above, 0.5, setting),
         ),
         Step(
-            title="Check: locate the threshold",
+            title="Locate the threshold",
+            role="check",
             text=(
                 r"Both proofs turn on the same size. One reading moves the sum by about $1/\sqrt{d}$, and it "
                 r"tells the labels apart with a chance of about $1/\sqrt{d}$."
@@ -92,17 +106,19 @@ def check(study: Study) -> Finding:
         claim="theorem-1",
         title="The phase transition",
         statement=(
-            r"Take $d$ readings that are independent given the label. "
-            r"Let $L^*(k)$ be the least error of any classifier when an adversary, who sees the readings and "
-            r"the label, rewrites $k$ of them. Under Assumptions 1 to 4, with $k = d^{\alpha}$: if "
-            r"$\alpha < 1/2$ then $L^*(k) - L^*(0) \to 0$, and if $\alpha > 1/2$ then $L^*(k) \to 1/2$."
+            r"Under Assumptions 1 to 4, let the budget be $k = d^{\alpha}$. If $\alpha < 1/2$, the adversary "
+            r"gains nothing in the limit: $L^*(k) - L^*(0) \to 0$. If $\alpha > 1/2$, no classifier beats a "
+            r"coin: $L^*(k) \to 1/2$."
         ),
         idea=(
-            r"The evidence for the label is spread thinly, and about $\sqrt{d}$ readings hold enough of it "
-            r"to tip the balance. An adversary with many fewer changes nothing; one with many more erases "
-            r"the label."
+            r"The evidence for the label is spread thinly. One reading moves the sum $S$ by about "
+            r"$1/\sqrt{d}$, so it takes about $\sqrt{d}$ of them to tip the balance. An adversary with far "
+            "fewer changes nothing, and one with far more erases the label. Theorems 2 to 4 do the work, and "
+            "this lesson puts them together."
         ),
+        terms=TERMS,
         steps=steps,
+        exercises=on_theorem_1(study),
         evidence=(phases_table(tops, setting.limit, THRESHOLD),),
         failure=(
             r"For $\psi = -|z|^{1/4}$ the cusp makes the Fisher information infinite. The error with no "
@@ -124,22 +140,25 @@ def _proposition(study: Study) -> Proposition:
     wording = next((part for part in parts if isinstance(part, NotReached)), None) or _joined(parts)
     tops = [(TOP, power_budget(TOP, exponent)) for exponent in SMALL_EXPONENTS]
     constants = Step(
-        title="Take the bounds of Theorems 2 to 4",
+        title="The rates carry over",
         text=(
-            r"Their lessons prove them. Below, $Q$ is the upper tail of the standard normal law, and "
-            r"$C$, $\gamma$ and $\kappa$ are their constants."
+            "Put the bounds that end the lessons of Theorems 2 to 4 into the two steps above. The first line "
+            r"holds for all large $d$ and $k < d/2$, and the second for $k > \kappa\sqrt{d}$."
         ),
+        general=r"\begin{gathered} -\frac{C}{\sqrt{d}} \le L^*(k) - Q(c\sqrt{I}) \le "
+        r"O\left( \frac{1 + k (\log d)^{\gamma}}{\sqrt{d}} \right) \\ L^*(k) \ge \tfrac12 - \tfrac12 "
+        r"\exp\left( -\frac{3(k - \kappa\sqrt{d})^2}{k + 2\kappa\sqrt{d}} \right) \end{gathered}",
         uses=("theorem-2", "theorem-3", "theorem-4"),
         check=enclosed(wording, "The constants of all three were enclosed."),
     )
     below = Step(
         title="Below the threshold nothing is lost",
         text=(
-            "An adversary cannot lower the error, so $L^*(k)$ is at least the Bayes error. It is at most "
-            r"the error of the truncated classifier. For $\alpha < 1/2$ both ends tend to $Q(c\sqrt{I})$."
+            "The adversary may leave the readings alone, so $L^*(k)$ is at least the Bayes error. It is at "
+            r"most the robust error $L(k)$ of the truncated classifier. For $\alpha < 1/2$ both ends tend to "
+            r"$Q(c\sqrt{I})$, the left by Theorem 2 and the right by Theorem 3."
         ),
-        general=r"-\frac{C}{\sqrt{d}} \le L^*(k) - Q(c\sqrt{I}) \le "
-        r"O\left( \frac{1 + k (\log d)^{\gamma}}{\sqrt{d}} \right)",
+        general=r"L^*(0) \le L^*(k) \le L(k)",
         uses=("theorem-2", "theorem-3"),
         check=held(
             "Theorems 2 and 3.",
@@ -149,14 +168,16 @@ def _proposition(study: Study) -> Proposition:
     )
     above = Step(
         title="Above it the label is lost",
-        text=r"A constant answer errs half the time. For $\alpha > 1/2$ the exponent below grows like $3k$.",
-        general=r"\tfrac12 \ge L^*(k) \ge \tfrac12 - \tfrac12 \exp\left( -\frac{3(k - \kappa\sqrt{d})^2}"
-        r"{k + 2\kappa\sqrt{d}} \right)",
+        text=(
+            r"A constant answer errs half the time, whatever the attack. Theorem 4 gives the lower bound, "
+            r"which tends to 1/2 for $\alpha > 1/2$."
+        ),
+        general=r"\tfrac12 - \frac{\kappa^*\sqrt{d}}{k} \le L^*(k) \le \tfrac12",
         uses=("theorem-4",),
         check=held("Theorem 4.", budget_sides(study, TOP_TWO), r"$\kappa$ against the total variation"),
     )
     credit = "The two limits are the paper's (Theorem 1). The bounds at a finite $d$ are derived here."
-    return Proposition((constants, below, above), wording, credit)
+    return Proposition((below, above, constants), wording, credit)
 
 
 def _joined(parts: Sequence[Wording | NotReached]) -> Wording:

@@ -10,6 +10,7 @@ For instance, with k = 1 the truncated sum of the ratios 1, 2, 3, 4 and 100 is 9
 """
 
 from collections.abc import Mapping, Sequence
+from typing import TypeGuard
 
 import numpy as np
 from sympy import Rational
@@ -22,14 +23,40 @@ from theory.claims.verdicts import Simulated, SpotCheck, cited
 from theory.kernel.absence import Missing, NotReached
 from theory.l0.claims.conclusions import conclude
 from theory.l0.claims.propositions import Proposition, enclosed, held, truncation_sides, truncation_wording
+from theory.l0.exercises.on_theorems import on_theorem_3
 from theory.l0.exhibits.error_figures import error_against_dimension
 from theory.l0.exhibits.lesson_tables import ladder_table
 from theory.l0.exhibits.ratio_figures import sorted_ratios
 from theory.l0.explicit_bounds import TruncationBound, truncation_bound
+from theory.l0.glossary import term
 from theory.l0.ladder import LADDER, SMALL_EXPONENTS, TOP, power_budget
 from theory.l0.limit_rule import Value, limit_check, simulation_steps
 from theory.l0.setting import Setting
 from theory.l0.study import Study
+
+TERMS = (
+    term("margin", r"\varepsilon", "Any fixed positive number: how far the exponent of $k$ stays under 1/2."),
+    term(
+        "ratios before and after the attack",
+        "u; u_{(i)}; u'",
+        r"The list $u$ holds $u_i = \ell(x_i)$, and $u_{(i)}$ is the $i$-th smallest of them. After an "
+        "attack the list is $u'$, which differs from $u$ in at most $k$ places.",
+    ),
+    term("damage", "D", r"$D = 2k \max_i |u_i|$, a bound on how far an attack moves the sum."),
+    term(
+        "constants of the assumptions",
+        r"H_i; H_1; \zeta; \gamma; C_4",
+        r"$H_i$ is the supremum of $|\psi''|$ over $[Z_i, Z_i + \zeta]$, as in Assumption 3. The constants "
+        r"$\gamma$ and $C_4$ are as in Assumption 4.",
+    ),
+    term("levels", r"\eta; t", r"Positive numbers. Think of $\eta$ as small, and of $t$ as large."),
+    term(
+        "constants of the rate",
+        "C; d_0; W; K; M; B",
+        r"$C$ and $d_0$ are Theorem 2's. $W$ is the largest $|s|$ within $2c/\sqrt{d_0}$ of $Z$. $K$ and $M$ "
+        r"bound the tail of $W$, and $B = 2K/\sqrt{2\pi I}$.",
+    ),
+)
 
 
 def check(study: Study) -> Finding:
@@ -39,7 +66,8 @@ def check(study: Study) -> Finding:
         for exponent in SMALL_EXPONENTS
     }
     cells = [(d, power_budget(d, exponent)) for exponent in SMALL_EXPONENTS for d in LADDER]
-    steps = (*_replay(setting), _error(setting, errors), *simulation_steps(setting, cells))
+    argument = (_worst_attack(), _attack_is_bounded(setting), *_damage_vanishes(), _limit_of_the_error())
+    checks = (*_replay(setting), _error(setting, errors), *simulation_steps(setting, cells))
     tops = {f"error at 1e100, k = d^({exponent})": cell(errors[exponent][TOP], 9) for exponent in errors}
     found = "At d = 1e100 the truncated classifier errs with probability " + " and ".join(
         f"{cell(errors[exponent][TOP])} for k = d^({exponent})" for exponent in errors
@@ -47,7 +75,7 @@ def check(study: Study) -> Finding:
     found += "." if isinstance(setting.limit, Missing) else f"; the limit is {cell(setting.limit)}."
     figures = (*sorted_ratios(setting), *error_against_dimension(setting, errors))
     table = ladder_table(
-        "The truncated classifier under the worst attack, by the finite-$d$ law.",
+        "The robust error of the truncated classifier, computed along the ladder.",
         {f"$k = d^{{{exponent}}}$": values for exponent, values in errors.items()}
         | {"limit": dict.fromkeys(LADDER, setting.limit)},
     )
@@ -55,21 +83,22 @@ def check(study: Study) -> Finding:
         claim="theorem-3",
         title="Truncation neutralises a small adversary",
         statement=(
-            r"Let $\mathrm{TSum}_k$ add up a vector without its $k$ largest and $k$ smallest entries. The "
-            r"truncated classifier answers with the sign of $\mathrm{TSum}_k$ of the log-likelihood ratios. "
-            r"Under Assumptions 1 to 4, if an adversary rewrites $k < d^{1/2 - \varepsilon}$ readings, its "
-            r"error still tends to $Q(c\sqrt{I})$."
+            r"Under Assumptions 1 to 4, let the budget be $k < d^{1/2 - \varepsilon}$ for some "
+            r"$\varepsilon > 0$. Then the robust error $L(k)$ of the truncated classifier tends to "
+            r"$Q(c\sqrt{I})$, as if there were no adversary."
         ),
         idea=(
-            "A plain sum is ruined by one forged reading. After truncation a forged value is either dropped "
-            "or lies between two honest ones, so it can do no more harm than an extreme honest reading. "
-            r"Those are of size about $1/\sqrt{d}$, and fewer than $\sqrt{d}$ of them add up to nothing."
+            "One forged reading can ruin a plain sum. After truncation a forged ratio is either dropped or "
+            "lies between two honest ones, so it does no more harm than an extreme honest ratio. Those are "
+            r"of size about $1/\sqrt{d}$, and far fewer than $\sqrt{d}$ of them add up to almost nothing."
         ),
-        steps=steps,
+        terms=TERMS,
+        steps=(*argument, *checks),
+        exercises=on_theorem_3(study),
         evidence=(table,),
         failure=(
             r"For $\psi = \sin(z^2) - 3\log(1 + z^2)$ only Assumption 4 fails: the largest score grows like "
-            r"$d^{1/5}$, so the bound does not vanish. For $k = d^{\alpha}$ with $3/8 < \alpha < 1/2$ the "
+            r"$d^{1/5}$, so the damage need not vanish. For a budget such as $k = d^{0.45}$ the "
             r"$2k$ largest ratios outweigh the signal, and the conclusion is false."
         ),
     )
@@ -77,7 +106,7 @@ def check(study: Study) -> Finding:
     holds = "Below √d, truncation reaches the same limit."
     bound = truncation_bound(study)
     proposition = Proposition(
-        (_worst_attack(), _attack_is_bounded(setting), _largest_ratio(bound), _excess(study, bound, cells)),
+        (_largest_ratio(bound), _excess(study, bound, cells)),
         truncation_wording(study, bound),
         "The classifier, the limit and the idea of bounding an attack by the largest ratio are the paper's "
         "(Theorem 3 and Appendix B). The exact worst attack, the rate and its constants are derived here.",
@@ -99,19 +128,22 @@ def replay_check(setting: Setting, dimensions: tuple[int, ...]) -> Check:
 def _replay(setting: Setting) -> tuple[Step, ...]:
     replay = replay_check(setting, LADDER[:1])
     text = "The attack of the first step is carried out on samples, against the classifier itself."
-    return () if replay.passed is None else (Step(title="Check: the attack works", text=text, check=replay),)
+    step = Step(title="The attack works", role="check", text=text, check=replay)
+    return () if replay.passed is None else (step,)
 
 
 def _worst_attack() -> Step:
     return Step(
         title="Find the worst attack",
         text=(
-            r"Sort the clean ratios, $u_{(1)} \le \dots \le u_{(d)}$. After $k$ changes the $i$-th smallest "
-            r"is still at least $u_{(i-k)}$, so the truncated sum is at least the sum of the $d - 2k$ "
-            r"smallest. Against the label $+1$ the adversary attains this by overwriting the $k$ readings of "
-            r"largest ratio with copies of the one of smallest ratio. Against $-1$ it does the opposite."
+            r"Against the label $+1$ the adversary wants a small sum. Sort the honest ratios, $u_{(1)} \le "
+            r"\dots \le u_{(d)}$. An attack adds at most $k$ values below any level, so afterwards the "
+            r"$i$-th smallest is still at least $u_{(i-k)}$. Adding this up for $i = k + 1, \dots, d - k$ "
+            "gives the lower bound below. It is attained by overwriting the $k$ readings of largest ratio "
+            "with copies of the one of smallest ratio. The upper bound, which matters against $-1$, follows "
+            "in the same way with the order reversed."
         ),
-        general=r"\min_{\|u' - u\|_0 \le k} \mathrm{TSum}_k(u') = u_{(1)} + \dots + u_{(d-2k)}",
+        general=r"u_{(1)} + \dots + u_{(d-2k)} \le \mathrm{TSum}_k(u') \le u_{(2k+1)} + \dots + u_{(d)}",
         check=cited("The argument above."),
     )
 
@@ -128,26 +160,86 @@ def _attack_is_bounded(setting: Setting) -> Step:
         spot_check = SpotCheck([(moved, bound * (1 + 1e-9))], detail)
     return Step(
         title="Bound its effect",
-        text="So an attack costs the clean sum $S$ no more than its $2k$ most extreme terms.",
-        general=r"\left| \mathrm{TSum}_k(u') - S \right| \le 2k \max_i |u_i|",
+        text="Both of those bounds are $S$ with $2k$ terms left out. So for every attack,",
+        general=r"\left| \mathrm{TSum}_k(u') - S \right| \le D = 2k \max_i |u_i|",
         check=cited("The previous step.", spot_check),
     )
 
 
+def _damage_vanishes() -> tuple[Step, ...]:
+    curvature = Step(
+        title="The largest curvature is o(√d)",
+        text=(
+            r"To bound the ratios we need $\max_i H_i$. Fix $\eta > 0$, and apply the union bound and then "
+            r"Markov's inequality. Assumption 3 says that $\mathbb{E} H_1^2$ is finite, so by dominated "
+            r"convergence the part of it that lies beyond $\eta\sqrt{d}$ tends to 0. Hence "
+            r"$\max_i H_i/\sqrt{d} \to 0$ in probability."
+        ),
+        general=r"\mathbb{P}\left( \max_i H_i > \eta\sqrt{d} \right) \le d\,\mathbb{P}(H_1 > \eta\sqrt{d}) "
+        r"\le \frac{\mathbb{E}\left[ H_1^2;\ H_1 > \eta\sqrt{d} \right]}{\eta^2} \to 0",
+        uses=("assumption-3",),
+        check=cited("Markov's inequality, and dominated convergence."),
+    )
+    plus = Step(
+        title="The damage vanishes under the label +1",
+        text=(
+            r"Here $u_i = \psi(Z_i) - \psi(Z_i + 2\mu)$. Once $2\mu \le \zeta$, Taylor's theorem gives "
+            r"$|u_i| \le 2\mu\,|s(Z_i)| + 2\mu^2 H_i$. Put in $\mu = c/\sqrt{d}$ and the bound on $k$. By "
+            r"Assumption 4 the first maximum below is at most $C_4 (\log d)^{\gamma}$, with a probability "
+            r"that tends to 1, and $d^{-\varepsilon}$ beats every power of $\log d$. The second term "
+            r"vanishes by the previous step. So $D \to 0$ in probability."
+        ),
+        general=r"D \le 4c\,d^{-\varepsilon} \max_i |s(Z_i)| + 4c^2\, \frac{\max_i H_i}{\sqrt{d}}",
+        uses=("assumption-3", "assumption-4"),
+        check=cited("Taylor's theorem."),
+    )
+    minus = Step(
+        title="It vanishes under −1 too",
+        text=(
+            r"The joint density under $-1$ is $e^{-S}$ times that under $+1$, and so at most $e^t$ times it "
+            r"where $S \ge -t$. That gives the bound below. By Theorem 2, a large $t$ makes the first term "
+            "as small as we like for all large $d$. With that $t$ fixed, the second tends to 0."
+        ),
+        general=r"\mathbb{P}_-(D > \eta) \le \mathbb{P}_-(S < -t) + e^t\, \mathbb{P}_+(D > \eta)",
+        uses=("theorem-2", "assumption-3", "assumption-4"),
+        check=cited("A change of measure."),
+    )
+    return curvature, plus, minus
+
+
+def _limit_of_the_error() -> Step:
+    return Step(
+        title="Fall back on Theorem 2",
+        text=(
+            r"Under the label $y$, an attack can succeed only if $yS \le D$. By Theorem 2 and Slutsky's "
+            r"lemma, $yS - D$ tends in distribution to $\mathcal{N}(2c^2I,\ 4c^2I)$, so the right side below "
+            r"tends to $Q(c\sqrt{I})$. So does the left, by Theorem 2, and the theorem is proved."
+        ),
+        general=r"L^*(0) \le L(k) \le \tfrac12 \mathbb{P}_+(S - D \le 0) + "
+        r"\tfrac12 \mathbb{P}_-(-S - D \le 0)",
+        uses=("theorem-2", "assumption-3", "assumption-4"),
+        check=cited("Slutsky's lemma."),
+    )
+
+
+def _is_bounded(bound: TruncationBound | NotReached) -> TypeGuard[TruncationBound]:
+    return isinstance(bound, TruncationBound) and bound.gamma == 0
+
+
 def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
     text = (
-        r"As in Theorem 2, a ratio is $\delta = 2c/\sqrt{d}$ times an average of the score $s$ over a "
-        r"window. So it is at most $\delta W$ in size, where $W$ is the largest $|s(Z + h)|$ for "
-        r"$|h| \le \delta_0$. The paper bounds it by Assumptions 3 and 4. "
+        r"The last two steps show how fast the limit comes. A ratio is $2\mu$ times an average of the score "
+        r"within $2\mu$ of its noise, so for $d \ge d_0$ it is at most $2\mu W$ in size, under either label. "
     )
     specific = None
-    if isinstance(bound, TruncationBound) and bound.gamma == 0:
-        text += r"Here the score is bounded: $W$ exceeds $t = K$ with probability $p = 0$."
-        general, specific = r"\sup_z |s(z)| \le K", f"K = {as_tex(bound.scale)}"
+    if _is_bounded(bound):
+        text += r"This score is bounded, so no ratio exceeds $2\mu t$ in size, with $t = K$."
+        general, specific = r"W \le \sup_z |s(z)| \le K", f"K = {as_tex(bound.scale)}"
     else:
         text += (
-            r"Here, find constants as below. By Markov's inequality, $W$ exceeds $t = K (1.5 \log d + "
-            r"\log M)^{\gamma}$ with probability at most $p = d^{-3/2}$."
+            r"Find $\gamma$, $K$ and $M$ as below, and put $t = K (1.5 \log d + \log M)^{\gamma}$. By "
+            r"Markov's inequality $\mathbb{P}(W > t) \le d^{-3/2}$. So, except with probability "
+            r"$1/\sqrt{d}$, none of the $d$ ratios exceeds $2\mu t$ in size."
         )
         general = r"\mathbb{E} \exp\left( (W/K)^{1/\gamma} \right) \le M"
         if isinstance(bound, TruncationBound):
@@ -156,7 +248,7 @@ def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
                 rf"\log M = {as_tex(bound.log_moment)}"
             )
     return Step(
-        title="Bound the largest ratio",
+        title="For a rate, bound the largest ratio",
         text=text,
         general=general,
         specific=specific,
@@ -166,16 +258,17 @@ def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
 
 
 def _excess(study: Study, bound: TruncationBound | NotReached, cells: Sequence[tuple[int, int]]) -> Step:
+    added = "C + Bk" if _is_bounded(bound) else r"1 + C + Bk\,(1.5 \log d + \log M)^{\gamma}"
     return Step(
-        title="Fall back on Theorem 2",
+        title="Add up the errors",
         text=(
-            r"Except with probability $dp$, no ratio exceeds $\delta t$ in size, and an error under the "
-            r"label $y$ then needs $yS \le 2k\delta t$, ties included. The law of $yS$ is within "
-            r"$C/\sqrt{d}$ of $N(2c^2I, 4c^2I)$, whose density is at most $1/(2c\sqrt{2\pi I})$. For "
-            r"$k < d^{1/2 - \varepsilon}$ all that is added to the limit tends to 0, though slowly."
+            r"Then $D \le 4k\mu t$, and an attack can succeed only if $yS \le 4k\mu t$. By Theorem 2's rate, "
+            r"the probability of that is within $C/\sqrt{d}$ of its value under "
+            r"$\mathcal{N}(2c^2I,\ 4c^2I)$. This law has the mass $Q(c\sqrt{I})$ below 0, and a density of "
+            r"at most $1/(2c\sqrt{2\pi I})$ over the remaining length $4k\mu t$. Together,"
         ),
-        general=r"L(\text{truncated}, k) \le Q(c\sqrt{I}) + \frac{C}{\sqrt{d}} + dp + "
-        r"\frac{Bkt}{K\sqrt{d}}, \qquad B = \frac{2K}{\sqrt{2\pi I}}",
+        general=rf"L(k) \le Q(c\sqrt{{I}}) + \frac{{{added}}}{{\sqrt{{d}}}}, \qquad "
+        r"B = \frac{2K}{\sqrt{2\pi I}}",
         specific=f"B = {as_tex(bound.slope)}" if isinstance(bound, TruncationBound) else None,
         uses=("theorem-2",),
         check=held(
@@ -189,8 +282,9 @@ def _excess(study: Study, bound: TruncationBound | NotReached, cells: Sequence[t
 def _error(setting: Setting, errors: Mapping[Rational, Mapping[int, Value]]) -> Step:
     series = {f"the error at $k = d^{{{exponent}}}$": values for exponent, values in errors.items()}
     return Step(
-        title="Check: the error reaches its limit",
-        text="The error under the worst attack is followed up the ladder, by the finite-$d$ law.",
+        title="The error reaches its limit",
+        role="check",
+        text="The error under the worst attack is computed along the ladder.",
         specific=None if isinstance(setting.limit, Missing) else rf"Q(c\sqrt{{I}}) = {cell(setting.limit)}",
         uses=("theorem-2",),
         check=limit_check(series, setting.limit, setting),

@@ -29,10 +29,12 @@ from theory.l0.claims.propositions import (
     enclosed,
     held,
 )
+from theory.l0.exercises.on_theorems import on_theorem_4
 from theory.l0.exhibits.density_figures import overlap
 from theory.l0.exhibits.lesson_tables import ladder_table
 from theory.l0.exhibits.ratio_figures import erased_label
 from theory.l0.explicit_bounds import ConverseBound, converse_bound
+from theory.l0.glossary import term
 from theory.l0.ladder import LADDER, LARGE_EXPONENTS, TOP, TOP_TWO, power_budget
 from theory.l0.limit_rule import limit_check
 from theory.l0.setting import Setting
@@ -43,6 +45,16 @@ ATTACKED_DIMENSION = 1000
 MOST_TRIALS = 4000
 """Enough to show a Kolmogorov-Smirnov distance of about 0.07 between the labels, at little cost."""
 
+TERMS = (
+    term("margin", r"\varepsilon", "Any fixed positive number: how far the exponent of $k$ stays above 1/2."),
+    term(
+        "telling readings",
+        "N",
+        "Those drawn from the part of their density that the other label lacks. There are $N$ of them.",
+    ),
+    term("constant of the rate", r"\kappa", r"Here $\kappa$ is $\kappa^*$, rounded up."),
+)
+
 
 def check(study: Study) -> Finding:
     setting = study.ladder
@@ -52,12 +64,13 @@ def check(study: Study) -> Finding:
     }
     k, run = _run_attack(setting)
     series = {f"the forced error at $k = d^{{{exponent}}}$": values for exponent, values in forced.items()}
-    steps = (
+    checks = (
         _erasure(run, k),
         _count(setting, run, k),
         Step(
-            title="Check: the forced error reaches 1/2",
-            text="The error that this attack forces is followed up the ladder.",
+            title="The forced error reaches 1/2",
+            role="check",
+            text="The error that blanking forces is enclosed along the ladder.",
             check=limit_check(series, 0.5, setting),
         ),
     )
@@ -66,7 +79,7 @@ def check(study: Study) -> Finding:
     )
     figures = (*overlap(setting), *(erased_label(run, ATTACKED_DIMENSION, k) if run else ()))
     table = ladder_table(
-        "The mean number of changes that the attack needs, and the error that it forces on every classifier.",
+        "The mean number of telling readings, and the error that blanking forces on every classifier.",
         {r"$d\,\mathrm{TV}$": {d: setting.total("tv", d) for d in LADDER}}
         | {f"$k = d^{{{exponent}}}$": values for exponent, values in forced.items()},
     )
@@ -74,8 +87,8 @@ def check(study: Study) -> Finding:
         claim="theorem-4",
         title="A large adversary erases the label",
         statement=(
-            r"Under Assumptions 1 to 4, if an adversary may rewrite $k > d^{1/2 + \varepsilon}$ readings, "
-            r"the least robust error $L^*(k)$ of any classifier tends to $1/2$."
+            r"Under Assumptions 1 to 4, let the budget be $k > d^{1/2 + \varepsilon}$ for some "
+            r"$\varepsilon > 0$. Then the optimal error $L^*(k)$ tends to $1/2$: no classifier beats a coin."
         ),
         idea=(
             "The densities of one reading under the two labels overlap almost wholly. Think of each reading "
@@ -83,11 +96,13 @@ def check(study: Study) -> Finding:
             r"which is not. Only about $\sqrt{d}$ readings come from the excess. Blank those, and nothing is "
             r"left to learn."
         ),
-        steps=steps,
+        terms=TERMS,
+        steps=(*_argument(study), *checks),
+        exercises=on_theorem_4(study),
         evidence=(table,),
         failure=(
-            r"For uniform noise the density jumps and has no score. The conclusion survives, because TV is "
-            r"still of order $1/\sqrt{d}$."
+            r"For uniform noise the density jumps and has no score. The conclusion survives, because "
+            r"$\mathrm{TV}$ is still of order $1/\sqrt{d}$."
         ),
     )
     witness = {
@@ -123,14 +138,13 @@ def _erasure(run: coupling.Coupling | None, k: int) -> Step:
             f"would fail).",
         )
     return Step(
-        title="Check: the paper's attack blanks the readings that tell",
+        title="Blanking hides the label",
+        role="check",
         text=(
-            "Let $p_+$ and $p_-$ be the densities of a reading. Given the label $y$, flag each reading $x$ "
-            r"with the probability below. An unflagged reading then has a density proportional to "
-            r"$\min(p_+, p_-)$, whichever the label. If there are at most $k$ flags, set the flagged "
-            r"readings to 0: the result is independent of $y$, and every classifier errs on it half the time."
+            "The attack is run on samples. Given the label $y$, it flags a reading $x$ as telling with the "
+            "probability below, and sets the flagged readings to 0 if there are at most $k$."
         ),
-        general=r"P(\text{flag} \mid x, y) = 1 - \frac{\min(p_+(x),\, p_-(x))}{p_y(x)}",
+        general=r"\mathbb{P}(\text{flag} \mid x, y) = 1 - \frac{\min(p_+(x),\, p_-(x))}{p_y(x)}",
         check=check,
     )
 
@@ -146,9 +160,9 @@ def _count(setting: Setting, run: coupling.Coupling | None, k: int) -> Step:
             f"binomial law gives {cell(expected, 4)}.",
         )
     return Step(
-        title="Check: count the flags",
-        text=r"A reading is flagged with probability $\mathrm{TV} = 1 - \int \min(p_+, p_-)$.",
-        general=r"L^*(k) \ge \tfrac12 P\left(\mathrm{Bin}(d, \mathrm{TV}) \le k\right)",
+        title="Count the flags",
+        role="check",
+        text=r"Their number should have the law $\mathrm{Bin}(d, \mathrm{TV})$.",
         specific=rf"d = {ATTACKED_DIMENSION}: \quad \mathrm{{TV}} = {float(tv):.4f}"
         if isinstance(tv, Enclosure)
         else None,
@@ -156,44 +170,75 @@ def _count(setting: Setting, run: coupling.Coupling | None, k: int) -> Step:
     )
 
 
-def _proposition(study: Study) -> Proposition:
-    bound = converse_bound(study.given)
-    meet = Step(
-        title="Meet in the middle",
+def _argument(study: Study) -> tuple[Step, ...]:
+    couple = Step(
+        title="Draw a sample for each label at once",
         text=(
-            r"Let TV be the total variation distance between one reading under $+1$ and under $-1$. Draw a "
-            r"sample for each label so that each pair of readings differs with probability TV, "
-            r"independently. If the samples differ in $N \le 2k$ places, then $k$ changes to each move both "
-            r"to one point, and any classifier is wrong there for one of the labels."
+            r"Split each $p_y$ into the overlap $\min(p_+, p_-)$, of mass $1 - \mathrm{TV}$, and an excess "
+            r"of mass $\mathrm{TV}$. For each sensor toss a coin. With probability $1 - \mathrm{TV}$, draw "
+            "one reading from the overlap and put it in both samples. Otherwise draw one for each sample "
+            "from its own excess, and call them telling. Each sample then has the right law for its label, "
+            "and the two differ only in the $N$ telling places. This is called the maximal coupling."
         ),
-        general=r"L^*(k) \ge \tfrac12 P(N \le 2k), \qquad N \sim \mathrm{Bin}(d, \mathrm{TV})",
-        check=cited("The maximal coupling, and the argument above."),
-    )
-    constant = Step(
-        title="Enclose the mean size of the score",
-        text=(
-            r"For an absolutely continuous density with the score $s = -\psi'$, the integral of $|q'|$ is "
-            r"$\mathbb{E}|s|$. That it is finite is all that this proof asks of the noise."
-        ),
-        general=r"\tfrac12 c\,\mathbb{E}|s| \le \kappa",
-        specific=rf"\kappa = {as_tex(bound.kappa)}" if isinstance(bound, ConverseBound) else None,
-        check=enclosed(bound, "The rises and falls of $q$ were added up in interval arithmetic."),
+        general=r"N \sim \mathrm{Bin}(d, \mathrm{TV})",
+        check=cited("The maximal coupling."),
     )
     count = Step(
         title="The samples differ in about √d places",
-        text=r"Write $q(x - \mu) - q(x + \mu)$ as an integral of $q'$ over a length $2\mu$. Then integrate "
-        r"its size over $x$.",
-        general=r"\mathbb{E} N = d\,\mathrm{TV} \le d\mu\,\mathbb{E}|s| \le 2\kappa\sqrt{d}",
+        text=(
+            r"The difference $p_-(x) - p_+(x)$ is the integral of $q'$ over $[x - \mu, x + \mu]$. Integrate "
+            r"its size over $x$, and swap the two integrals: $2\,\mathrm{TV} \le 2\mu \int |q'| = "
+            r"2\mu\,\mathbb{E}|s|$. That $\mathbb{E}|s|$ is finite is all that this proof asks of the "
+            r"assumptions, and it follows from $\mathbb{E}|s| \le \sqrt{I}$."
+        ),
+        general=r"\mathbb{E} N = d\,\mathrm{TV} \le d\mu\,\mathbb{E}|s| = 2\kappa^*\sqrt{d}",
         check=held("Fubini's theorem.", budget_sides(study, TOP_TWO), r"$d\,\mathrm{TV}$ against its bound"),
     )
-    tail = Step(
-        title="A larger budget almost always suffices",
+    blank = Step(
+        title="Blank the telling readings",
         text=(
-            r"The variance of $N$ is at most its mean, so for $k > \kappa\sqrt{d}$ Bernstein's inequality "
-            r"gives the bound below. It tends to 0 for $k > d^{1/2 + \varepsilon}$. A constant answer errs "
-            r"half the time, so the limit is exactly 1/2."
+            r"If $N \le k$, the adversary can set the telling readings to 0. That turns both samples into "
+            "the same list, on which any classifier is wrong for one of the two labels. So its robust "
+            r"errors under the two labels add up to at least $\mathbb{P}(N \le k)$. Markov's inequality "
+            r"gives the bound below, which tends to 1/2 for $k > d^{1/2 + \varepsilon}$. A constant answer "
+            "errs just half the time, so the theorem is proved."
         ),
-        general=r"P(N > 2k) \le \exp\left( -\frac{3(k - \kappa\sqrt{d})^2}{k + 2\kappa\sqrt{d}} \right)",
+        general=r"L^*(k) \ge \tfrac12 \mathbb{P}(N \le k) \ge \tfrac12 - \frac{\kappa^*\sqrt{d}}{k}",
+        check=cited("The argument above, and Markov's inequality."),
+    )
+    meet = Step(
+        title="Half that budget is enough",
+        text=(
+            r"Blanking changes all $N$ telling readings in each sample, so it needs a budget of about "
+            r"$2\kappa^*\sqrt{d}$, twice the critical one. But the samples can meet in the middle. In half "
+            "of the telling places give the first sample the second's readings, and in the other half give "
+            r"the second the first's. They become the same list, and if $N \le 2k$ neither has had more than "
+            "$k$ changes. So, as before,"
+        ),
+        general=r"L^*(k) \ge \tfrac12 \mathbb{P}(N \le 2k)",
+        check=cited("The argument above."),
+    )
+    return couple, count, blank, meet
+
+
+def _proposition(study: Study) -> Proposition:
+    bound = converse_bound(study.given)
+    constant = Step(
+        title="For a rate, bound the critical budget",
+        text=r"The integral $\int |q'| = \mathbb{E}|s|$ is the sum of the rises and falls of $q$.",
+        general=r"\kappa^* = \tfrac12 c\,\mathbb{E}|s| \le \kappa",
+        specific=rf"\kappa = {as_tex(bound.kappa)}" if isinstance(bound, ConverseBound) else None,
+        check=enclosed(bound, "They were added up in interval arithmetic."),
+    )
+    tail = Step(
+        title="Any larger budget almost always suffices",
+        text=(
+            r"The mean of $N$, and so its variance, is at most $2\kappa\sqrt{d}$. For $k > \kappa\sqrt{d}$, "
+            r"$N > 2k$ means that it passes its mean by more than $x = 2(k - \kappa\sqrt{d})$. Bernstein's "
+            r"inequality bounds the probability of that by $\exp(-x^2/(2\,\mathrm{Var}\,N + 2x/3))$. So"
+        ),
+        general=r"L^*(k) \ge \tfrac12 - \tfrac12 \exp\left( -\frac{3(k - \kappa\sqrt{d})^2}"
+        r"{k + 2\kappa\sqrt{d}} \right)",
         check=held(
             "Bernstein's inequality.",
             converse_sides(study, LADDER[:3]),
@@ -201,9 +246,8 @@ def _proposition(study: Study) -> Proposition:
         ),
     )
     return Proposition(
-        (meet, constant, count, tail),
+        (constant, tail),
         converse_wording(bound),
-        "The limit and the use of a maximal coupling are the paper's (Theorem 4 and Appendix C), and so is "
-        "the attack in the checks. Meeting in the middle, which halves the budget, the constant and the rate "
-        "are derived here.",
+        "The limit, the coupling and the attack that blanks are the paper's (Theorem 4 and Appendix C). "
+        "Meeting in the middle, the critical budget and the rate are derived here.",
     )

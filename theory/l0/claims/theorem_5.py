@@ -19,10 +19,22 @@ from theory.densities.assumptions.rulings import ASSUMPTIONS, WINDOWS, Ruling
 from theory.l0.claims import assumption_4, domination
 from theory.l0.claims.assumption_1 import remarks_on_mean
 from theory.l0.claims.hypotheses import equation, established, evidence
+from theory.l0.exercises.on_assumptions import on_theorem_5
 from theory.l0.exhibits.assumption_figures import beaten_polynomials
+from theory.l0.glossary import term
 from theory.l0.study import Study
 
 ID = "theorem-5"
+TERMS = (
+    term("leading term", "m; a_m", r"$\psi$ has the degree $m$, and the leading coefficient $-a_m$."),
+    term(
+        "coefficients",
+        "b_j; j; t",
+        r"A derivative of $\psi$ at the point $t$ is a polynomial $\sum_j b_j t^j$.",
+    ),
+    term("level", r"\gamma; C_4", r"The constants of Assumption 4's level, $C_4 (\log d)^{\gamma}$."),
+    term("reach", r"r; \eta", r"No draw is likely to pass $\pm r$. Its slack $\eta$ is small and positive."),
+)
 
 
 def check(study: Study) -> Finding:
@@ -36,31 +48,36 @@ def check(study: Study) -> Finding:
         Step(
             title="Every polynomial has a finite expectation",
             text=(
-                r"Far out, $\psi(z) \le -a z^m/2$, and that exponential beats every power. So $A$ is "
-                r"finite, and so are the integrals of $q' = \psi' q$, of $q''$ and of $\psi'^2 q$."
+                r"Far out, $\psi(z) \le -a_m z^m/2$, so $e^{\psi}$ times any polynomial is integrable. That "
+                r"covers $A$, $I = \int \psi'^2 q$, $q' = \psi' q$ and $q'' = (\psi'' + \psi'^2)\,q$. As $q$ "
+                r"and $q'$ tend to 0 at both ends, $\int q' = \int q'' = 0$. And $q$ is positive and smooth, "
+                "so Assumption 1 holds."
             ),
-            general=r"\psi(z) = -a z^m + \dots, \quad a > 0, \quad m \text{ even}",
+            general=r"\psi(z) = -a_m z^m + \dots, \quad a_m > 0, \quad m \text{ even}",
             specific=equation(r"\psi(z)", study.density.psi),
             uses=("assumption-1",),
             check=_if_polynomial(study, established(smooth, "tails")),
         ),
         Step(
-            title="A supremum over a window is at most a polynomial",
+            title="A supremum over an interval is at most a polynomial",
             text=(
-                r"Moving $z$ by at most 1 raises $|z|^j$ to at most $(|z| + 1)^j$. So the suprema in "
-                "Assumptions 2 and 3 are bounded by polynomials in $|z|$, and the first step applies."
+                r"If $t$ is within 1 of $z$, then $|t| \le |z| + 1$. So the suprema in Assumptions 2 and 3, "
+                "over intervals of length 1, are at most polynomials in $|Z|$. By the first step these have "
+                "finite expectations."
             ),
-            general=r"\sup_{|t - z| \le 1} \left| \sum_j c_j t^j \right| \le \sum_j |c_j|\, (|z| + 1)^j",
+            general=r"\sup_{|t - z| \le 1} \left| \sum_j b_j t^j \right| \le \sum_j |b_j|\, (|z| + 1)^j",
             uses=("assumption-2", "assumption-3"),
             check=_if_polynomial(study, _concluded([cubic, curvature], windows)),
         ),
         Step(
             title="The largest draw bounds the largest score",
             text=(
-                r"The largest of $d$ draws is about $(\log d / a)^{1/m}$ in size, and there the score is "
-                r"about $m a |z|^{m-1}$."
+                r"Far out, $\log \mathbb{P}(|Z| > r) = -(a_m + o(1))\, r^m$. At $r = ((1 + \eta) \log d / "
+                r"a_m)^{1/m}$ that probability is $d^{-1 - \eta + o(1)}$, so all $d$ draws lie in $[-r, r]$ "
+                r"with a probability that tends to 1. There $|s| \le (m a_m + o(1))\, r^{m-1}$. Put in $r$, "
+                r"and take $\eta$ small: Assumption 4 holds with"
             ),
-            general=r"\gamma = 1 - \frac{1}{m}, \quad C_4 > m\, a^{1/m}",
+            general=r"\gamma = 1 - \frac{1}{m}, \quad \text{any } C_4 > m\, a_m^{1/m}",
             specific=equation(r"\gamma", maxima.conclusion.values.get("gamma"))
             if study.density.is_polynomial
             else None,
@@ -80,7 +97,9 @@ def check(study: Study) -> Finding:
             r"The assumptions ask that derivatives of $\psi$ be small against the decay of $q$. Here those "
             "derivatives are polynomials, while $q$ falls at least as fast as a Gaussian."
         ),
+        terms=TERMS,
         steps=steps,
+        exercises=on_theorem_5(study),
         evidence=evidence(Ruling(smooth.conclusion), figures, *remarks_on_mean(study)),
         failure=(
             r"For $\psi = z^3 - z^2$ the first step fails: an odd degree makes $e^{\psi}$ grow on one side, "

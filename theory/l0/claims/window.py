@@ -1,10 +1,11 @@
 """The window k = kappa sqrt(d), about which the paper says nothing.
 
 Setting: Theorem 2's, with a budget of the critical order, under Assumption 1.
-Method:  Huber's clipped likelihood ratio from above, and erasure couplings from below.
+Method:  from above, the sum of clipped scores; from below, an attack that leaves only the clipped score.
 Claim:   L*(k) tends to Q(c sqrt(E f^2)), where f is the score clipped at levels that kappa fixes, and to 1/2
          from kappa* = c E|score|/2 on.
-Check:   the finite-d bracket on L*(k) closes on that curve, at kappa below and above kappa*.
+Check:   the finite-d bracket on L*(k), from Huber's clipped likelihood ratio and from erasure couplings,
+         closes on that curve, at kappa below and above kappa*.
 
 The clipped test is Huber's ("A robust version of the probability ratio test", 1965), and the limit has the
 form of Rieder's for shrinking neighbourhoods ("A robust asymptotic testing model", 1978); neither was
@@ -25,8 +26,10 @@ from theory.claims.numbers import cell, phrase
 from theory.claims.verdicts import Computed, cited, every
 from theory.kernel.absence import DoesNotExist, Missing
 from theory.l0.claims.conclusions import conclude
+from theory.l0.exercises.on_theorems import on_the_window
 from theory.l0.exhibits.error_figures import window_curve
 from theory.l0.exhibits.lesson_tables import brackets_table
+from theory.l0.glossary import term
 from theory.l0.ladder import SHOWN_RUNGS, TOP, TOP_TWO, Bracket
 from theory.l0.limit_rule import reaches, spot_checked
 from theory.l0.setting import Setting
@@ -38,9 +41,22 @@ RUNGS = sorted({*SHOWN_RUNGS, *TOP_TWO})
 
 _CREDIT = (
     "**Whose result this is.** The paper treats only budgets of smaller or larger order than $\\sqrt{d}$. "
-    "The clipped test and its least favourable pair are classical (Huber, 1965), and so is this limit for "
+    "The clipped test and the attack on it are classical (Huber, 1965), and so is this limit for "
     "neighbourhoods that shrink like $1/\\sqrt{d}$ (Rieder, 1978); we did not consult the originals. The "
-    "transfer to a hard budget and the lower bounds are derived here. We claim no novelty for them."
+    "transfer to a budget that may never be exceeded is derived here, with no claim of novelty."
+)
+
+TERMS = (
+    term("positive part", "", r"We write $(x)_+$ for $\max(x, 0)$."),
+    term(
+        "clipped score",
+        "f; a; b",
+        r"The score held between two levels $a < 0 < b$: $f = \min(\max(s, a), b)$. Inside an expectation, "
+        "$f$ stands for $f(Z)$.",
+    ),
+    term("clipped sum", "T", r"$T = \sum_i f(x_i)/\sqrt{d}$."),
+    term("forged densities", "r_y", r"$r_y = (1 + y\mu f)\,q$, to which the adversary moves $p_y$."),
+    term("changes", "N", "How many readings the adversary needs to rewrite."),
 )
 
 
@@ -49,8 +65,8 @@ def check(study: Study) -> Finding:
     brackets: list[Bracket] = []
     remarks: list[Paragraph] = []
     if isinstance(critical, Missing):
-        state = "There is no critical budget" if isinstance(critical, DoesNotExist) else "κ* is unknown"
-        found, half = f"{state}. {critical.reason}", None
+        state = "has no κ*, and so no curve" if isinstance(critical, DoesNotExist) else "has an unknown κ*"
+        found, half = f"This noise {state}. {critical.reason}", None
     else:
         brackets = [_bracket(setting, float(share) * float(critical)) for share in SHARES]
         half = brackets[SHARES.index(Fraction(1, 2))]
@@ -63,35 +79,39 @@ def check(study: Study) -> Finding:
         curve = f"; the curve gives {cell(half.limit)}, and truncation {cell(truncated, 4)}."
         found += "." if isinstance(half.limit, Missing) else curve
     steps = (
-        _clip(),
+        *_argument(),
         _attained(brackets, half, setting),
         _unbeaten(brackets, half, setting),
         _ordered(brackets),
     )
     lesson = Lesson(
         claim="window",
-        title="The optimal error at k = κ√d",
+        title="Between the two regimes: k = κ√d",
         statement=(
-            r"Let $s = -\psi'$ be the score and $\kappa^* = c\,\mathbb{E}|s|/2$. For $0 < \kappa < \kappa^*$ "
+            r"Under Assumption 1, let the budget be $k = \kappa\sqrt{d}$. For $0 < \kappa < \kappa^*$, "
             r"choose $a < 0 < b$ with $c\,\mathbb{E}(s - b)_+ = \kappa = c\,\mathbb{E}(a - s)_+$, and let "
-            r"$f$ be $s$ clipped to $[a, b]$. Under Assumption 1, with $k = \kappa\sqrt{d}$, the optimal "
-            r"robust error tends to $Q(c\sqrt{\mathbb{E} f^2})$. For $\kappa \ge \kappa^*$ it tends to $1/2$."
+            r"$f$ be the score clipped to $[a, b]$. Then the optimal error $L^*(k)$ tends to "
+            r"$Q(c\sqrt{\mathbb{E} f^2})$. For $\kappa \ge \kappa^*$ it tends to $1/2$."
         ),
         idea=(
-            "At this order the adversary matters but does not win. A reading that may count for much is a "
-            "reading worth forging, so the best classifier caps what each one counts for. The adversary's "
-            "best reply is to erase the most telling readings. Both arguments lead to the same cap, so the "
-            "two bounds meet."
+            "Theorem 1 leaves out the window, where the adversary matters but need not win. A reading that "
+            "may count for much is a reading worth forging, so a good classifier caps what each one counts "
+            "for. The adversary's best reply is to remove the evidence beyond that same cap. The first gives "
+            "an upper bound on the optimal error and the second a lower one, and the two meet: it is "
+            "Theorem 2 with the clipped score in place of the score."
         ),
+        terms=TERMS,
         steps=steps,
+        exercises=on_the_window(study),
         evidence=(*brackets_table(brackets), *remarks, Paragraph(text=_CREDIT)),
         failure=(
-            "For uniform noise there is no score to clip. A reading either reveals the label or says "
-            "nothing, and the optimal error jumps from 0 to 1/2 at the critical budget."
+            r"Uniform noise has no score to clip, and the formula for $\kappa^*$ does not apply. A reading "
+            r"either reveals the label or says nothing. On an interval of length 1, about $2c\sqrt{d}$ "
+            r"reveal it, and the limit of the optimal error jumps from 0 to 1/2 as $\kappa$ passes $c$."
         ),
     )
     witness = {"critical kappa": cell(critical, 12)}
-    holds = "At k = κ√d the bracket closes on the curve."
+    holds = "At k = κ√d the upper and lower bounds close on the predicted curve."
     return conclude(study, lesson, window_curve(setting, brackets), holds, found, witness)
 
 
@@ -102,33 +122,86 @@ def _bracket(setting: Setting, kappa: float) -> Bracket:
     return Bracket(kappa, setting.numeric(window.window_error, kappa), lower, upper)
 
 
-def _clip() -> Step:
-    return Step(
-        title="Choose what each reading counts for",
+def _argument() -> tuple[Step, ...]:
+    levels = Step(
+        title="The levels exist",
         text=(
-            r"Classify by the sign of $\sum_i h(x_i)/\sqrt{d}$, for a bounded $h$ with mean 0. The label "
-            r"shifts this sum by $c\,\mathbb{E}[hs]$, and the adversary shifts it back by $\kappa$ times the "
-            r"range of $h$. The equations for $a$ and $b$ give $c\,\mathbb{E}[h(s - f)] \le \kappa\,(\max h "
-            r"- \min h)$, and then Cauchy–Schwarz shows that the clipped score is the best $h$."
+            r"Since $\mathbb{E}\,s = 0$, both $c\,\mathbb{E}(s - b)_+$ and $c\,\mathbb{E}(a - s)_+$ equal "
+            r"$\kappa^*$ at the level 0. They fall continuously to 0 as the levels move out, so each passes "
+            r"$\kappa$ once. Clipping takes as much from one side as from the other, so $\mathbb{E} f = 0$. "
+            r"Where $s$ and $f$ differ, $f$ is $b$ or $a$, which gives the second equation."
         ),
-        general=r"\frac{c\,\mathbb{E}[hs] - \kappa\,(\max h - \min h)}{\sqrt{\mathbb{E} h^2}} \le "
-        r"\frac{c\,\mathbb{E}[hf]}{\sqrt{\mathbb{E} h^2}} \le c\sqrt{\mathbb{E} f^2}",
+        general=r"c\,\mathbb{E}|s - f| = 2\kappa, \qquad c\,\mathbb{E}[f\,(s - f)] = \kappa\,(b - a)",
         uses=("assumption-1",),
-        check=cited("The Cauchy–Schwarz inequality, and the central limit theorem for bounded terms."),
+        check=cited("The intermediate value theorem."),
     )
+    linear = Step(
+        title="A small shift tilts the density by the score",
+        text=(
+            r"The difference $p_y(x) - q(x)$ is $-y\mu$ times the average of $q'$ between $x$ and "
+            r"$x - y\mu$. Now $q' = -sq$ is integrable, and such averages of an integrable function tend to "
+            r"it in the mean as $\mu \to 0$. So"
+        ),
+        general=r"\int \left| p_y - (1 + y\mu s)\,q \right| = o(\mu)",
+        uses=("assumption-1",),
+        check=cited("The continuity of shifts of an integrable function."),
+    )
+    upper = Step(
+        title="The clipped sum attains the limit",
+        text=(
+            r"Classify by the sign of $T$. As $f$ is bounded, the previous step gives $f(x_i)$ the mean "
+            r"$y\mu\,\mathbb{E}[fs] + o(\mu)$ and the variance $\mathbb{E} f^2 + o(1)$. By the central limit "
+            r"theorem for bounded terms, $yT$ tends in distribution to $\mathcal{N}(c\,\mathbb{E}[fs],\ "
+            r"\mathbb{E} f^2)$. An attack moves $T$ by at most $k(b - a)/\sqrt{d} = \kappa(b - a)$. By the "
+            r"first step, that leaves $c\,\mathbb{E} f^2$ of the mean. So"
+        ),
+        general=r"\limsup L^*(k) \le Q\left( \frac{c\,\mathbb{E}[fs] - \kappa(b - a)}{\sqrt{\mathbb{E} f^2}} "
+        r"\right) = Q\left( c\sqrt{\mathbb{E} f^2} \right)",
+        uses=("assumption-1",),
+        check=cited("Lindeberg's central limit theorem."),
+    )
+    attack = Step(
+        title="The adversary can clip the score",
+        text=(
+            r"For small $\mu$, $r_y = (1 + y\mu f)\,q$ is a density, since $f$ is bounded with mean 0. By "
+            r"the maximal coupling of Theorem 4, the adversary can turn a reading from $p_y$ into one from "
+            r"$r_y$, and changes it only with the probability below. So the number $N$ of changes is "
+            r"binomial, and by Chebyshev's inequality $N/\sqrt{d} \to \kappa$ in probability. If we take the "
+            r"levels of a slightly smaller $\kappa$, then $\mathbb{P}(N > k) \to 0$."
+        ),
+        general=r"\tfrac12 \int |p_y - r_y| = \tfrac12 \mu\,\mathbb{E}|s - f| + o(\mu) = "
+        r"\frac{\kappa + o(1)}{\sqrt{d}}",
+        uses=("assumption-1",),
+        check=cited("The maximal coupling, and Chebyshev's inequality."),
+    )
+    lower = Step(
+        title="So no classifier does better",
+        text=(
+            r"Up to $\mathbb{P}(N > k)$, every classifier now errs at least as often as the Bayes rule for "
+            r"$r_+$ against $r_-$. That rule takes the sign of the sum below. Under $r_y$ a term $f(x_i)$ "
+            r"has the mean $y\mu\,\mathbb{E} f^2$, so $yT$ tends in distribution to "
+            r"$\mathcal{N}(c\,\mathbb{E} f^2,\ \mathbb{E} f^2)$, and the rule's error tends to "
+            r"$Q(c\sqrt{\mathbb{E} f^2})$. This is continuous in $\kappa$, so the slightly smaller $\kappa$ "
+            r"costs nothing. Last, as $\kappa$ rises to $\kappa^*$ both levels tend to 0, and the limit to "
+            r"$Q(0) = 1/2$. A larger budget cannot lower the error, and a constant answer attains 1/2."
+        ),
+        general=r"\sum_i \log \frac{1 + \mu f(x_i)}{1 - \mu f(x_i)} = 2c\,T + O(d\mu^3) = 2c\,T + o(1)",
+        uses=("assumption-1",),
+        check=cited("The Bayes rule, and Lindeberg's central limit theorem."),
+    )
+    return levels, linear, upper, attack, lower
 
 
 def _attained(brackets: list[Bracket], half: Bracket | None, setting: Setting) -> Step:
     outcomes = [reaches(each.upper, each.limit, setting) for each in brackets]
     return Step(
-        title="The clipped classifier attains the curve",
+        title="A computed upper bound reaches the limit",
+        role="check",
         text=(
-            r"At a finite $d$, clip the log-likelihood ratio $\ell$ to Huber's levels $[A, B]$, which solve "
-            r"the equation below and its mirror image. The worst attack moves the $k$ largest terms to $A$. "
-            r"As $d$ grows, $A/2\mu$ and $B/2\mu$ tend to $a$ and $b$."
+            "It is the robust error of the classifier that adds up the log-likelihood ratios, clipped at "
+            r"Huber's levels for that $d$ and $k$. Divided by $2\mu$, those tend to $a$ and $b$."
         ),
-        general=r"\int (p_+ - e^{B} p_-)_+ = \frac{k}{d}\,(1 + e^{B})",
-        specific=_at_half(r"L(\text{clipped}, k)", half),
+        specific=_at_half("L(k)", half),
         uses=("assumption-1",),
         check=_closing(outcomes, [each.upper[TOP] for each in brackets], brackets),
     )
@@ -143,14 +216,12 @@ def _unbeaten(brackets: list[Bracket], half: Bracket | None, setting: Setting) -
         return None if short and not reached else reached
 
     return Step(
-        title="No classifier beats it",
+        title="A computed lower bound reaches it too",
+        role="check",
         text=(
-            r"Flag the part of each label's density that lies beyond the levels; it has mass $\eta$, a "
-            r"little under $2k/d$. Two samples that agree once their flagged readings are erased differ in "
-            r"at most $2k$ places, so both can be moved to one point, where one label must be wrong. What is "
-            r"not erased has the clipped ratio, and laws $f_\pm$."
+            "It erases the evidence beyond the levels, in at most $2k$ readings, and lets the two samples "
+            "meet in the middle, as in Theorem 4."
         ),
-        general=r"L^*(k) \ge P\left(\mathrm{Bin}(d, \eta) \le 2k\right) \cdot \mathrm{Bayes}_d(f_+, f_-)",
         specific=_at_half("L^*(k)", half),
         uses=("assumption-1",),
         check=_closing(list(map(outcome, brackets)), [each.lower[TOP] for each in brackets], brackets),
@@ -177,8 +248,9 @@ def _ordered(brackets: list[Bracket]) -> Step:
     detail = f"each bracket that could be computed, at {len(RUNGS)} values of $d$."
     return Step(
         title="The bounds are in order",
+        role="check",
         text="Both bounds hold at every $d$, not only in the limit, so the lower can never exceed the upper.",
-        check=spot_checked("The two steps above.", pairs, detail),
+        check=spot_checked("The two checks above.", pairs, detail),
     )
 
 

@@ -95,14 +95,14 @@ def window_supremum(setting: Setting, id: str, ruling: Ruling) -> Figure:
         line(name, view.x, sizes[:, 0], colour=GREY),
         line("its supremum over [z, z + 1]", view.x, supremum),
     ]
-    caption = "The supremum looks one unit ahead, and is sampled here at 97 points of each window."
+    caption = "The supremum looks one unit ahead, and is sampled here at 97 points of each interval."
     if polynomial := setting.model.polynomial:
         bound = view.dominating(polynomial, id)
         layers.append(line("dominating polynomial G", view.x, bound, colour=2, dashed=True))
         caption += " The polynomial $G$ lies above it, and above the one that looks a unit back."
     return Figure(
         id=f"{id}-window",
-        title=f"{name} over a sliding window",
+        title=f"{name} over a sliding interval",
         caption=caption,
         x=view.axis,
         y=Axis(label=name, log=bool(np.fmax.reduce(supremum) > 1e3 * np.fmin.reduce(supremum) > 0)),

@@ -51,7 +51,8 @@ def _at_the_threshold(study: Study) -> Iterator[Block]:
     yield Paragraph(
         text=r"**A budget of √d is not harmless.** The abstract and Section III-B allow “no more than "
         r"$\sqrt{d}$” changes; the theorems need a smaller order. Two coupled samples that differ in at most "
-        r"$2k$ places can be moved to one point, so $L^*(k) \ge P(\mathrm{Bin}(d, \mathrm{TV}) \le 2k)/2$. "
+        r"$2k$ places can be moved to one point, so "
+        r"$L^*(k) \ge \mathbb{P}(\mathrm{Bin}(d, \mathrm{TV}) \le 2k)/2$. "
         rf"For this noise, with $c$ = {float(study.ladder.c):.4g}, $d = 10^{{100}}$ and $k = {budget}$, that "
         rf"bound is {cell(bound)}."
     )
@@ -74,11 +75,11 @@ def _left_window() -> Iterator[Block]:
     right = integrate(exp(-(t**2) / 2) * envelope, (t, 1, oo))
     left = limit((exp(-(t**2) / 2) * envelope.subs(t, t + zeta)).powsimp().expand(power_exp=False), t, oo)
     yield Paragraph(
-        text=r"**The other label needs the other window.** Assumptions 2 and 3 look only at "
+        text=r"**The other label needs the other interval.** Assumptions 2 and 3 look only at "
         r"$[Z, Z + \zeta]$, and the label $-1$ is said to be similar, but it needs $[Z - \zeta, Z]$. Let "
         r"$\psi'''$ oscillate on the left tail of a normal density, with envelope $g(t) = e^{t^2/2}/t^2$ at "
-        r"$z = -t$. SymPy finds that the first window has a finite mean and the second has none. The "
-        r"theorems survive, by contiguity; this report checks both windows."
+        r"$z = -t$. SymPy finds that the supremum has a finite mean over the first interval only. The "
+        r"theorems survive: the lessons of Theorems 2 and 3 reach the label $-1$ by a change of measure."
     )
     yield Equation(
         tex=rf"\int_1^\infty e^{{-t^2/2}} g(t)\,dt = {tex(right)}, \quad "
@@ -92,8 +93,8 @@ def _truncation_constant() -> Iterator[Block]:
     yield Paragraph(
         text=r"**The constant in Appendix B.** The bound $8k \max|u_i|$ is valid but loose. Theorem 3's "
         rf"lesson shows that $2k$ is enough, and a vector of {d} ones with $k = {k}$ loses "
-        rf"${moved} = {tex(Rational(moved, k))}k$, so no less will do. There, $\|u' - u\|_0 \le 0$ should "
-        rf"read $\le k$."
+        rf"${moved} = {tex(Rational(moved, k))}k$, so no less will do. The appendix also says that the "
+        rf"attacked ratios differ from the honest ones in at most 0 places, where it means $k$."
     )
 
 

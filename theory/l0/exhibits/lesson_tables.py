@@ -44,4 +44,4 @@ def brackets_table(brackets: list[Bracket]) -> Iterator[Table]:
     )
     if rows:
         header = (r"$\kappa$", *(f"$d$ = {count(d)}" for d in SHOWN_RUNGS), "limit")
-        yield Table(caption="The bracket on the optimal robust error.", header=header, rows=rows)
+        yield Table(caption="Computed lower and upper bounds on $L^*(k)$.", header=header, rows=rows)

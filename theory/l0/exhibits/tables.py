@@ -25,18 +25,7 @@ LONGEST_FORMULA = 900
 
 def formulas(study: Study) -> Exhibit:
     blocks: list[Block] = [
-        Paragraph(
-            text="The paper under test is “Binary classification under $\\ell_0$ attacks for general noise "
-            "distribution”, by Delgosha, Hassani and Pedarsani (arXiv:2203.04855). Its numbering is used "
-            "throughout."
-        ),
-        Paragraph(
-            text=r"The label $y$ is $+1$ or $-1$, each with probability 1/2. We see $d$ readings "
-            r"$x_i = y\mu + z_i$, where $\mu = c/\sqrt{d}$. The noises $z_i$ are **independent** of each "
-            r"other and of the label, and each has the density $q = e^{\psi}/A$. "
-            r"The **score** is $s = -\psi'$, and the **Fisher information** is $I = \mathbb{E}\,s^2$. SymPy "
-            r"derived what follows."
-        ),
+        Paragraph(text=r"The score $s = -\psi'$ of this noise, and the next two derivatives of $\psi$:"),
         _equation("s(z)", -derivative(study.density, 1)),
         _equation(r"\psi''(z)", derivative(study.density, 2)),
         _equation(r"\psi'''(z)", derivative(study.density, 3)),
