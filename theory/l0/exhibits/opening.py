@@ -6,11 +6,18 @@ from reports.record import Block, Equation, Paragraph, Section, Tex
 from theory.claims.findings import Exhibit
 from theory.l0.limit_rule import rule
 from theory.l0.study import Study
-from theory.typeset import tex
+from theory.typeset import listed, plain, tex
 
 LONGEST_FORMULA = 900
 """In characters of LaTeX. A longer exponent would push the lessons off the page."""
-_RANGES = {"positive": "> 0", "negative": "< 0", "nonnegative": r"\ge 0", "nonpositive": r"\le 0"}
+_RANGES = {
+    "positive": ("> 0", "> 0"),
+    "negative": ("< 0", "< 0"),
+    "nonnegative": ("≥ 0", r"\ge 0"),
+    "nonpositive": ("≤ 0", r"\le 0"),
+    "real": ("real", r"\in \mathbb{R}"),
+}
+"""What a file may declare of a parameter, narrowest first, in plain text and in LaTeX."""
 
 
 def exhibit(study: Study) -> Exhibit:
@@ -50,20 +57,28 @@ def exhibit(study: Study) -> Exhibit:
     )
 
 
+def exponent(study: Study) -> Tex:
+    """Write psi, with its support and the ranges of its parameters."""
+    lower, upper = study.density.support
+    support = [] if (lower, upper) == (-oo, oo) else [f"{tex(lower)} < z < {tex(upper)}"]
+    ranges = (f"{tex(parameter)} {typeset}" for parameter, (_, typeset) in _declared(study).items())
+    return r", \quad ".join([rf"\psi(z) = {tex(study.density.psi)}", *support, *ranges])
+
+
+def ranges_in_words(study: Study) -> str:
+    return listed([f"{plain(parameter)} {words}" for parameter, (words, _) in _declared(study).items()])
+
+
+def _declared(study: Study) -> dict[Symbol, tuple[str, Tex]]:
+    return {
+        parameter: next(written for name, written in _RANGES.items() if parameter.assumptions0.get(name))
+        for parameter in sorted(study.density.parameters, key=str)
+    }
+
+
 def _this_run(study: Study) -> tuple[Block, ...]:
-    signal, (lower, upper) = f"Here $c = {tex(study.problem.c)}$", study.density.support
-    if len(exponent := tex(study.density.psi)) > LONGEST_FORMULA:
+    signal = f"Here $c = {tex(study.problem.c)}$"
+    if len(formula := exponent(study)) > LONGEST_FORMULA:
         return (Paragraph(text=rf"{signal}. The formula for $\psi$ is too long to set here."),)
-    conditions = [] if (lower, upper) == (-oo, oo) else [f"{tex(lower)} < z < {tex(upper)}"]
-    outside = ", which has no mass outside the range shown," * bool(conditions)
-    conditions += map(declared, sorted(study.density.parameters, key=str))
-    return (
-        Paragraph(text=f"{signal}, and the noise{outside} has the exponent"),
-        Equation(tex=r", \quad ".join([rf"\psi(z) = {exponent}", *conditions])),
-    )
-
-
-def declared(parameter: Symbol) -> Tex:
-    """Write the range that the file gives a parameter."""
-    ranges = (relation for name, relation in _RANGES.items() if parameter.assumptions0.get(name))
-    return " ".join((tex(parameter), next(ranges, r"\in \mathbb{R}")))
+    outside = ", which has no mass outside the range shown," * (study.density.support != (-oo, oo))
+    return Paragraph(text=f"{signal}, and the noise{outside} has the exponent"), Equation(tex=formula)

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from sympy import oo
-
 from reports.record import Claim, KeyNumber, Summary
 from theory.claims.numbers import cell
 from theory.densities.derivatives import derivative
 from theory.kernel.absence import DoesNotExist, Missing
 from theory.kernel.enclosure import Enclosure
-from theory.l0.exhibits import planning_tables
+from theory.l0.exhibits import opening, planning_tables
 from theory.l0.ladder import TOP, TOP_TWO
 from theory.l0.limit_rule import reaches
 from theory.l0.study import Study
-from theory.typeset import listed, on_support, plain, tex
+from theory.typeset import listed, on_support, plain
 
 
 def read_as(study: Study) -> str:
@@ -22,11 +20,9 @@ def read_as(study: Study) -> str:
 
 
 def summary(study: Study, claims: Sequence[Claim]) -> Summary:
-    lower, upper = study.density.support
-    support = "" if (lower, upper) == (-oo, oo) else rf", \quad {tex(lower)} < z < {tex(upper)}"
     return Summary(
         read_as=read_as(study),
-        formula=rf"\psi(z) = {tex(study.density.psi)}{support}",
+        formula=opening.exponent(study),
         sentence=_sentence(study, claims),
         numbers=tuple(_formulas(study) if study.symbolic else _numbers(study)),
         answers=(*_beyond_the_paper(study, claims), *_answers(study)),
@@ -55,7 +51,7 @@ def _sentence(study: Study, claims: Sequence[Claim]) -> str:
     ):
         if having("undecided") or study.regularity.condition:
             return "The paper applies to some members of this family, under the conditions below."
-        return "The paper applies to every member of this family."
+        return f"The paper applies to every member of this family, for {opening.ranges_in_words(study)}."
     if having("undecided"):
         return f"Nothing fails, but this run could not decide {having('undecided')}."
     return "The paper applies to this noise, and its limits show in the numbers."
@@ -90,8 +86,9 @@ def _formulas(study: Study) -> Iterator[KeyNumber]:
     )
     for label, formula, note in candidates:
         if formula is not None:
-            text = plain(formula)
-            yield KeyNumber(label=label, value=text if len(text) <= 50 else "see the report", note=note)
+            if len(text := plain(formula)) > 50:
+                text, note = "a long formula", "under “The noise and its constants”"
+            yield KeyNumber(label=label, value=text, note=note)
 
 
 def _beyond_the_paper(study: Study, claims: Sequence[Claim]) -> Iterator[str]:

@@ -68,6 +68,7 @@ def test_a_family_is_shown_with_the_ranges_of_its_parameters():
     (opening,) = (section for section in report_on("symbolic").sections if section.place == "opening")
     shown = [block.tex for block in opening.blocks if block.kind == "equation"]
     assert shown[-1].endswith(r"a > 0, \quad b \in \mathbb{R}")
+    assert report_on("symbolic").summary.sentence.endswith("for a > 0 and b real.")
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
