@@ -13,6 +13,7 @@ Each file opens with what it guarantees. In this order, none needs a later one:
     signs              the sign of an exact number
     polynomial_roots   where a polynomial changes sign
     taylor             the range of a difference of nearly equal functions
+    equal_forms        the best bound from several ways to write one function
     gauss              Gauss-Legendre rules and their error
     binomial           binomial tails for any n
 """

@@ -56,6 +56,10 @@ class Germ(Arithmetic):
     def span(self) -> Interval:
         return self._range(self._single())
 
+    def is_sharp(self) -> bool:
+        """Whether the bound keeps the formula away from 0, as it does unless its leading terms cancel."""
+        return bool(self._single().c.abs_lower() > 0)
+
     def integral(self) -> Interval:
         """Return the integral over L. Raises Divergent if that is infinite."""
         try:

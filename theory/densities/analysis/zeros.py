@@ -185,8 +185,8 @@ def _invert_sinusoid(wave: Expr, value: Expr, lower: Expr, upper: Expr) -> list[
 def _balanced(first: Expr, second: Expr) -> list[Expr] | None:
     """a exp(u) + b exp(v) vanishes where u - v = log(-b/a), and f(u) - f(v) where u = v, if f is monotone."""
     (a, left), (b, right) = (term.as_independent(z, as_Add=False) for term in (first, second))
-    is_pair = left.func is right.func and left.func in SPECIAL and left.args[:-1] == right.args[:-1]
-    if is_pair and (a == -b or (a == b and SPECIAL[left.func].is_odd)):
+    is_pair = left.func is right.func and left.func in (log, *SPECIAL) and left.args[:-1] == right.args[:-1]
+    if is_pair and (a == -b or (a == b and left.func is not log and SPECIAL[left.func].is_odd)):
         return [sympy.expand(left.args[-1] + b / a * right.args[-1])] if sign(a) else []
     if not (isinstance(left, exp) and isinstance(right, exp)):
         return None

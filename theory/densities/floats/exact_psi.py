@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from flint import arb, ctx, fmpq
 from sympy import Expr
 
 from numerics.arrays import Floats
+from theory.densities.analysis.cancellation import tail_form
 from theory.densities.analysis.smooth_cells import Cell
 from theory.densities.floats.point_balls import PointFormula
 from theory.densities.floats.polynomials import rational
@@ -158,6 +159,9 @@ class ExactPsi:
         if (index := self._piece(point)) is None:
             return arb.neg_inf()
         value = self._formulas[index](arb(point))
+        side = 1 if point > self._origin else -1
+        if not value.is_finite() and (far := _tail_formula(self.pieces[index].psi, side)):
+            value = far(arb(point))
         if value.is_finite():
             return value
         at_an_end = point == self._lowers[index] or point == self._uppers[index]
@@ -194,6 +198,11 @@ class ExactPsi:
     def __reduce__(self) -> tuple[Any, ...]:
         # What is cached holds FLINT's types, which do not pickle.
         return ExactPsi, (self.pieces, self.centre, self.unit, self.top)
+
+
+@lru_cache(maxsize=64)
+def _tail_formula(psi: Expr, side: int) -> PointFormula | None:
+    return None if (form := tail_form(psi, side)) is None else PointFormula(form)
 
 
 def to_nearest_float(value: arb) -> float:

@@ -13,30 +13,25 @@ Guarantee: enough for floats, and not for a proof. A ball contains the value unl
 """
 
 import operator
-from collections.abc import Callable
 from functools import partial, reduce
 
 import sympy
-from flint import arb, ctx
+from flint import arb
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from theory.densities.analysis.cancellation import over_one_denominator
 from theory.distributions import z
 from theory.kernel.balls import Formula
+from theory.kernel.signs import HYPERBOLIC
 from theory.kernel.special.nodes import in_logarithms
+from theory.kernel.special.through_zero import Expm1
 
 _MOST_DENOMINATORS = 4
 """Each doubles the number of terms over the common denominator."""
 
 _HIGHEST_EXPONENT = 2**2100
 """Above the square of any float. Arb cannot take the exponential of much more than this."""
-
-_AS_EXPONENTIALS: dict[type, Callable[[Expr], Expr]] = {
-    sympy.exp: lambda e: e,
-    sympy.cosh: lambda e: (e + 1 / e) / 2,
-    sympy.sinh: lambda e: (e - 1 / e) / 2,
-    sympy.tanh: lambda e: (e**2 - 1) / (e**2 + 1),
-}
 
 _Term = tuple[arb, arb]
 """The weight w and the exponent u of w exp(u)."""
@@ -61,30 +56,16 @@ def _saturates(part: Expr) -> bool:
         for base, exponent in factors
         if base.has(z)
         and exponent.is_Integer
-        and (isinstance(base, sympy.tanh) or (exponent < 0 and base.has(*_AS_EXPONENTIALS)))
+        and (isinstance(base, sympy.tanh) or (exponent < 0 and base.has(sympy.exp, *HYPERBOLIC)))
     }
     return 0 < len(curves) <= _MOST_DENOMINATORS
 
 
 def _over_one_denominator(total: Expr) -> Expr:
-    symbols: dict[Expr, Expr] = {}
-
-    def algebraic(part: Expr) -> Expr:
-        """Put a symbol for each exponential, so that SymPy does not split exp(-(z - 5)^2) into three."""
-        if part.func in _AS_EXPONENTIALS and part.has(z):
-            return _AS_EXPONENTIALS[part.func](symbols.setdefault(part.args[0], sympy.Dummy(positive=True)))
-        if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer):
-            return part.func(*map(algebraic, part.args))
-        return part
-
-    above, below = algebraic(total).as_numer_denom()
-    weights: dict[Expr, Expr] = {}
-    for powers, weight in sympy.Poly(above, *symbols.values()).terms():
-        exponent = sympy.expand_mul(sympy.Add(*map(operator.mul, powers, symbols)))
-        constant, varying = exponent.as_independent(z, as_Add=True)
-        weights[varying] = weights.get(varying, 0) + weight * sympy.exp(constant)
-    terms = [weight * sympy.exp(exponent) for exponent, weight in weights.items()]
-    return sympy.Add(*terms) / below.xreplace({symbol: sympy.exp(u) for u, symbol in symbols.items()})
+    if not (fraction := over_one_denominator(total)):
+        return total
+    weights, below = fraction
+    return sympy.Add(*(weight * sympy.exp(exponent) for exponent, weight in weights.items())) / below
 
 
 class _Towering(sympy.Function):
@@ -191,15 +172,10 @@ def _log_sum(terms: tuple[_Term, ...], _: arb) -> arb:
     rest = arb(0)
     for w, u in others:
         if (gap := u - top) > -1:
-            weight, rest = weight + w, rest + w * _expm1(gap)
+            weight, rest = weight + w, rest + w * Expm1().at(gap)
         else:
             rest += w * gap.exp()
     return top + abs(weight + rest).log()
-
-
-def _expm1(x: arb) -> arb:
-    """Arb's own has only 30 bits where x is far below the working precision."""
-    return x * arb(1, x.abs_upper()) if abs(x) * 2**ctx.prec < 1 else x.expm1()
 
 
 def _slowed_exp(u: arb, _: arb) -> arb:

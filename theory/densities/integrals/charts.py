@@ -16,24 +16,27 @@ from flint import arb
 from sympy import Abs, Add, Expr, Max, Min, Piecewise, Rational, S, oo
 
 from numerics.estimates import OutOfReach
+from theory.densities.analysis.cancellation import tail_form
 from theory.densities.analysis.pieces import pieces
 from theory.densities.analysis.smooth_cells import Cell
 from theory.densities.integrals.panels import Panel
 from theory.distributions import Density, z
 from theory.kernel.balls import Formula, Side, ball, exact, monomial_degree
+from theory.kernel.equal_forms import sharpest
 from theory.kernel.signs import difference, try_sign
 from theory.kernel.special.nodes import in_logarithms
 
 
 class Curve:
-    """A formula in t with its first two derivatives."""
+    """A formula in t with its derivatives. `ahead` and `behind` are its forms for the two tails, if any."""
 
-    def __init__(self, expression: Expr) -> None:
-        self.expression, self.value = expression, Formula(expression)
+    def __init__(self, expression: Expr, ahead: Expr | None = None, behind: Expr | None = None) -> None:
+        self.expression, self._forms = expression, (expression, ahead, behind)
+        self.value = sharpest([Formula(form) for form in (ahead, expression, behind) if form is not None])
 
     @cached_property
     def derivative(self) -> "Curve":
-        return Curve(self.expression.diff(z))
+        return Curve(*(None if form is None else form.diff(z) for form in self._forms))
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,9 @@ def _covering(layer: Sequence[Cell], lower: Expr, upper: Expr) -> Cell | None:
 @lru_cache(maxsize=256)
 def _curve(psi: Expr, origin: Expr, direction: int) -> Curve:
     # SymPy turns the root of what has become a plain square into Abs, whose second derivative has no formula.
-    return Curve(_sided(in_logarithms(_moved(psi, origin + direction * z))))
+    forms = (psi, tail_form(psi, direction), tail_form(psi, -direction))
+    variable = origin + direction * z
+    return Curve(*(None if f is None else _sided(in_logarithms(_moved(f, variable))) for f in forms))
 
 
 def _sided(formula: Expr) -> Expr:

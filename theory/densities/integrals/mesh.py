@@ -91,17 +91,20 @@ class Mesh:
         if upper is None:
             self._descend(knots[-1], None, 1)
 
-    def integral(self, weight: arb_poly | None = None) -> arb:
-        """Return the integral of a polynomial, by default 1."""
+    def integral(self, weight: arb_poly | None = None, power: int = 1) -> arb:
+        """Return the integral of a power of a polynomial, by default 1.
+
+        The power is taken panel by panel. Far from 0, one that was multiplied out first would cancel.
+        """
         weight = arb_poly([1]) if weight is None else weight
         total = arb(0)
         for panel in self._panels:
-            local = shifted(weight, panel.origin)
+            local = shifted(weight, panel.origin) ** power
             with ctx.workprec(self._bits + GUARD):
                 total += sum(map(mul, panel.masses, map(local, panel.offsets)))
                 total += arb(0, panel.error * majorant(local, panel.radius))
         for tail in self._tails:
-            terms = enumerate(shifted(weight, tail.origin).coeffs())
+            terms = enumerate((shifted(weight, tail.origin) ** power).coeffs())
             total += arb(
                 0, tail.height * sum(abs(c) * arb.fac_ui(k) / tail.rate ** (k + 1) for k, c in terms)
             )

@@ -78,8 +78,8 @@ class PolynomialRoute:
     def fisher(self) -> Value:
         """Return I = E p'^2."""
         with self._precision():
-            slope = self._exponent.p.derivative()
-            return Value.enclosed(self._expect(slope * slope))
+            mesh = self._mesh()
+            return Value.enclosed(mesh.integral(self._exponent.p.derivative(), power=2) / mesh.integral())
 
     def fisher_beyond_cuts(self) -> Value:
         """Return zero: a polynomial has no detail apart from its turns."""

@@ -22,6 +22,7 @@ from theory.inputs.formulas.grammar import Node, parse
 from theory.inputs.formulas.headings import without_heading
 from theory.inputs.formulas.latex import without_latex
 from theory.inputs.formulas.logarithms import logarithm
+from theory.inputs.formulas.special_functions import with_normal_tails
 from theory.inputs.messages import quoted
 from theory.timelimit import TimeUp, limited
 from theory.typeset import plain
@@ -148,7 +149,7 @@ def rehearse(text: str, names: Mapping[str, Expr], as_logarithm: bool) -> None:
 
 def _built(tree: Node, text: str, names: Mapping[str, Expr], as_logarithm: bool) -> Expr:
     try:
-        value = Evaluation(text, names).value(tree)
+        value = with_normal_tails(Evaluation(text, names).value(tree))
         value = logarithm(value) if as_logarithm else value
         return of_low_degree(_with_empty_pieces(value) if value.has(oo, -oo) else value)
     except RecursionError:

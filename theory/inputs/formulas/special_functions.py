@@ -67,6 +67,19 @@ def _besseli(order: Expr, x: Expr) -> Expr:
     return sympy.besseli(_checked_order(order), x)
 
 
+def with_normal_tails(formula: Expr) -> Expr:
+    """Write each 1 ± erf(x) and 1 - Phi(x) as the erfc that it is, which keeps its digits far out."""
+
+    def folded(total: Expr) -> Expr:
+        constant, rest = total.as_independent(z, as_Add=True)
+        factor, call = rest.as_independent(z, as_Add=False)
+        if isinstance(call, sympy.erf) and constant in (factor, -factor):
+            return constant * erfc(-constant / factor * call.args[0])
+        return -factor * erfc(-call.args[0]) if isinstance(call, erfc) and constant == -2 * factor else total
+
+    return formula.replace(lambda part: part.is_Add, folded) if formula.has(sympy.erf, erfc) else formula
+
+
 SPECIAL_FUNCTIONS: dict[str, tuple[Callable[..., Expr], Sequence[int]]] = {
     "erf": (sympy.erf, [1]),
     "erfc": (erfc, [1]),

@@ -23,7 +23,7 @@ from flint import acb, arb, arb_poly, arb_series, ctx
 
 from theory.kernel.complex_boxes import Box, Polar
 from theory.kernel.intervals import INFINITY, ONE, ZERO, Interval, Unbounded
-from theory.kernel.special.monotone import Monotone
+from theory.kernel.special.monotone import Monotone, positive
 from theory.kernel.tail_bounds import Germ
 
 _SMALL = 2.0**-8
@@ -68,8 +68,7 @@ class ScaledK:
         return Interval.of(self.at(low).log()) | Interval.of(last)
 
     def on_series(self, x: arb_series) -> arb_series:
-        if not (centre := x[0]) > 0:
-            raise Unbounded
+        centre = positive(x)[0]
         with ctx.extraprec(32):
             middle = centre.mid()
             lower = _by_arb(self._lower, middle)
@@ -148,7 +147,7 @@ class LogOfMatern(Monotone):
         return self._without_decay(x) - x + _log_factor()
 
     def on_series(self, x: arb_series) -> arb_series:
-        return _positive(self._scaled.on_series(x)).log() + self._scaled.power * x.log() - x + _log_factor()
+        return positive(self._scaled.on_series(x)).log() + self._scaled.power * x.log() - x + _log_factor()
 
     def on_box(self, x: Box) -> Box:
         polar, low, high = _sector(x)
@@ -194,7 +193,7 @@ class RatioOfK(Monotone):
         return self._lower.at(x) / self._scaled.at(x)
 
     def on_series(self, x: arb_series) -> arb_series:
-        return self._lower.on_series(x) / _positive(self._scaled.on_series(x))
+        return self._lower.on_series(x) / positive(self._scaled.on_series(x))
 
     def on_box(self, x: Box) -> Box:
         polar, low, high = _sector(x)
@@ -211,12 +210,6 @@ class RatioOfK(Monotone):
 
 def _log_factor() -> arb:
     return (arb.pi() / 2).log() / 2
-
-
-def _positive(series: arb_series) -> arb_series:
-    if not series[0] > 0:
-        raise Unbounded
-    return series
 
 
 def _sector(x: Box) -> tuple[Polar, arb, arb]:

@@ -71,8 +71,16 @@ def narrowest(x: Box, *methods: Callable[[Box], Box]) -> Box:
     return Box(best.plain, best.polar or next((box.polar for box in finite if box.polar), None))
 
 
-def least_real_part(x: Box) -> arb:
+def positive(series: arb_series) -> arb_series:
+    if not series[0] > 0:
+        raise Unbounded
+    return series
+
+
+def least_real_part(x: Box | Germ) -> arb:
     """Return a lower bound on Re x. Over many octaves only the polar form shows that it is positive."""
+    if isinstance(x, Germ):
+        return x.span().low
     least = x.plain.real.lower() if x.plain.is_finite() else arb.neg_inf()
     if x.polar and x.polar.sign > 0 and x.polar.log.is_finite() and x.polar.angle < 1.5:
         return max(least, (x.polar.low * x.polar.angle.cos()).lower())

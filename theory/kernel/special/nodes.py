@@ -87,6 +87,20 @@ class BesselRatio(_Positive):
         return self**2 + (2 * order - 1) * self / x - 1
 
 
+class Expm1(_Real):
+    """exp(x) - 1. A user's is spelt out. This one and `Log1p` serve where such a sum is seen to cancel."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return exp(*self.args)
+
+
+class Log1p(_Real):
+    """log(1 + x)."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return 1 / (1 + self.args[0])
+
+
 def in_logarithms(formula: Expr) -> Expr:
     """Return the formula without erfc and besselk of its variable. An order must be a number."""
     if not (formula.free_symbols and formula.has(erfc, besselk)):

@@ -17,7 +17,7 @@ from flint import acb, arb, arb_series, ctx
 
 from theory.kernel.complex_boxes import Box
 from theory.kernel.intervals import INFINITY, ONE, ZERO, Interval, Unbounded
-from theory.kernel.special.monotone import Monotone, least_real_part, narrowest
+from theory.kernel.special.monotone import Monotone, least_real_part, narrowest, positive
 from theory.kernel.tail_bounds import Germ
 
 
@@ -68,9 +68,7 @@ class LogOfErfc(Monotone):
         return (-x.erf()).log1p()
 
     def on_series(self, x: arb_series) -> arb_series:
-        if (value := x.erfc())[0] > 0:
-            return value.log()
-        raise Unbounded
+        return positive(x.erfc()).log()
 
     def on_box(self, x: Box) -> Box:
         return narrowest(x, _on_right, _on_left, _near_axis)

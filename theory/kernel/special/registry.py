@@ -17,7 +17,7 @@ from theory.kernel.special.asymptotics import Asymptotic
 from theory.kernel.special.macdonald import LogOfMatern, RatioOfK, ScaledK
 from theory.kernel.special.monotone import Monotone
 from theory.kernel.special.normal_tail import HAZARD, LOG_ERFC
-from theory.kernel.special.odd_functions import Asinh, Atan, Erf
+from theory.kernel.special.through_zero import Asinh, Atan, Erf, Expm1, Log1p
 
 Encloser: TypeAlias = Callable[[Expr], arb]
 
@@ -64,4 +64,6 @@ SPECIAL: dict[type, Special] = {
     nodes.besselk: Special(at_infinity=asymptotics.of_besselk, at_zero=asymptotics.of_besselk_at_zero),
     nodes.LogMatern: Special(_log_matern, "log_matern"),
     nodes.BesselRatio: Special(_bessel_ratio),
+    nodes.Expm1: Special(lambda _: Expm1()),
+    nodes.Log1p: Special(lambda _: Log1p()),
 }

@@ -197,9 +197,8 @@ def test_a_jump_of_any_size_leaves_no_score(psi, support):
 def test_only_what_is_shown_absent_is_said_not_to_exist():
     assert isinstance(of("0", 0, 1).fisher, DoesNotExist)
     assert isinstance(of("-log(1 + z**2)").mean, DoesNotExist)
-    # Bounds that fail at 0 do not show that the density has none.
     unbounded = of("-log(z)/2 - z", 0, oo, digits=10).mean_abs_score
-    assert isinstance(unbounded, NotReached) and "no known bound" in unbounded.reason
+    assert isinstance(unbounded, DoesNotExist) and "unbounded at z = 0" in unbounded.reason
 
 
 def test_a_jump_that_cannot_be_ruled_out_is_not_called_one(monkeypatch):
