@@ -8,7 +8,7 @@ from pathlib import Path
 from theory.commands.exits import show
 from theory.errors import InputError
 from theory.files import check_output
-from theory.surveys.answers import UNMATCHED, Options, answer_cells, mostly_unmatched, private_blocks
+from theory.surveys.answers import Options, answer_cells, private_blocks
 from theory.surveys.client import Client
 from theory.surveys.collected import refuse_overwriting, save_blocks
 from theory.surveys.protocol import is_protocol, read_protocol
@@ -34,14 +34,14 @@ def run_respond(source: Path, answers: Path, out: Path, options: Options, max_al
         raise InputError(cause, "Give --id-column, the same in both rounds.", str(source))
     check_output(out, [source, answers])
     refuse_overwriting(out)
-    cells = answer_cells(client, answers, options)
+    cells, cautions = answer_cells(client, answers, options)
     save_blocks(out, protocol.bits, private_blocks(client, cells))
     which = f" for round {protocol.round} of 2" if protocol.rounds == 2 else ""
     show(
         [f"Wrote {len(cells):,} reports{which} to {out}, each at alpha = {protocol.alpha:.15g}."], sys.stdout
     )
-    if mostly_unmatched(protocol, cells):
-        print(UNMATCHED, file=sys.stderr)
+    for caution in cautions:
+        print(caution, file=sys.stderr)
 
 
 def run_analyze(

@@ -3,8 +3,8 @@
 A test of one round ranks its statistic among draws from the null law. That is a Monte Carlo test (Dwass,
 Modified Randomization Tests for Nonparametric Hypotheses, Annals of Mathematical Statistics, 1957; not
 consulted). A test of two rounds ends in a binomial tail, as does that of one bit, and that of public coins in
-a bound on such tails. Each frequency is estimated by undoing the channel, with
- the interval of Clopper and Pearson (Biometrika, 1934; not consulted).
+a bound on such tails. Each frequency is estimated by undoing the channel, with the interval of Clopper and
+Pearson (Biometrika, 1934; not consulted).
 
 For example, with four cells at alpha = 1, a k-ary report names a cell of probability p with the chance
 0.1749 + 0.3005 p. If 385 of 1,000 reports name it, p is estimated as 0.70, with the 99% interval

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,10 +27,11 @@ from theory.surveys.ids import IdColumn, LikelyIds, likely_ids
 from theory.surveys.protocol import BitProtocol, Protocol, ProtocolSource, read_protocol
 from theory.surveys.randomness import shuffled
 from theory.surveys.respondents import People, Respondents
+from theory.surveys.rounding import ROUNDED, Recorded
 from theory.surveys.sequences import Listed
 from theory.surveys.stored import Block, numbered
 
-UNMATCHED = "Most answers are missing or in no cell. Check the column and its labels."
+_UNMATCHED = "Most answers are missing or in no cell. Check the column and its labels."
 _IMPOSSIBLE = MISSING - 1
 """Marks an answer that p0 rules out. Like `MISSING`, it is the place of no cell."""
 _MOST_SHOWN = 5
@@ -51,6 +52,13 @@ class Options:
     impossible: Impossible | None = None
     exact_ids: bool = False
     no_ids: bool = False
+
+
+class Answered(NamedTuple):
+    """The cells of the people whom this round asks, in order, and what to tell whoever holds the answers."""
+
+    cells: NDArray[np.int32]
+    cautions: list[str]
 
 
 def respond_all(
@@ -83,14 +91,14 @@ def respond_all(
     codes = missing if isinstance(missing, Iterable) and not isinstance(missing, str) else [missing]
     words = tuple(answer_text(client, code) for code in codes)
     options = Options("answers", None, "utf-8", decimal, words, impossible, exact_ids, no_ids)
-    cells = _cells(client, Listed(client, answers, ids), None if ids is None else 1, options)
-    if mostly_unmatched(client.protocol, cells):
-        warnings.warn(UNMATCHED, stacklevel=2)
+    cells, cautions = _cells(client, Listed(client, answers, ids), None if ids is None else 1, options)
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=2)
     return Reports(private_blocks(client, cells))
 
 
-def answer_cells(client: Client, path: Path, options: Options) -> NDArray[np.int32]:
-    """Return the cells of the people in a file whom this round asks, in order. The file is streamed."""
+def answer_cells(client: Client, path: Path, options: Options) -> Answered:
+    """Return the cells of the people in a file, which is streamed."""
     id_names = [] if options.id_column is None else [options.id_column]
     table = named_table(path, options.column, *id_names, encoding=options.encoding)
     people = Respondents(table, table.column(options.column), client.protocol.labels, bool(id_names))
@@ -109,18 +117,20 @@ def private_blocks(client: Client, cells: NDArray[np.int32]) -> Iterator[Block]:
     )
 
 
-def mostly_unmatched(protocol: Protocol, cells: NDArray[np.int32]) -> bool:
+def _mostly_unmatched(protocol: Protocol, cells: NDArray[np.int32]) -> bool:
     """Whether so few answers have a cell of their own that the wrong column may have been given."""
     unmatched = np.count_nonzero((cells == MISSING) | (cells == protocol.cells - 1))
     return len(cells) >= 20 and bool(unmatched > len(cells) * (1 + protocol.p0[-1]) / 2)
 
 
-def _cells(client: Client, people: People, id_place: int | None, options: Options) -> NDArray[np.int32]:
+def _cells(client: Client, people: People, id_place: int | None, options: Options) -> Answered:
     named = [] if id_place is None else [IdColumn(people, id_place, client, options.exact_ids)]
     ids: list[IdColumn | LikelyIds] = [*named] if named or options.no_ids else [*likely_ids(people)]
-    reader, found = _Reader(client, options), array("i")
+    reader, found, recorded = _Reader(client, options), array("i"), Recorded(client.protocol)
     for rows in people.blocks():
-        found.extend(map(reader.cell, map(itemgetter(people.answers), rows)))
+        answers = list(map(itemgetter(people.answers), rows))
+        found.extend(map(reader.cell, answers))
+        recorded.add(answers)
         for column in ids:
             column.add(rows)
     for column in ids:
@@ -130,7 +140,11 @@ def _cells(client: Client, people: People, id_place: int | None, options: Option
     if not len(asked := named[0].asked(cells) if named else cells):
         whom = "person whom this round asks" if client.protocol.rounds == 2 else "row"
         raise people.error(f"The answers have no {whom}.", "Add some.")
-    return asked
+    cautions = {
+        _UNMATCHED: _mostly_unmatched(client.protocol, asked),
+        ROUNDED: recorded.is_too_coarse(reader.cell, reader.decimal),
+    }
+    return Answered(asked, [caution for caution, applies in cautions.items() if applies])
 
 
 class _Reader:
@@ -138,7 +152,7 @@ class _Reader:
 
     def __init__(self, client: Client, options: Options) -> None:
         self._client, self._options = client, options
-        self._decimal = "," if options.decimal == "comma" else "."
+        self.decimal = "," if options.decimal == "comma" else "."
         self._tail = client.protocol.cells - 1
         self._missing = label_finder(list(dict.fromkeys(options.missing)))
         self._decimals: set[str | None] = set()
@@ -147,15 +161,15 @@ class _Reader:
 
     def _cell(self, answer: str) -> int:
         client, answer = self._client, answer.strip()
-        if self._options.missing and self._missing(answer, self._decimal) is not None:
+        if self._options.missing and self._missing(answer, self.decimal) is not None:
             return MISSING
         if self._options.decimal is None:
             if self._may_show_a_new_mark(answer):
                 self._decimals.add(decimal_mark(answer))
             if client.is_ambiguous(answer):
                 self._ambiguous.add("," if "," in answer else ".")
-        cell = client.cell(answer, self._decimal)
-        if cell == self._tail and client.is_impossible(answer, self._decimal):
+        cell = client.cell(answer, self.decimal)
+        if cell == self._tail and client.is_impossible(answer, self.decimal):
             return {None: _IMPOSSIBLE, "missing": MISSING}.get(self._options.impossible, cell)
         return cell
 

@@ -34,6 +34,7 @@ MOST_CELLS = 2**16
 """A round bound, far above any list of answers. Reading reports keeps a count for each possible cell."""
 MOST_BYTES = 2**24
 """256 bytes for each of the most cells. A larger file is refused before it is parsed."""
+_RECORD_FINELY = "Record the answers finely: rounding that moves them across an edge can reject a true p0."
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Level = Annotated[float, Field(gt=0, lt=1)]
@@ -63,6 +64,7 @@ class Protocol(_Stored):
     if TYPE_CHECKING:
         # Each kind declares these itself, at their place in its file.
         level: float | None
+        power: float | None
         users: int
         labels: tuple[str, ...]
         missing: tuple[str, ...]
@@ -94,6 +96,10 @@ class Protocol(_Stored):
     @property
     def cells(self) -> int:
         return len(self.p0)
+
+    @property
+    def is_of_a_density(self) -> bool:
+        return not self.labels
 
     @property
     def rounds(self) -> int:
@@ -252,8 +258,11 @@ class FitProtocol(Protocol):
         yield f"blind spot  {self.unseen}"
         yield ""
         yield self.promise
+        if self.is_of_a_density:
+            yield _RECORD_FINELY
         if self.coins:
-            yield "That is an average over the public coins: a change that is made to suit them can hide."
+            yield "That is an average over the public coins, which the problem's `seed` tosses."
+            yield "With these coins some changes have less power, and one that is made to suit them can hide."
             yield "The reports give no frequency for a single cell. Those of optimised-unary and k-ary do."
 
     @property
@@ -332,6 +341,10 @@ class BitProtocol(Protocol):
         }
 
     @property
+    def is_of_a_density(self) -> bool:
+        return not (self.labels or self.integers)
+
+    @property
     def cell_bits(self) -> tuple[bool, ...]:
         ones = {*self.ones}
         return (*(label in ones for label in self.labels), False) if self.labels else (False, True, False)
@@ -352,6 +365,8 @@ class BitProtocol(Protocol):
         yield f"cutoff      {self.cutoff:,}: p0 is rejected if more of their reports are 1"
         if self.epsilon:
             yield f"outliers    each person may be one, and hold anything, with the chance {self.epsilon:g}"
+        if self.is_of_a_density:
+            yield _RECORD_FINELY
 
 
 def bounds(interval: Interval) -> tuple[float, float]:

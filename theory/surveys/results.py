@@ -69,6 +69,12 @@ class Analysis:
             kept = "the level holds" if self.protocol.level else "the error under p0 stays within the risk"
             lost = "the power" if self.protocol.level else "the sum of the two"
             return [f"The plan asks for {planned:,} users. With fewer {kept}, but not {lost}."]
+        power = self.protocol.power
+        if self.reject is False and self.count and power and self.count.type_2_error > 1 - power + 1e-9:
+            return [
+                f"With {self.users:,} reports the power is below {power:g}, which {planned:,} would give: "
+                "the cutoff is a whole number, so the power does not rise with every report."
+            ]
         return []
 
     def as_json(self, next_file: str | None = None) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def cells(tmp_path, protocol):
     def read(text, changes=(), **options):
         (path := tmp_path / "answers.csv").write_text(text, options.get("encoding", "utf-8"), newline="")
         client = Client(read_protocol(protocol(**dict(changes))))
-        return answer_cells(client, path, Options(**{"column": "x"} | options)).tolist()
+        return answer_cells(client, path, Options(**{"column": "x"} | options)).cells.tolist()
 
     return read
 

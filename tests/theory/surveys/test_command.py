@@ -208,7 +208,7 @@ def test_a_density_is_binned_by_the_client(survey, repeatable):
     assert result["reject"]
     assert result["blind_spot"] == pytest.approx(2 - 2 * np.ptp(stats.norm.cdf(edges)))
     counts = np.histogram(heights, edges)[0]
-    cells = answer_cells(Client(read_protocol("protocol.json")), Path("answers.csv"), Options("colour"))
+    cells, _ = answer_cells(Client(read_protocol("protocol.json")), Path("answers.csv"), Options("colour"))
     assert np.bincount(cells)[:-1].tolist() == counts.tolist()
     # One of so many 99% intervals misses in some runs in a hundred, so each is given twice its width.
     for cell, count in zip(result["frequencies"], counts, strict=False):

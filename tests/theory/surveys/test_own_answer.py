@@ -50,7 +50,7 @@ def test_changing_one_row_writes_nothing_or_moves_nobody_else(tmp_path, protocol
     def cells(head, rows, options):
         path.write_text("\n".join([head, *rows, ""]), encoding="utf-8")
         try:
-            return answer_cells(client, path, options).tolist()
+            return answer_cells(client, path, options).cells.tolist()
         except InputError as error:
             message = error.cause + error.remedy.removeprefix("The labels are 'red', '1.5', '1500'.")
             assert not any(answer in message for answer in ("secret", "1.5", "1,5", "2,5"))
