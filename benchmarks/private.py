@@ -28,7 +28,7 @@ RELEASED = {
     (100, 3): (40_003, 0.65),
     (1000, 4): (545_004, 0.5),
 }
-"""By cells and alpha: the users of 0.1.0's best one-round method, and the share of them that is the target."""
+"""By cells and alpha: the users of 0.1.0's best one-round method, and the target as a share of them."""
 
 
 def by_totals(method: str, users: int) -> float:

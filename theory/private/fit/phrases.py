@@ -7,7 +7,8 @@ from theory.claims.numbers import distinct_ends
 from theory.private.fit.study import Study
 
 OVER_THE_COINS = (
-    "The power of public-coins is an average over its coins: a change that is made to suit them can hide."
+    "The power of public-coins is an average over its coins: with any one toss some changes have less, and "
+    "one that is made to suit it can hide."
 )
 
 
