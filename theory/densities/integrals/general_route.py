@@ -20,7 +20,7 @@ from fractions import Fraction
 from functools import cached_property, partial
 
 from flint import arb, ctx
-from sympy import Expr, Rational, S, cos, sin
+from sympy import Dummy, Expr, Rational, S, cos, log, sin
 
 from numerics.estimates import OutOfReach
 from theory.densities.analysis.smooth_cells import Cell
@@ -61,7 +61,9 @@ DIVERGES = f"{NO_EXPECTATION}: the integral of |f| q is infinite."
 def planned(layers: Iterable[Cell], bits: int, converges: Callable[[], bool]) -> tuple[Effort, int]:
     """Return the effort for these pieces, and a precision with room for their extreme numbers."""
     formulas = [part for piece in layers for part in (piece.psi, piece.lower, piece.upper)]
-    sizes = [abs(n.p.bit_length() - n.q.bit_length()) for f in formulas for n in f.atoms(Rational)]
+    # A number counts only by its logarithm where it stands in one, as the 499! of Gamma(500) does.
+    masked = (f.xreplace({part: Dummy() for part in f.atoms(log) if part.is_number}) for f in formulas)
+    sizes = [abs(n.p.bit_length() - n.q.bit_length()) for f in masked for n in f.atoms(Rational)]
     longest = max(formula.count_ops() for formula in formulas)
     work = WORK_PER_BIT * bits * PLAIN_SIZE // max(min(longest, 10 * PLAIN_SIZE), PLAIN_SIZE)
     oscillates = any(formula.has(sin, cos) for formula in formulas)
