@@ -77,7 +77,7 @@ def read_pmf(text: str, parameters: Mapping[str, Expr]) -> Expr:
     weight = _evaluated(*parsed(text, names, variables), names, False)
     if weight.has(oo, -oo):
         raise InputError(f"{quoted(text)} is not finite.", "Give a finite value.")
-    _refuse_rounding(weight)
+    refuse_rounding(weight)
     return weight
 
 
@@ -99,7 +99,7 @@ def read_psi(text: str, parameters: Mapping[str, Expr], *, log: bool) -> Expr:
     tree, text = parsed(text, names, variables)
     _check_variable(tree, variables)
     psi = _evaluated(tree, text, names, not log)
-    _refuse_rounding(psi)
+    refuse_rounding(psi)
     if any(call.has(z) for call in psi.atoms(sympy.gamma)):
         raise InputError("A density cannot take gamma or a factorial of its variable.", "Write it without.")
     if any(part.exp.has(z) and part.base.is_nonpositive for part in psi.atoms(Pow)):
@@ -114,7 +114,7 @@ def read_psi(text: str, parameters: Mapping[str, Expr], *, log: bool) -> Expr:
     return psi
 
 
-def _refuse_rounding(formula: Expr) -> None:
+def refuse_rounding(formula: Expr) -> None:
     if formula.has(sympy.floor):
         cause = "floor and ceil count only in a number or a budget."
         raise InputError(cause, "Write the formula without them.")
