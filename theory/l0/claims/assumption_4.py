@@ -30,7 +30,11 @@ FAR = 10**30
 """So many times beyond the roots of psi, only its leading term counts, and a gamma 1% too small shows."""
 
 TERMS = (
-    term("level", r"\gamma; C_4", r"The constants of the level $C_4 (\log d)^{\gamma}$."),
+    term(
+        "level",
+        r"\gamma; C_4; \theta",
+        r"The level is $C_4 (\log d)^{\gamma}$, and one score passes it with probability $\theta$.",
+    ),
     term(
         "depth in a tail",
         "T(z)",
@@ -49,9 +53,9 @@ def check(study: Study) -> Finding:
         Step(
             title="One draw decides",
             text=(
-                "Each of the $d$ independent scores passes the level with the same probability $x$. None "
-                "does with probability $(1 - x)^d$, which tends to 1 exactly when $dx$ tends to 0. So we "
-                "must show that"
+                r"Each of the $d$ independent scores passes the level with the same probability $\theta$. "
+                r"None does with probability $(1 - \theta)^d$, which tends to 1 exactly when the product "
+                r"$\theta d$ tends to 0. So we must show that"
             ),
             general=r"d\, \mathbb{P}\left(|s(Z)| > C_4 (\log d)^{\gamma}\right) \to 0",
             specific=equation(r"-s(z) = \psi'(z)", differentiated(study.density.psi, 1)),

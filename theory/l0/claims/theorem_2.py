@@ -77,7 +77,7 @@ def check(study: Study) -> Finding:
     witness = {"limit": cell(setting.limit, 12), "error at 1e100": cell(errors[TOP], 12)}
     figures = (*taylor_terms(setting), *sum_histograms(setting))
     table = ladder_table(
-        "The Bayes error, computed along the ladder.",
+        "The Bayes error as $d$ grows, computed without simulation.",
         {"Bayes error": errors, "limit": dict.fromkeys(LADDER, setting.limit)},
     )
     lesson = Lesson(
@@ -220,9 +220,11 @@ def _constants(bound: NormalBound | NotReached) -> Step:
         title="For a rate, bound two third moments",
         text=(
             r"The remaining steps show how fast the limit comes, and can wait for a second reading. Choose "
-            r"$d_0$, and find $n$ and $a$ as below, with $\sigma_0 = \sqrt{I} - a\delta_0/2 > 0$. We take "
-            r"$d \ge d_0$ and $y = +1$. The label $-1$ is the same problem for the noise $-Z$, which has the "
-            "same constants, since $h$ may have either sign."
+            r"$d_0$. For $d \ge d_0$ the shift $\delta = 2\mu$ between the labels is at most "
+            r"$\delta_0 = 2c/\sqrt{d_0}$. With $\|X\|_3 = (\mathbb{E}|X|^3)^{1/3}$, find $n$ and $a$ as "
+            r"below, such that $\sigma_0 = \sqrt{I} - a\delta_0/2$ is positive. We take $y = +1$. The label "
+            "$-1$ is the same problem for the noise $-Z$, which has the same constants, since $h$ may have "
+            "either sign."
         ),
         general=r"\|s(Z)\|_3 \le n, \qquad \|s'(Z + h) - I\|_3 \le a \quad \text{for } |h| \le \delta_0",
         specific=rf"d_0 = {as_tex(bound.d0)}, \quad n = {as_tex(bound.n)}, \quad a = {as_tex(bound.a)}"
@@ -257,7 +259,8 @@ def _remainder() -> Step:
             r"formula $V = s(Z) + \delta I/2 + R$, with $R = \int_0^{\delta} (1 - h/\delta)"
             r"(s'(Z + h) - I)\,dh$. Minkowski's inequality gives $\|R\|_3 \le a\delta/2$, and the previous "
             r"step gives $|\mathbb{E} R| \le a\sqrt{I}\,\delta^2/6$. Now $m - \delta I/2 = \mathbb{E} R$ and "
-            r"$V - m = s(Z) + R - \mathbb{E} R$, so by the triangle inequality"
+            r"$V - m = s(Z) + R - \mathbb{E} R$, where $m$ is the mean of $V$. With $\sigma$ its standard "
+            "deviation, the triangle inequality gives"
         ),
         general=r"\begin{aligned} |m - \delta I/2| &\le a\sqrt{I}\,\delta^2/6 \\ |\sigma - \sqrt{I}| &\le "
         r"a\delta/2 \\ \|V - m\|_3 &\le n + a\delta/2 + a\sqrt{I}\,\delta^2/6 \end{aligned}",

@@ -75,7 +75,7 @@ def check(study: Study) -> Finding:
     found += "." if isinstance(setting.limit, Missing) else f"; the limit is {cell(setting.limit)}."
     figures = (*sorted_ratios(setting), *error_against_dimension(setting, errors))
     table = ladder_table(
-        "The robust error of the truncated classifier, computed along the ladder.",
+        "The robust error of the truncated classifier as $d$ grows, computed without simulation.",
         {f"$k = d^{{{exponent}}}$": values for exponent, values in errors.items()}
         | {"limit": dict.fromkeys(LADDER, setting.limit)},
     )
@@ -170,10 +170,11 @@ def _damage_vanishes() -> tuple[Step, ...]:
     curvature = Step(
         title="The largest curvature is o(√d)",
         text=(
-            r"To bound the ratios we need $\max_i H_i$. Fix $\eta > 0$, and apply the union bound and then "
-            r"Markov's inequality. Assumption 3 says that $\mathbb{E} H_1^2$ is finite, so by dominated "
-            r"convergence the part of it that lies beyond $\eta\sqrt{d}$ tends to 0. Hence "
-            r"$\max_i H_i/\sqrt{d} \to 0$ in probability."
+            r"To bound the ratios we need the largest $H_i$, the supremum of $|\psi''|$ over "
+            r"$[Z_i, Z_i + \zeta]$. Fix $\eta > 0$. Apply the union bound, and then Markov's inequality to "
+            r"$H_1^2$ on the event $H_1 > \eta\sqrt{d}$, which is what the semicolon below marks. By "
+            r"Assumption 3, $\mathbb{E} H_1^2$ is finite, so by dominated convergence its part on that "
+            r"shrinking event tends to 0. Hence $\max_i H_i/\sqrt{d} \to 0$ in probability."
         ),
         general=r"\mathbb{P}\left( \max_i H_i > \eta\sqrt{d} \right) \le d\,\mathbb{P}(H_1 > \eta\sqrt{d}) "
         r"\le \frac{\mathbb{E}\left[ H_1^2;\ H_1 > \eta\sqrt{d} \right]}{\eta^2} \to 0",
@@ -229,7 +230,8 @@ def _is_bounded(bound: TruncationBound | NotReached) -> TypeGuard[TruncationBoun
 def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
     text = (
         r"The last two steps show how fast the limit comes. A ratio is $2\mu$ times an average of the score "
-        r"within $2\mu$ of its noise, so for $d \ge d_0$ it is at most $2\mu W$ in size, under either label. "
+        r"within $2\mu$ of its noise $Z$. So for $d \ge d_0$, under either label, it is at most $2\mu W$ in "
+        r"size, where $W$ is the largest $|s|$ within $2c/\sqrt{d_0}$ of $Z$. "
     )
     specific = None
     if _is_bounded(bound):
@@ -237,7 +239,7 @@ def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
         general, specific = r"W \le \sup_z |s(z)| \le K", f"K = {as_tex(bound.scale)}"
     else:
         text += (
-            r"Find $\gamma$, $K$ and $M$ as below, and put $t = K (1.5 \log d + \log M)^{\gamma}$. By "
+            r"Find any $\gamma$, $K$ and $M$ as below, and put $t = K (1.5 \log d + \log M)^{\gamma}$. By "
             r"Markov's inequality $\mathbb{P}(W > t) \le d^{-3/2}$. So, except with probability "
             r"$1/\sqrt{d}$, none of the $d$ ratios exceeds $2\mu t$ in size."
         )

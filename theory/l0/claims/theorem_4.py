@@ -171,6 +171,8 @@ def _count(setting: Setting, run: coupling.Coupling | None, k: int) -> Step:
 
 
 def _argument(study: Study) -> tuple[Step, ...]:
+    # Two steps ask less than Assumption 1: the Laplace density fails it, and still has them.
+    smoothness = () if isinstance(converse_bound(study.given), ConverseBound) else ("assumption-1",)
     couple = Step(
         title="Draw a sample for each label at once",
         text=(
@@ -188,10 +190,11 @@ def _argument(study: Study) -> tuple[Step, ...]:
         text=(
             r"The difference $p_-(x) - p_+(x)$ is the integral of $q'$ over $[x - \mu, x + \mu]$. Integrate "
             r"its size over $x$, and swap the two integrals: $2\,\mathrm{TV} \le 2\mu \int |q'| = "
-            r"2\mu\,\mathbb{E}|s|$. That $\mathbb{E}|s|$ is finite is all that this proof asks of the "
-            r"assumptions, and it follows from $\mathbb{E}|s| \le \sqrt{I}$."
+            r"2\mu\,\mathbb{E}|s|$. This is finite, since $\mathbb{E}|s| \le \sqrt{I}$, and the proof asks "
+            "nothing more of the assumptions."
         ),
         general=r"\mathbb{E} N = d\,\mathrm{TV} \le d\mu\,\mathbb{E}|s| = 2\kappa^*\sqrt{d}",
+        uses=smoothness,
         check=held("Fubini's theorem.", budget_sides(study, TOP_TWO), r"$d\,\mathrm{TV}$ against its bound"),
     )
     blank = Step(
@@ -204,16 +207,17 @@ def _argument(study: Study) -> tuple[Step, ...]:
             "errs just half the time, so the theorem is proved."
         ),
         general=r"L^*(k) \ge \tfrac12 \mathbb{P}(N \le k) \ge \tfrac12 - \frac{\kappa^*\sqrt{d}}{k}",
+        uses=smoothness,
         check=cited("The argument above, and Markov's inequality."),
     )
     meet = Step(
         title="Half that budget is enough",
         text=(
-            r"Blanking changes all $N$ telling readings in each sample, so it needs a budget of about "
-            r"$2\kappa^*\sqrt{d}$, twice the critical one. But the samples can meet in the middle. In half "
-            "of the telling places give the first sample the second's readings, and in the other half give "
-            r"the second the first's. They become the same list, and if $N \le 2k$ neither has had more than "
-            "$k$ changes. So, as before,"
+            r"Blanking changes all $N$ telling readings in each sample. The bound on $\mathbb{E} N$ is sharp "
+            r"for large $d$, so this takes a budget of about $2\kappa^*\sqrt{d}$, twice the critical one. "
+            "But the samples can meet in the middle. In half of the telling places give the first sample the "
+            "second's readings, and in the other half give the second the first's. They become the same "
+            r"list, and if $N \le 2k$ neither has had more than $k$ changes. So, as before,"
         ),
         general=r"L^*(k) \ge \tfrac12 \mathbb{P}(N \le 2k)",
         check=cited("The argument above."),

@@ -47,7 +47,7 @@ _CREDIT = (
 )
 
 TERMS = (
-    term("positive part", "", r"We write $(x)_+$ for $\max(x, 0)$."),
+    term("positive part", "(x)_+", r"We write $(x)_+$ for $\max(x, 0)$."),
     term(
         "clipped score",
         "f; a; b",

@@ -58,8 +58,7 @@ def _score(study: Study) -> Exercise:
 def _information(study: Study) -> Exercise:
     fisher = finite(study.fisher)
     return Exercise(
-        question="Find $I$, by numerical integration if need be. Normal noise of which standard deviation "
-        "has the same Fisher information?",
+        question="Find $I$, by numerical integration if need be. Which normal noise has the same $I$?",
         answer=rf"$I = {number(fisher)}$. Normal noise has the information 1/variance, so the standard "
         rf"deviation is $1/\sqrt{{I}} = {number(1 / fisher.sqrt())}$.",
     )
@@ -79,8 +78,8 @@ def _information_by_formula(study: Study) -> Exercise:
 def _sample_mean(study: Study) -> Exercise:
     variance, fisher = finite(study.constant("variance")), finite(study.fisher)
     return Exercise(
-        question=r"By the Cramér–Rao inequality, $I\,\mathrm{Var}(Z) \ge 1$. Find this product: an average "
-        "needs so many times more readings than the best estimate of a shift.",
+        question=r"By the Cramér–Rao inequality, $I\,\mathrm{Var}(Z) \ge 1$. The product is the factor by "
+        "which a plain average needs more readings than the best estimate of a shift. Find it.",
         answer=f"The variance is ${number(variance)}$, and the product is ${number(variance * fisher)}$.",
     )
 
