@@ -15,15 +15,16 @@ _RENDERERS = {
     "md": "reports.markdown",
     "tex": "reports.latex.fragment",
     "csv": "reports.spreadsheet",
+    "handout": "reports.html.handout",
 }
 FORMATS = tuple(_RENDERERS)
-_LINKING = ("html", "md")
+_LINKING = ("html", "md", "handout")
 """The formats whose `render` also takes the page to link back to."""
 
 
 def chief_file(format: str) -> str:
     """Return the name of the file that a reader opens."""
-    return f"report.{format}"
+    return "handout.html" if format == "handout" else f"report.{format}"
 
 
 def render(report: Report, formats: Iterable[str], index: str | None = None) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ A symbol is a letter, Latin or Greek, with its font or accent, or a name set upr
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from reports.prose import spans
 from reports.record import Lesson, Prose, Report, Term, Tex
@@ -63,11 +63,15 @@ def argument(lesson: Lesson) -> list[Prose]:
 
 def shared_terms(report: Report, lesson: Lesson) -> list[Term]:
     """Return the terms of the glossary that a lesson uses, by symbol or by name, and does not define anew."""
-    texts = argument(lesson)
-    used, words = symbols_in(texts) - defined(lesson.terms), " ".join(texts).lower()
+    return terms_in(report.glossary, argument(lesson), but=defined(lesson.terms))
+
+
+def terms_in(glossary: Iterable[Term], texts: Sequence[Prose], but: Iterable[Tex] = ()) -> list[Term]:
+    """Return the terms that these texts use, by name or by a symbol that is not among `but`."""
+    used, words = symbols_in(texts) - set(but), " ".join(texts).lower()
     return [
         term
-        for term in report.glossary
+        for term in glossary
         if defined([term]) & used or re.search(rf"\b{re.escape(term.name.lower())}", words)
     ]
 

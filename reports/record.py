@@ -24,6 +24,8 @@ Prose: TypeAlias = str
 Tex: TypeAlias = str
 Verdict: TypeAlias = Literal["proved", "refuted", "confirmed", "contradicted", "undecided", "not-applicable"]
 Basis: TypeAlias = Literal["exact", "enclosed", "computed", "simulated"]
+ONLY = r" --only [\w,-]+$"
+"""How the command of a partial run ends."""
 
 
 def _plottable(values: Iterable[float | None]) -> tuple[float | None, ...]:
@@ -171,6 +173,13 @@ class Lesson(Record):
     exercises: tuple[Exercise, ...] = ()
 
 
+class Premise(Record):
+    """A claim that was not asked for, but that a lesson rests on. A handout states it, with its verdict."""
+
+    claim: Claim
+    lesson: Lesson
+
+
 class Section(Record):
     """A part outside the lessons. The `opening` states the problem, then come `results`, and `notes` last."""
 
@@ -289,6 +298,7 @@ class Report(Record):
     quantities: tuple[Quantity, ...]
     glossary: tuple[Term, ...] = ()
     lessons: tuple[Lesson, ...] = ()
+    premises: tuple[Premise, ...] = ()
     sections: tuple[Section, ...] = ()
     figures: tuple[Figure, ...] = ()
     points: tuple["Report", ...] = ()
@@ -302,7 +312,7 @@ class Report(Record):
     @property
     def is_whole(self) -> bool:
         """False if the run was asked for only some claims or quantities."""
-        return not re.search(r" --only [\w,-]+$", self.command)
+        return not re.search(ONLY, self.command)
 
     def __repr__(self) -> str:
         return f"<Report {self.name!r}: {self.summary.sentence}>"

@@ -21,7 +21,7 @@ def check(
         Path | None, typer.Option(metavar="DIR", help="Where to write.  [default: STEM-report/ beside FILE]")
     ] = None,
     formats: Annotated[
-        str, typer.Option("--format", metavar="LIST", help="Any of html, json, md, tex and csv.")
+        str, typer.Option("--format", metavar="LIST", help="Any of html, json, md, tex, csv and handout.")
     ] = "html,json",
     as_json: Annotated[bool, typer.Option("--json", help="Print the JSON in place of the summary.")] = False,
     only: Annotated[str, typer.Option(metavar="ID,ID", help="Compute just these claims or quantities.")] = "",
@@ -42,7 +42,8 @@ def check(
 ) -> None:
     """Check the theorems against the distribution in FILE, print a summary and write a report.
 
-    With --json, --only or --explain, files are written only if --out is given.
+    With --json, --only or --explain, files are written only if --out is given. A handout is the exception:
+    it has the lessons that --only names, and goes to STEM-handout/.
 
     Exit status: 2 for bad input; else 1 if a claim is refuted or contradicted; else 3 if one is undecided;
     else 0. A bug in the program exits with 70.

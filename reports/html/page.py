@@ -49,7 +49,11 @@ class _Gallery:
 
 
 def render(report: Report, parent: Parent | None = None) -> dict[str, bytes]:
-    return {"report.html": filled("report.html", report, parent=parent, map_rows=claim_map.rows(report))}
+    return {
+        "report.html": filled(
+            "report.html", report, parent=parent, stated=[], map_rows=claim_map.rows(report)
+        )
+    }
 
 
 def filled(template: str, report: Report, **values: object) -> bytes:

@@ -101,6 +101,9 @@ def test_the_points_of_a_sweep_have_folders_and_links():
     assert b'<a href="points/2/report.html">a = 2</a>' in files["report.html"]
     assert b"[a = 2](points/2/report.md)" in files["report.md"]
     assert {"points/2/report.html", "points/2/report.md"} <= files.keys()
+    for name in ("report.html", "report.md", "handout.html"):
+        assert f"../../{name}".encode() in files[f"points/2/{name}"]
+        assert b"../../" not in files[name]
 
 
 def test_a_page_with_ten_thousand_rows_stays_small_and_says_so():

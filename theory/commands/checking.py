@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from reports import terminal
+from reports.excerpts import excerpt
 from reports.formats import FORMATS, chief_file, read_report, render
 from reports.record import Report
 from reports.text import printable
@@ -53,6 +54,15 @@ class Request:
         return self.out is not None or not (self.as_json or self.only or self.explain)
 
     @property
+    def only_hands_out(self) -> bool:
+        """A handout is a file by its nature, so it is written where no other format would be."""
+        return "handout" in self.formats and not self.writes
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        return self.formats if self.writes else ("handout",) * self.only_hands_out
+
+    @property
     def wanted(self) -> tuple[str, ...]:
         """The claims and quantities to compute; none stands for all."""
         return (*self.only, *filter(None, [self.explain]))
@@ -60,10 +70,12 @@ class Request:
 
 def check_files(files: Sequence[Path], request: Request) -> int:
     """Check each file, and return the exit status. One bad file does not stop the others."""
-    folders = _folders(files, request.out)
+    # Apart from the report's folder, since a whole report may be there.
+    kind = "handout" if request.only_hands_out else "report"
+    folders = _folders(files, request.out, kind)
     index = None
-    if len(files) > 1 and request.writes:
-        index = Folder(request.out or files[0].parent / "index-report", files)
+    if len(files) > 1 and request.written:
+        index = Folder(request.out or files[0].parent / f"index-{kind}", files)
         index.check(["index.html"], whole=not request.wanted)
     sources = [_opened(file, request) for file in files]
     _tell_of_a_long_run([source for source in sources if not isinstance(source, Report | Exception)], request)
@@ -75,7 +87,7 @@ def check_files(files: Sequence[Path], request: Request) -> int:
                 raise source
             inputs = files if isinstance(source, Report) else [*files, *source.tables]
             report, written = _check(
-                file, source, Folder(folder, inputs) if request.writes else None, index, request
+                file, source, Folder(folder, inputs) if request.written else None, index, request
             )
         except Exception as error:
             status, message = complain(error)
@@ -136,10 +148,22 @@ def _check(
             )
         if not folder:
             return report, []
+        shown = _handed_out(report, file, request) if "handout" in request.written else report
         link = index and quote(_relative(index.path / "index.html", folder.path), errors="surrogateescape")
-        written = folder.store(render(report, request.formats, link), record_of(report), report.is_whole)
-    chief = [folder.path / chief_file(name) for name in request.formats]
+        written = folder.store(render(shown, request.written, link), record_of(report), report.is_whole)
+    chief = [folder.path / chief_file(name) for name in request.written]
     return report, [path for path in written if path in chief]
+
+
+def _handed_out(report: Report, file: Path, request: Request) -> Report:
+    """Return the report to render with a handout. Of a stored one, that is the part which --only names."""
+    taught = {claim.id for claim in report.claims} - {"self-check"}
+    missing = [id for id in request.only if id not in taught]
+    # A run may compute quantities beside its lessons.
+    if missing and (_is_report(file) or not taught):
+        cause = f"A handout holds lessons, and has none on {missing[0]!r} for this file."
+        raise InputError(cause, "Name a claim from its summary, other than self-check.", str(file))
+    return excerpt(report, request.only) if request.only and _is_report(file) else report
 
 
 def _show(report: Report, written: Sequence[Path], request: Request) -> int | None:
@@ -167,9 +191,11 @@ def _is_report(file: Path) -> bool:
 
 
 def _saved(file: Path, request: Request) -> Report:
-    if request.only:
+    if request.only and request.written != ("handout",):
         raise InputError(
-            "--only computes, and this is a finished report.", "Give the problem file.", str(file)
+            "--only computes, and this is a finished report.",
+            "Give the problem file, or ask for a handout alone.",
+            str(file),
         )
     try:
         return read_report(file.read_bytes())
@@ -181,22 +207,25 @@ def _computed(problem: "Problem", folder: Folder | None, request: Request) -> Re
     from theory.running.verification import verify
 
     if folder:
-        folder.check(map(chief_file, request.formats), whole=not request.wanted)
-    return verify(problem, only=request.wanted, jobs=request.jobs, scheduler=request.scheduler)
+        folder.check(map(chief_file, request.written), whole=not request.wanted)
+    premises = "handout" in request.formats
+    return verify(
+        problem, only=request.wanted, jobs=request.jobs, scheduler=request.scheduler, premises=premises
+    )
 
 
-def _folders(files: Sequence[Path], out: Path | None) -> list[Path]:
+def _folders(files: Sequence[Path], out: Path | None, kind: str) -> list[Path]:
     """Give each file a folder of its own, also where two files share a name."""
     if out and len(files) == 1:
         return [out]
     folders: list[Path] = []
     for file in files:
         home = out or file.parent
-        folder = home if file.name == "report.json" and not out else home / f"{file.stem}-report"
+        folder = home if file.name == "report.json" and not out else home / f"{file.stem}-{kind}"
         copies = 1
         while folder in folders:
             copies += 1
-            folder = home / f"{file.stem}-{copies}-report"
+            folder = home / f"{file.stem}-{copies}-{kind}"
         folders.append(folder)
     return folders
 
@@ -210,7 +239,7 @@ def _write_index(
 ) -> list[Path]:
     from reports.html.index import render_index
 
-    page = chief_file("html" if "html" in request.formats else request.formats[0])
+    page = chief_file("html" if "html" in request.written else request.written[0])
     entries = []
     for file, folder, outcome in zip(files, folders, outcomes, strict=True):
         link = _relative(folder / page, index.path)

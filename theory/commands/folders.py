@@ -11,12 +11,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from reports.formats import FORMATS, read_report, render
+from reports.formats import FORMATS, chief_file, read_report, render
 from reports.record import Report
 from theory.errors import InputError
 from theory.files import check_writable, replacing
 
 MANIFEST = ".theory-check"
+_PAGES = ("report.html", "handout.html")
 _TITLE = " · theory-check</title>".encode()
 
 
@@ -133,7 +134,7 @@ def _recognised(folder: Path) -> Manifest:
     """
     found = {
         page.relative_to(folder).as_posix(): digest(data)
-        for pattern in ("index.html", "report.html", "points/*/report.html")
+        for pattern in ("index.html", *_PAGES, *(f"points/*/{name}" for name in _PAGES))
         for page in folder.glob(pattern)
         if page.is_file() and _TITLE in (data := page.read_bytes())
     }
@@ -141,7 +142,9 @@ def _recognised(folder: Path) -> Manifest:
         report = read_report((folder / "report.json").read_bytes())
     except (OSError, ValueError):
         return Manifest(files=found)
-    present = [name for name in FORMATS if name != "html" and (folder / f"report.{name}").exists()]
+    present = [
+        name for name in FORMATS if chief_file(name) not in _PAGES and (folder / chief_file(name)).exists()
+    ]
     for name, data in render(report, present).items():
         # A figure's bytes depend on the version of matplotlib, and a record is ours however it is spaced.
         is_known_by_name = name.endswith((".svg", ".pdf", ".json")) and (folder / name).is_file()

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from numerics.chunks import spread
-from reports.record import Lesson, Report, Summary
+from reports import excerpts
+from reports.record import Lesson, Premise, Report, Summary
 from reports.text import printable
 from theory.claims import self_check
-from theory.claims.findings import Catalogue
+from theory.claims.findings import Catalogue, Finding
 from theory.errors import InputError
 from theory.inputs.problems.kinds import L0Problem, Problem, Sweep
 from theory.inputs.problems.loading import load
@@ -36,12 +37,14 @@ def verify(
     only: str | Iterable[str] = (),
     jobs: int | None = None,
     scheduler: str | None = None,
+    premises: bool = False,
 ) -> Report:
     """Check a problem, given as a path or as a dict with the keys of a file, and return its report.
 
     `only` names the claims or quantities wanted; by default all are. `jobs` is the number of cores, and
     `scheduler` the address of a Dask cluster; neither changes a number. Nothing is printed or written.
-    Bad input raises `InputError`.
+    With `premises`, the claims that the wanted ones rest on are checked too, for a handout to state. They are
+    kept apart from the report's claims. Bad input raises `InputError`.
     """
     names = only.split(",") if isinstance(only, str) else only
     wanted = tuple(dict.fromkeys(name.strip() for name in names if name.strip()))
@@ -54,8 +57,8 @@ def verify(
             _refuse_unknown(wanted, _catalogue(problem))
         with workers(jobs, scheduler):
             if isinstance(problem, Sweep):
-                return _sweep(problem, wanted, on_cluster=scheduler is not None)
-            return _report(problem, wanted)
+                return _sweep(problem, wanted, premises, on_cluster=scheduler is not None)
+            return _report(problem, wanted, premises)
 
 
 def _catalogue(problem: Problem) -> Catalogue[Any]:
@@ -74,22 +77,22 @@ def _refuse_unknown(wanted: tuple[str, ...], catalogue: Catalogue[Any]) -> None:
             )
 
 
-def _report(problem: Problem, wanted: tuple[str, ...]) -> Report:
+def _report(problem: Problem, wanted: tuple[str, ...], premises: bool) -> Report:
     with EXACT_ARITHMETIC:
         try:
-            return _assemble(problem, _catalogue(problem), wanted)
+            return _assemble(problem, _catalogue(problem), wanted, premises)
         except InputError as error:
             raise problem.locate(error) from None
 
 
-def _report_on_a_worker(problem: Problem, wanted: tuple[str, ...]) -> Report:
+def _report_on_a_worker(problem: Problem, wanted: tuple[str, ...], premises: bool) -> Report:
     # Sending its chunks back to the cluster would free the worker for a second point, which would then
     # wait for the lock that this one holds, in the only thread to which this one can return.
     with workers(jobs=1):
-        return _report(problem, wanted)
+        return _report(problem, wanted, premises)
 
 
-def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ...]) -> Report:
+def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ...], premises: bool) -> Report:
     everything = frozenset((*catalogue.claims, *catalogue.quantities))
     chosen = frozenset(wanted) or everything
     study = catalogue.study(problem)
@@ -115,19 +118,35 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
         claims=claims,
         quantities=tuple(quantities),
         glossary=tuple(catalogue.glossary) if exhibits else (),
-        # The record keeps the checks, and not the judge's types of them.
-        lessons=tuple(Lesson(**finding.lesson.model_dump()) for finding in findings),
+        lessons=tuple(map(_recorded, findings)),
+        premises=_premises(catalogue, study, findings) if premises else (),
         sections=tuple(section for exhibit in exhibits for section in exhibit.sections),
         figures=tuple(figures.values()),
     )
 
 
-def _sweep(sweep: Sweep, wanted: tuple[str, ...], on_cluster: bool) -> Report:
+def _recorded(finding: Finding) -> Lesson:
+    """The record keeps the checks, and not the judge's types of them."""
+    return Lesson(**finding.lesson.model_dump())
+
+
+def _premises(catalogue: Catalogue[Any], study: Any, findings: Iterable[Finding]) -> tuple[Premise, ...]:
+    def find(id: str) -> Premise | None:
+        finding = catalogue.claims[id](study)
+        return finding and Premise(claim=finding.claim, lesson=_recorded(finding))
+
+    found = excerpts.premises((finding.lesson for finding in findings), find)
+    return tuple(found[id] for id in catalogue.claims if id in found)
+
+
+def _sweep(sweep: Sweep, wanted: tuple[str, ...], premises: bool, on_cluster: bool) -> Report:
     from theory.l0.exhibits.sweep import compare
 
     # On one machine the points take turns, and each spreads its own simulations over the cores.
     each, work = (spread, _report_on_a_worker) if on_cluster else (map, _report)
-    points = tuple(each(partial(work, wanted=wanted), [problem for _, problem in sweep.points]))
+    points = tuple(
+        each(partial(work, wanted=wanted, premises=premises), [problem for _, problem in sweep.points])
+    )
     return Report(**_provenance(sweep, wanted), **compare(sweep, points), points=points)
 
 

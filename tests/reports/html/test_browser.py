@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from reports.excerpts import excerpt
 from reports.formats import render
 from reports.html.index import render_index
 from reports.html.notebook import summary_html
@@ -38,7 +39,7 @@ def opened(browser, path, width=1280, **options):
     page.goto(path.as_uri())
     yield page
     page.close()
-    assert [item for item in noise if not item.startswith("data:")] == [path.as_uri()]
+    assert {item for item in noise if not item.startswith("data:")} == {path.as_uri()}
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +82,84 @@ def test_the_slider_and_the_copy_button_work(browser, awkward_page):
         step.locator(".display button").first.click()
         step.locator(".copied").wait_for()
         assert page.evaluate("navigator.clipboard.readText()") == LONG
+        step.locator(".copied").wait_for(state="detached")
+
+
+def test_a_selection_copies_as_latex(browser, awkward_page):
+    def copied(start, end):
+        page.evaluate(f"getSelection().setBaseAndExtent({start}, {end})")
+        page.keyboard.press("Control+C")
+        return page.evaluate("navigator.clipboard.readText()").strip()
+
+    with opened(browser, awkward_page, permissions=["clipboard-read", "clipboard-write"]) as page:
+        statement = "document.querySelector('.statement')"
+        whole = r"If $k = o(\sqrt d)$, the error tends to $\bar\Phi(c\sqrt I)$."
+        assert copied(f"{statement}, 0", f"{statement}, {statement}.childNodes.length") == whole
+        assert copied(f"{statement}, 0", f"{statement}.querySelector('mi'), 1") == r"If $k = o(\sqrt d)$,"
+        piece = "document.querySelector('.proof .display math:last-of-type')"
+        assert copied(f"{piece}, 0", f"{piece}, 1") == rf"\[ {LONG} \]"
+        lesson = copied(
+            "document.querySelector('.lesson'), 0", "document.querySelector('#claim-assumption-2'), 0"
+        )
+        assert whole in lesson.splitlines() and "Lindeberg" not in lesson
+
+
+def test_a_reload_keeps_the_readers_place(browser, awkward_page):
+    with opened(browser, awkward_page) as page:
+        page.click(".contents a[href='#claim-theorem-1']")
+        page.press("header .slider input", "ArrowRight")
+        page.evaluate(UNFOLD)
+        top = "document.querySelector('#step-theorem-3-2').getBoundingClientRect().top"
+        page.evaluate(f"scrollBy(0, {top})")
+        page.reload()
+        page.wait_for_function(f"Math.abs({top}) < 2", timeout=30_000)
+        assert page.locator("details:not([open])").count() == 0
+        assert page.inner_text("header .position") == "μ = 0.1"
+
+
+def test_every_figure_and_control_has_a_name(browser, awkward_page):
+    with opened(browser, awkward_page) as page:
+        nodes = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+        names = {}
+        for node in (node for node in nodes if not node["ignored"]):
+            names.setdefault(node["role"]["value"], []).append(node.get("name", {}).get("value", "").strip())
+        for role in ("figure", "image", "slider", "button", "link", "DisclosureTriangle", "navigation"):
+            assert all(names[role]), role
+        assert len(names["figure"]) == len(names["image"]) == page.locator("figure").count()
+        assert names["figure"][0].startswith("Figure 1. ") and names["slider"][0].startswith("μ, in Figure 1")
+        assert "Plot of log k / log d against d" in names["image"]
+        assert page.get_attribute("header .slider input", "aria-valuetext") == "μ = 0.4"
+
+
+def test_a_phone_has_the_contents_and_the_whole_planning_table_and_print_splits_no_number(
+    browser, l0_report, tmp_path
+):
+    report = l0_report.model_copy(update={"figures": (), "lessons": ()})
+    with opened(browser, write(render(report, ["html"]), tmp_path) / "report.html", width=390) as page:
+        page.click(".to-contents")
+        page.click(".contents a[href='#section-planning']")
+        cut = "all => all.map((table) => table.scrollWidth - table.clientWidth)"
+        assert set(page.eval_on_selector_all("#section-planning .scroll", cut)) == {0}
+
+        page.set_viewport_size({"width": 665, "height": 900})
+        page.emulate_media(media="print")
+        page.evaluate(UNFOLD)
+        lines = """all => all.map((cell) => {
+            const range = new Range();
+            range.selectNodeContents(cell);
+            return [cell.textContent, range.getClientRects().length];
+        })"""
+        cells = page.eval_on_selector_all("td", lines)
+        assert {count for text, count in cells if re.fullmatch(r"[\d.,e]{2,20}", text)} == {1}
+
+
+def test_the_handout_on_theorems_2_to_4_prints_to_at_most_12_pages(browser, l0_report, tmp_path):
+    report = excerpt(l0_report, ["theorem-2", "theorem-3", "theorem-4"])
+    with opened(browser, write(render(report, ["handout"]), tmp_path) / "handout.html", width=390) as page:
+        assert page.evaluate(OVERFLOW) == 0
+        assert page.locator(".lesson").count() == 3
+        for paper in ("A4", "Letter"):
+            assert 3 <= len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) <= 12
 
 
 def test_without_javascript_it_reads_and_prints_its_answers(browser, awkward_page, awkward_report):
@@ -89,6 +168,9 @@ def test_without_javascript_it_reads_and_prints_its_answers(browser, awkward_pag
         assert page.locator("header .frame:visible").get_attribute("data-name") == "μ = 0.4"
         assert page.locator(".slider input:visible").count() == 0
         assert not re.search("Lindeberg|about four", page.inner_text("main"))
+        assert page.locator(".proof msqrt").first.is_visible()
+        page.click(".checks summary")
+        assert "Lindeberg" in page.inner_text("main")
         page.emulate_media(media="print")
         assert page.inner_text("main").count("about four") == len(awkward_report.lessons)
 
@@ -118,6 +200,7 @@ def test_the_index_lists_reports_and_failures(browser, awkward_report, tmp_path)
     with opened(browser, tmp_path / "index.html", width=390) as page:
         assert page.inner_text("h1") == "2 problems, of which 1 could not be checked"
         assert page.evaluate("document.links[0].href") == (tmp_path / entries[0][1]).as_uri()
+        assert page.inner_text("li > :first-child") == printable(awkward_report.name)
         assert page.locator("li").nth(1).locator("p").inner_text() == AWKWARD[0] * 9
         assert page.evaluate(OVERFLOW) == 0
 

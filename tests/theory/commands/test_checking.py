@@ -68,6 +68,39 @@ def test_the_same_input_gives_the_same_bytes_on_any_cores_and_from_the_record(ru
     assert contents("1") == contents("3") == contents("again")
 
 
+def test_a_handout_states_the_assumptions_and_changes_nothing_else(run):
+    Path("family.yaml").write_text("psi: -a*z^4\nparameters: {a: positive}\n")
+    plain = run("family.yaml", "--only", "theorem-5", "--json")
+    handed = run("family.yaml", "--only", "theorem-5", "--json", "--format", "handout,html")
+    assert handed.exit_code == plain.exit_code == 0
+    assert json.loads(handed.stdout) | {"premises": []} == json.loads(plain.stdout)
+    assert set(map(str, contents("family-handout"))) == {"handout.html", MANIFEST}
+    page = Path("family-handout/handout.html").read_text()
+    assert '<h3 id="claim-assumption-4">' in page
+
+    assert run("family.yaml", "--format", "json").exit_code == 0
+    stored = Path("family-report/report.json").read_bytes()
+    again = run("family-report/report.json", "--only", "theorem-5", "--format", "handout")
+    assert again.exit_code == 0 and "handout.html" in again.stdout
+    assert Path("family-report/handout.html").read_text() == page
+    assert Path("family-report/report.json").read_bytes() == stored
+    for file in ("family-report/report.json", "family.yaml"):
+        refused = run(file, "--only", "fisher", "--format", "handout")
+        assert refused.exit_code == 2 and "has none on 'fisher'" in refused.stderr
+
+
+def test_a_sweep_shows_its_formula_and_each_page_links_back(run):
+    Path("sweep.yaml").write_text("psi: -z^4 + b*z^2\nparameters: {b: [0, 1]}\n")
+    assert run("sweep.yaml", "well.yaml", "--only", "fisher", "--out", "all #1").exit_code == 0
+    summary = json.loads(Path("all #1/sweep-report/report.json").read_text())["summary"]
+    assert summary["formula"] == r"\psi(z) = b z^{2} - z^{4}, \quad b \in \{0, 1\}"
+    assert summary["read_as"] == "psi(z) = b*z^2 - z^4, c = 1, at b = 0 and 1"
+    page = Path("all #1/sweep-report/points/2/report.html")
+    for above in ("sweep-report/report.html", "index.html"):
+        page = (page.parent / unquote(re.search('href="([^"]*)" rel="up"', page.read_text())[1])).resolve()
+        assert page == Path("all #1", above).resolve()
+
+
 def test_the_recorded_input_is_a_whole_problem(run):
     first = json.loads(run("well.yaml", "--json", *QUICK).stdout)
     Path("again.json").write_text(json.dumps(first["input"]))

@@ -108,8 +108,12 @@ class PrivateFitProblem(Problem):
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep(Problem):
-    """One l0 problem for each combination of the parameters that were given as lists."""
+    """One l0 problem for each combination of the parameters that were given as lists.
+
+    `family` is the density with those parameters as symbols, unless its form needs them to be numbers.
+    """
 
     kind = "l0"
 
     points: tuple[tuple[Mapping[str, Expr], L0Problem], ...]
+    family: Density | None = None

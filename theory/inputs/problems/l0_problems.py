@@ -7,6 +7,7 @@ from typing import Any
 
 from sympy import Expr, sqrt
 
+from theory.distributions import Density
 from theory.errors import InputError
 from theory.inputs import limits
 from theory.inputs.formulas.reader import read_formula, read_number
@@ -103,7 +104,17 @@ def _sweep(document: Document, keys: L0Keys, swept: list[str]) -> Sweep:
             cause = "A sweep compares numbers, and a symbolic parameter leaves none."
             raise document.error(("parameters",), cause, "Give every parameter a value, or sweep none.")
         points.append((dict(zip(swept, choice, strict=True)), problem))
-    return Sweep(points=tuple(points), **read_fields(document, Sweep))
+    family = _family(document, dict(zip(swept, axes, strict=True)))
+    return Sweep(points=tuple(points), family=family, **read_fields(document, Sweep))
+
+
+def _family(document: Document, axes: dict[str, dict[Any, str]]) -> Density | None:
+    signs = {name: "positive" if all(v.is_positive for v in axis) else "real" for name, axis in axes.items()}
+    family = replace(document, values=document.values | {"parameters": document.values["parameters"] | signs})
+    try:
+        return Description(family).density(L0Keys.model_validate(family.values))
+    except InputError:
+        return None
 
 
 def _axis(document: Document, name: str, texts: list[str]) -> dict[Any, str]:

@@ -1,9 +1,12 @@
 """What the lessons take for granted: the problem and its model, and the rule by which verdicts are given."""
 
+from collections.abc import Iterable
+
 from sympy import Symbol, oo
 
 from reports.record import Block, Equation, Paragraph, Section, Tex
 from theory.claims.findings import Exhibit
+from theory.distributions import Density
 from theory.l0.limit_rule import rule
 from theory.l0.study import Study
 from theory.typeset import listed, plain, tex
@@ -59,10 +62,14 @@ def exhibit(study: Study) -> Exhibit:
 
 def exponent(study: Study) -> Tex:
     """Write psi, with its support and the ranges of its parameters."""
-    lower, upper = study.density.support
-    support = [] if (lower, upper) == (-oo, oo) else [f"{tex(lower)} < z < {tex(upper)}"]
     ranges = (f"{tex(parameter)} {typeset}" for parameter, (_, typeset) in _declared(study).items())
-    return r", \quad ".join([rf"\psi(z) = {tex(study.density.psi)}", *support, *ranges])
+    return exponent_of(study.density, ranges)
+
+
+def exponent_of(density: Density, ranges: Iterable[Tex]) -> Tex:
+    lower, upper = density.support
+    support = [] if (lower, upper) == (-oo, oo) else [f"{tex(lower)} < z < {tex(upper)}"]
+    return r", \quad ".join([rf"\psi(z) = {tex(density.psi)}", *support, *ranges])
 
 
 def ranges_in_words(study: Study) -> str:

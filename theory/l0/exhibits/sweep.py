@@ -1,20 +1,33 @@
 """The page that compares the points of a sweep."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import mpmath
-from sympy import Expr
+from sympy import Expr, Symbol
 
 from reports.layers import dots, line
 from reports.prose import literal
-from reports.record import Axis, Claim, Figure, FigureRef, Frame, Quantity, Report, Section, Summary, Table
+from reports.record import (
+    Axis,
+    Claim,
+    Figure,
+    FigureRef,
+    Frame,
+    Quantity,
+    Report,
+    Section,
+    Summary,
+    Table,
+    Tex,
+)
 from theory.claims.numbers import cell, decimal
 from theory.inputs.problems.kinds import Sweep
 from theory.kernel.absence import NotReached
 from theory.kernel.enclosure import Enclosure
-from theory.typeset import plain
+from theory.l0.exhibits.opening import exponent_of
+from theory.typeset import MOST_NAMES, listed, on_support, plain, tex
 
 COMPARED = {
     "fisher": "Fisher information I",
@@ -46,7 +59,8 @@ def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
     sentences = {point.summary.sentence for point in points}
     return {
         "summary": Summary(
-            read_as=f"{len(points)} points, the first being {points[0].summary.read_as}",
+            read_as=_read_as(sweep, points),
+            formula=sweep.family and exponent_of(sweep.family, _ranges(sweep)),
             sentence=f"At every point: {sentences.pop()}"
             if len(sentences) == 1
             else "The verdicts vary by point.",
@@ -62,6 +76,8 @@ def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
             for row in point.quantities
         ),
         "sections": (
+            # Only the first paragraph of a point's opening is the same at all of them.
+            *(s.model_copy(update={"blocks": s.blocks[:1]}) for s in points[0].sections if s.id == "problem"),
             Section(
                 id="sweep",
                 title="The points compared",
@@ -70,6 +86,26 @@ def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
         ),
         "figures": figures,
     }
+
+
+def _axes(sweep: Sweep) -> dict[str, list[Expr]]:
+    settings = [values for values, _ in sweep.points]
+    return {name: list(dict.fromkeys(values[name] for values in settings)) for name in settings[0]}
+
+
+def _ranges(sweep: Sweep) -> Iterator[Tex]:
+    for name, values in _axes(sweep).items():
+        shown = [tex(value) for value in values]
+        shown = shown if len(shown) <= MOST_NAMES else [*shown[:2], r"\dots", shown[-1]]
+        yield rf"{tex(Symbol(name))} \in \{{{', '.join(shown)}\}}"
+
+
+def _read_as(sweep: Sweep, points: Sequence[Report]) -> str:
+    if not sweep.family:
+        return f"{len(points)} points, the first being {points[0].summary.read_as}"
+    swept = "; ".join(f"{name} = {listed([*map(plain, values)])}" for name, values in _axes(sweep).items())
+    psi = f"{plain(sweep.family.psi)}{on_support(*sweep.family.support)}"
+    return f"psi(z) = {psi}, c = {plain(sweep.points[0][1].c)}, at {swept}"
 
 
 def _claim(id: str, points: Mapping[str, Report]) -> Claim:
