@@ -83,6 +83,21 @@ def compare(x: Floats, y: Ints) -> dict[str, Floats]:
     return dict(zip(("clipped", "truncated", "vote", "tuned vote"), means, strict=True))
 
 
+def rare_label(draws: int = 50) -> None:
+    """Train on 13 malignant and 247 benign rows, and test on the others, weighted to the same 5%."""
+    x, y = datasets.load_breast_cancer(return_X_y=True)
+    rng, found = np.random.default_rng(0), []
+    for _ in range(draws):
+        rare, usual = (rng.permutation(np.flatnonzero(y == label)) for label in (0, 1))
+        train, tests = np.append(rare[:13], usual[:247]), (rare[13:], usual[247:])
+        models = (RobustClassifier(k).fit(x[train], y[train]) for k in BUDGETS)
+        found.append([np.dot([5, 95], [m.certified_score(x[t], y[t]) for t in tests]) for m in models])
+    print(f"breast cancer, 5% malignant: {draws} draws of 260 rows, constant rule 95.0")
+    print(f"  {'k':12}", *(f"{k:5}" for k in BUDGETS))
+    for name, row in ("mean", np.mean(found, axis=0)), ("worst", np.min(found, axis=0)):
+        print(f"  {name:12}", *(f"{value:5.1f}" for value in row))
+
+
 def cost(method: Callable[[Floats], object], x: Floats) -> tuple[float, float]:
     """Return the processor seconds of a call, and the peak megabytes that a second one allocates."""
     start = time.process_time()
@@ -114,6 +129,7 @@ def main() -> None:
         print(f"  {'k':12}", *(f"{k:5}" for k in BUDGETS))
         for rule, row in compare(x, np.where(positive, 1, -1)).items():
             print(f"  {rule:12}", *(f"{value:5.1f}" for value in row))
+    rare_label()
     speed()
 
 

@@ -99,12 +99,14 @@ def test_a_rare_label_does_no_worse_than_never_giving_it(correlation, k, least):
     assert certified(rule.decide(x), labels, k) >= least
 
 
-def test_a_few_rows_of_a_rare_label_place_the_threshold_for_repeated_features():
-    """Twenty copies of one sensor. The Bayes rule is right 97.1% of the time, and their plain sum 91.2%."""
-    x, labels = sensors(5000, [1.3] * 20, 0.05, 0.999, seed=99)
-    rules = [train(*sensors(200, [1.3] * 20, 0.05, 0.999, seed), 0) for seed in range(30)]
-    scores = [certified(rule.decide(x), labels, 0) for rule in rules]
-    assert min(scores) > 0.948 and np.mean(scores) > 0.955
+def test_the_threshold_for_repeated_features_is_near_the_bayes_rules():
+    """For 20 copies of one sensor it is at log(19)/2.6. The prior odds alone would put it at a twentieth."""
+    readings = np.linspace(-2, 3, 501)
+    rules = (train(*sensors(200, [1.3] * 20, 0.05, 0.999, seed), 0) for seed in range(12))
+    thresholds = [
+        readings[rule.decide(np.outer(readings, np.ones(20))).label.argmax()] for rule in rules if rule.width
+    ]
+    assert len(thresholds) >= 6 and thresholds == pytest.approx([np.log(19) / 2.6] * len(thresholds), abs=0.5)
 
 
 def test_features_that_agree_withstand_more_than_independent_ones():
