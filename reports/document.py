@@ -11,6 +11,7 @@ from reports.text import printable
 
 class Heading(NamedTuple):
     text: str
+    id: str = ""
 
 
 class Taught(NamedTuple):
@@ -36,7 +37,8 @@ def opening(report: Report) -> Iterator[Block]:
     """Yield the summary's tables and numbers, the claims and the first figure."""
     yield from report.summary.tables
     if numbers := report.summary.numbers:
-        yield literal_table(("Quantity", "Value", "Note"), ((n.label, n.value, n.note) for n in numbers))
+        rows = ((n.label, n.value, n.note) for n in numbers)
+        yield literal_table(("Quantity", "Value", "Note"), rows, "The key numbers.", "key-numbers")
     yield _claims_table(report)
     if report.summary.figure:
         yield FigureRef(figure=report.summary.figure)
@@ -60,7 +62,7 @@ def body(report: Report) -> Iterator[Part]:
 
 def _sections(sections: Iterable[Section]) -> Iterator[Part]:
     for section in sections:
-        yield from (Heading(section.title), *section.blocks)
+        yield from (Heading(section.title, section.id), *section.blocks)
 
 
 def _claims_table(report: Report) -> Table:
@@ -69,14 +71,15 @@ def _claims_table(report: Report) -> Table:
         uses = ", ".join(map(title, outline.rests_on(lesson)))
         rows.append((title(claim.id), claim.verdict, claim.reason, uses))
     width = 4 if any(row[3] for row in rows) else 3
-    return literal_table(("Claim", "Verdict", "Why", "Rests on")[:width], (row[:width] for row in rows))
+    header = ("Claim", "Verdict", "Why", "Rests on")[:width]
+    return literal_table(header, (row[:width] for row in rows), "The verdict on each claim.", "claims")
 
 
 def _promises() -> tuple[Block, ...]:
     """Say what each verdict and each basis promises."""
     verdicts = [(verdict, meaning.promise) for verdict, meaning in outline.VERDICTS.items()]
     return (
-        literal_table(("Verdict", "What it promises"), verdicts),
-        literal_table(("Basis", "What a number's bounds mean"), outline.BASES.items()),
+        literal_table(("Verdict", "What it promises"), verdicts, id="meaning-of-verdicts"),
+        literal_table(("Basis", "What a number's bounds mean"), outline.BASES.items(), id="meaning-of-bases"),
         Paragraph(text=outline.NO_PROOF_ASSISTANT),
     )

@@ -207,13 +207,15 @@ def quantity_tables(report: Report, brief: bool = False) -> Iterator[tuple[str, 
         for field in ("value", "lower", "upper", "basis", "route", "formula", "reason"):
             columns.append((field, [getattr(row, field) or "" for row in rows]))
         header, cells = zip(*(column for column in columns if any(column[1])), strict=True)
-        yield id, literal_table(header, zip(*cells, strict=True), f"`{literal(id) or ' '}`")
+        yield id, literal_table(header, zip(*cells, strict=True), f"`{literal(id) or ' '}`", f"quantity-{id}")
 
 
-def literal_table(header: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "") -> Table:
+def literal_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], caption: str = "", id: str = ""
+) -> Table:
     """Return a table whose header and cells are plain text."""
     cells = tuple(tuple(map(literal, row)) for row in rows)
-    return Table(caption=caption, header=tuple(map(literal, header)), rows=cells)
+    return Table(id=id, caption=caption, header=tuple(map(literal, header)), rows=cells)
 
 
 def _yaml(value: object) -> str:

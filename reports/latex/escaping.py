@@ -6,9 +6,11 @@ Symbols and Greek become mathematics, and accents become commands. A character t
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 
 from reports import formulas, unicode_math
+from reports.latex import numerals
 from reports.prose import spans
 from reports.record import Prose, Tex
 from reports.text import printable
@@ -55,9 +57,22 @@ def code(words: str, longest: float = _LONGEST_WORD) -> str:
     return r"\texttt{" + r"\textquotesingle{}".join(quoted) + "}"
 
 
-def prose(markup: Prose, longest: float = _LONGEST_WORD) -> str:
-    setters = {"text": text, "math": _inline, "code": code, "strong": _strong}
+def prose(markup: Prose, longest: float = _LONGEST_WORD, plain: Callable[[str, float], str] = text) -> str:
+    setters = {"text": plain, "math": _inline, "code": code, "strong": _strong}
     return "".join(setters[kind](content, longest / _WIDER[kind]) for kind, content in spans(markup))
+
+
+def cell(markup: Prose, longest: float) -> str:
+    """Return a cell of a table, as `prose` does, but with its numbers set as mathematics."""
+    written = prose(markup, longest, _with_numbers)
+    # A star would be read as part of the line break before it.
+    return "{}" + written if written.startswith("*") else written
+
+
+def without_macros(latex: str) -> str:
+    """Rewrite what this module wrote with LaTeX's own commands alone."""
+    spelled = re.sub(r"\\tcchar\{(\w+)\}\{.\}", r"{[}U+\1]", latex)
+    return spelled.replace(r"\tcbreak", r"\allowbreak").replace(r"\tcfit", "")
 
 
 def display(tex: Tex, lead: str = "") -> str:
@@ -67,12 +82,13 @@ def display(tex: Tex, lead: str = "") -> str:
 
 
 def word_widths(markup: Prose) -> list[float]:
-    """Estimate how wide each word of some prose is set, in digits."""
+    """Estimate how wide each word of a table's cell is set, in digits."""
     widths = [0.0]
     for kind, content in spans(markup):
         first, *others = (unicode_math.line(content) if kind == "math" else printable(content)).split(" ")
-        widths[-1] += _WIDER[kind] * _width(first)
-        widths += [_WIDER[kind] * _width(word) for word in others]
+        measure = _width_with_numbers if kind == "text" else _width
+        widths[-1] += _WIDER[kind] * measure(first)
+        widths += [_WIDER[kind] * measure(word) for word in others]
     return widths
 
 
@@ -81,6 +97,19 @@ def _width(word: str) -> float:
     wide = sum(letter.isupper() or letter in "mw%&@=+<>≤≥≈−—→" for letter in word)
     broad = sum(letter in "bdhknpquvxy" for letter in word)
     return len(word) + 0.6 * wide + 0.12 * broad + 8 * lacking
+
+
+def _width_with_numbers(word: str) -> float:
+    return numerals.width(word) if numerals.is_number(word) else _width(word)
+
+
+def _with_numbers(words: str, longest: float) -> str:
+    def typeset(word: str) -> str:
+        if numerals.is_number(word):
+            return numerals.typeset(word, longest)
+        return f"${word}$" if word in ("<", ">") else text(word, longest)
+
+    return " ".join(map(typeset, printable(words).split(" ")))
 
 
 def _strong(words: str, longest: float) -> str:

@@ -7,11 +7,13 @@ import pytest
 from reports import formulas
 from reports.formats import render
 from reports.latex import escaping
+from reports.record import Section, Table
 from tests.reports.specimen import THIRTY_DIGITS, specimen, write
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 PREAMBLE = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern}"
 PREAMBLE += r"\usepackage{amsmath,amssymb,array,booktabs,graphicx,longtable}"
+TWO_COLUMNS = PREAMBLE.replace("{article}", "[twocolumn]{article}")
 
 
 def faults(folder, name="report.tex"):
@@ -35,6 +37,62 @@ def test_two_fragments_go_into_one_paper(tmp_path):
     body = r"\def\tcfolder{one/}\appendix" + r"\input{one/report-body}" * 2
     (tmp_path / "paper.tex").write_text(rf"{PREAMBLE}\begin{{document}}{body}\end{{document}}")
     assert faults(tmp_path, "paper.tex") == []
+
+
+@needs_latex
+def test_the_fragment_goes_into_two_columns_and_its_labels_can_be_cited(l0_report, tmp_path):
+    write(render(l0_report, ["tex"]), tmp_path)
+    columns = r"\ifdim\columnwidth<\textwidth\else\errmessage{one column}\fi"
+    body = rf"Before.\appendix\input{{report-body}}{columns} After."
+    (tmp_path / "paper.tex").write_text(rf"{TWO_COLUMNS}\begin{{document}}{body}\end{{document}}")
+    assert faults(tmp_path, "paper.tex") == []
+    found = re.findall(
+        r"\\newlabel\{(\w+):tilted-well:(.*?)\}\{\{(.*?)\}", (tmp_path / "paper.aux").read_text()
+    )
+    labels = {kind: {name: number for each, name, number in found if each == kind} for kind, *_ in found}
+    assert set(labels["tab"]) == {path.stem for path in tmp_path.glob("tables/*")} >= {"budgets", "errors"}
+    assert set(labels["fig"]) == {figure.id for figure in l0_report.figures}
+    assert set(labels["prop"]) >= {"theorem-2", "theorem-3", "theorem-4"}
+    for kind in ("tab", "fig", "prop"):
+        assert list(labels[kind].values()) == [str(n + 1) for n in range(len(labels[kind]))]
+
+
+@needs_latex
+def test_each_table_fits_the_float_that_its_file_names_in_a_two_column_article(any_report, tmp_path):
+    files = {path: data for path, data in render(any_report, ["tex"]).items() if path.startswith("tables/")}
+    floats = []
+    for data in files.values():
+        assert rb"\tc" not in data
+        advice = [line[2:] for line in data.decode().splitlines() if line.startswith("% ")]
+        floats.append("\n".join([*advice[1:], r"\clearpage"]))
+    preamble = TWO_COLUMNS.replace(",array,booktabs,graphicx,longtable", "")
+    paper = rf"{preamble}\begin{{document}}{''.join(floats)}\end{{document}}"
+    assert faults(write(files | {"paper.tex": paper.encode()}, tmp_path), "paper.tex") == []
+
+
+def test_tables_of_one_name_get_a_file_each_inside_the_folder():
+    tables = [Table(id=id, caption="", header=("x",), rows=()) for id in ("a", "a-2", "a", "../../a", "漢")]
+    section = Section(id="s", title="S", blocks=tables)
+    report = specimen().model_copy(update={"sections": (section,), "figures": ()})
+    names = [path for path in render(report, ["tex"]) if path.startswith("tables/")]
+    assert {"tables/a.tex", "tables/a-2.tex", "tables/a-3.tex", "tables/a-4.tex"} <= set(names)
+    assert all(re.fullmatch(r"tables/[a-z0-9-]+\.tex", name) for name in names)
+
+
+@pytest.mark.parametrize(
+    ("cell", "latex"),
+    [
+        ("-1.50e-07", r"$-1.50{\times}10^{-7}$"),
+        ("from d = 1e20", "from d = $10^{20}$"),
+        ("1.0e20", r"$1.0{\times}10^{20}$"),
+        ("< 1e-30", "$<$ $10^{-30}$"),
+        ("10,000", "$10{,}000$"),
+        ("0.02 [-inf, 0.03]", r"$0.02$ {[}$-\infty$, $0.03$]"),
+        ("18-24 A4 1,2", "18-24 A4 1,2"),
+    ],
+)
+def test_the_numbers_of_a_table_are_mathematics(cell, latex):
+    assert escaping.cell(cell, 40) == latex
 
 
 @needs_latex
