@@ -5,7 +5,7 @@ makes the next of ``\ $ * ` `` an ordinary character. Nothing else is special.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 _SPECIAL = r"[\\$*`]"
@@ -46,6 +46,15 @@ def spans(prose: str) -> Iterator[Span]:
         start = match.end()
     if start < len(prose):
         yield Span("text", _unescape(prose[start:]))
+
+
+def written(parts: Iterable[Span]) -> str:
+    """Join spans into prose again."""
+    marks = {"text": "", "math": "$", "strong": "**", "code": "`"}
+    return "".join(
+        marks[kind] + (content if kind == "math" else literal(content)) + marks[kind]
+        for kind, content in parts
+    )
 
 
 def _unescape(text: str) -> str:

@@ -62,8 +62,8 @@ def prose(markup: Prose, longest: float = _LONGEST_WORD, plain: Callable[[str, f
     return "".join(setters[kind](content, longest / _WIDER[kind]) for kind, content in spans(markup))
 
 
-def cell(markup: Prose, longest: float) -> str:
-    """Return a cell of a table, as `prose` does, but with its numbers set as mathematics."""
+def cell(markup: Prose, longest: float = _LONGEST_WORD) -> str:
+    """Return a table's cell or a finding as `prose` does, but with its numbers set as mathematics."""
     written = prose(markup, longest, _with_numbers)
     # A star would be read as part of the line break before it.
     return "{}" + written if written.startswith("*") else written

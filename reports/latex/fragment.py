@@ -10,12 +10,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 
-from reports import document, outline
+from reports import document, outline, typed
 from reports.latex import longtables, tabulars
-from reports.latex.escaping import code, display, prose, text
+from reports.latex.escaping import cell, code, display, prose, text
 from reports.plots import drawing
-from reports.prose import literal
-from reports.record import Claim, Equation, Figure, FigureRef, Lesson, Paragraph, Report, Step, Table, Term
+from reports.prose import literal, written
+from reports.record import (
+    Claim,
+    Equation,
+    Figure,
+    FigureRef,
+    Lesson,
+    Paragraph,
+    Prose,
+    Report,
+    Step,
+    Table,
+    Term,
+)
 
 _PROPOSITION = re.compile(r"(?<!\\)\*\*Proposition\.?\*\*")
 """How a lesson's statement opens the bound that the run proved for this problem."""
@@ -26,9 +38,9 @@ def render(report: Report) -> dict[str, bytes]:
     macros, wrapper = (templates.joinpath(name).read_text("utf-8") for name in ("macros.tex", "report.tex"))
     fragment = _Fragment(report)
     body = "\n\n".join(filter(None, fragment.parts()))
-    written = {"report.tex": wrapper, "report-body.tex": f"{macros}\n{body}\n", **fragment.tables}
+    texts = {"report.tex": wrapper, "report-body.tex": f"{macros}\n{body}\n", **fragment.tables}
     drawn = {outline.figure_path(figure, "pdf"): drawing.file(figure, "pdf") for figure in report.figures}
-    return {path: latex.encode() for path, latex in written.items()} | drawn
+    return {path: latex.encode() for path, latex in texts.items()} | drawn
 
 
 class _Fragment:
@@ -36,6 +48,7 @@ class _Fragment:
 
     def __init__(self, report: Report) -> None:
         self.report = report
+        self.own = typed.own_words(report)
         self.placed: set[str] = set()
         self.tables: dict[str, str] = {}
         self.heading = document.Heading("In brief", "summary")
@@ -48,12 +61,22 @@ class _Fragment:
         yield display(summary.formula) if summary.formula else ""
         if stated := list(document.problem(report)):
             yield from self.blocks([*stated, brief])
-        yield text(summary.sentence)
+        yield self.plain(summary.sentence)
         yield f"The input was read as {code(summary.read_as)}"
-        yield _list("itemize", [rf"\item {text(answer)}" for answer in summary.answers])
+        yield _list("itemize", [rf"\item {self.plain(answer)}" for answer in summary.answers])
         yield from self.blocks(document.opening(report))
         yield from self.blocks(document.body(report))
         yield r"\tcend"
+
+    def typeset(self, markup: Prose) -> Prose:
+        """Turn the formulas that stand in prose as one would type them into mathematics."""
+        return written(typed.spans(markup, self.own))
+
+    def prose(self, markup: Prose) -> str:
+        return prose(self.typeset(markup))
+
+    def plain(self, words: str) -> str:
+        return cell(self.typeset(literal(words)))
 
     def label(self, kind: str, id: str) -> str:
         """Return a new label. The second of one name ends in -2."""
@@ -73,26 +96,50 @@ class _Fragment:
         title = outline.title(claim.id) + (f": {lesson.title}" if lesson else "")
         yield self.subsection(document.Heading(title, claim.id))
         if lesson:
-            yield _list("itemize", [*map(_term, lesson.terms)])
+            yield _list("itemize", [*map(self.term, lesson.terms)])
             statement, *propositions = _PROPOSITION.split(lesson.statement)
-            yield _led("Statement", prose(statement))
+            yield _led("Statement", self.prose(statement))
             for proposition in propositions:
-                yield rf"\tcproposition\label{{{self.label('prop', claim.id)}}} {prose(proposition.strip())}"
-        yield _led(claim.verdict.capitalize(), text(claim.reason))
-        witnesses = [rf"\item[] {text(name)}: {code(value)}" for name, value in claim.witness.items()]
+                label, bound = self.label("prop", claim.id), proposition.strip()
+                stop = " " if bound.startswith("(") else r"\textbf{.} "
+                yield rf"\tcproposition\label{{{label}}}{stop}{self.prose(bound)}"
+        yield _led(claim.verdict.capitalize(), self.plain(claim.reason))
+        witnesses = [
+            rf"\item[] {self.plain(name)}: {self.plain(value)}" for name, value in claim.witness.items()
+        ]
         yield _list("itemize", [r"\raggedright\parskip=0pt \itemsep=0pt", *witnesses] if witnesses else [])
         if lesson:
-            yield _led("The idea", prose(lesson.idea))
-            yield _list("enumerate", [_item(step.title, _argued(step)) for step in outline.proof(lesson)])
-            checks = [_check(number, step) for number, step in outline.checks(lesson)]
+            yield _led("The idea", self.prose(lesson.idea))
+            yield _list("enumerate", [_item(step.title, self.argued(step)) for step in outline.proof(lesson)])
+            checks = [self.check(number, step) for number, step in outline.checks(lesson)]
             yield from _part("What the program checked", [_list("itemize", checks)])
             yield from _part("What this run found", self.blocks(lesson.evidence))
-            yield _led("Where it fails", prose(lesson.failure)) if lesson.failure else ""
+            yield _led("Where it fails", self.prose(lesson.failure)) if lesson.failure else ""
             exercises = [
-                rf"\item{{}} {prose(each.question)}\par\emph{{Answer.}} {prose(each.answer)}"
+                rf"\item{{}} {self.prose(each.question)}\par\emph{{Answer.}} {self.prose(each.answer)}"
                 for each in lesson.exercises
             ]
             yield from _part("Exercises", [_list("enumerate", exercises)])
+
+    def term(self, term: Term) -> str:
+        symbols = self.prose(outline.term_symbols(term))
+        name = rf"\textbf{{{text(term.name)}}}" + f" ({symbols})" * bool(symbols)
+        return rf"\item {name}: {self.prose(term.meaning)}"
+
+    def argued(self, step: Step) -> Iterator[str]:
+        yield self.prose(step.text)
+        if step.general:
+            yield display(step.general)
+        if step.specific:
+            yield display(step.specific, r"\emph{Here:}\quad ")
+        if step.uses:
+            yield f"Uses {text(', '.join(map(outline.title, step.uses)))}."
+
+    def check(self, number: int | None, step: Step) -> str:
+        result = rf"\emph{{{outline.outcome(step.check).promise}.}} {self.prose(step.check.detail)}"
+        return (
+            _item(f"Step {number}", [result]) if number else _item(step.title, [*self.argued(step), result])
+        )
 
     def blocks(self, parts: Iterable[document.Part]) -> Iterator[str]:
         for part in parts:
@@ -108,13 +155,17 @@ class _Fragment:
                 case str():
                     yield text(part)
                 case Paragraph():
-                    yield prose(part.text)
+                    yield self.prose(part.text)
                 case Equation():
                     yield display(part.tex)
                 case Table():
-                    yield self.table(part)
+                    yield self.table(self.typeset_table(part))
                 case FigureRef() if figure := outline.figure(self.report, part.figure):
                     yield self.figure(figure)
+
+    def typeset_table(self, table: Table) -> Table:
+        header, *rows = (tuple(map(self.typeset, row)) for row in (table.header, *table.rows))
+        return Table(id=table.id, caption=self.typeset(table.caption), header=header, rows=tuple(rows))
 
     def table(self, table: Table) -> str:
         """Set a table, and keep its file. The heading above it stands in for a missing name or caption."""
@@ -128,7 +179,7 @@ class _Fragment:
         if figure.id in self.placed:
             return f"See the figure ``{text(figure.title)}'' above."
         self.placed.add(figure.id)
-        caption = rf"\textbf{{{text(outline.still_title(figure))}}} {prose(figure.caption)}"
+        caption = rf"\textbf{{{text(outline.still_title(figure))}}} {self.prose(figure.caption)}"
         label = rf"\label{{{self.label('fig', figure.id)}}}"
         return rf"\tcfigure{{{outline.figure_path(figure, 'pdf')}}}{{{caption}}}{{{label}}}"
 
@@ -139,26 +190,6 @@ def _word(name: str) -> str:
     # A minus sign is kept, so that the points a = 1 and a = -1 of a sweep stay apart.
     word = "-".join(re.findall(r"(?:(?<= )-)?[a-z0-9]+", letters))
     return outline.slug(word or name)
-
-
-def _term(term: Term) -> str:
-    symbols = prose(outline.term_symbols(term))
-    return rf"\item \textbf{{{text(term.name)}}}{f' ({symbols})' * bool(symbols)}: {prose(term.meaning)}"
-
-
-def _argued(step: Step) -> Iterator[str]:
-    yield prose(step.text)
-    if step.general:
-        yield display(step.general)
-    if step.specific:
-        yield display(step.specific, r"\emph{Here:}\quad ")
-    if step.uses:
-        yield f"Uses {text(', '.join(map(outline.title, step.uses)))}."
-
-
-def _check(number: int | None, step: Step) -> str:
-    result = rf"\emph{{{outline.outcome(step.check).promise}.}} {prose(step.check.detail)}"
-    return _item(f"Step {number}", [result]) if number else _item(step.title, [*_argued(step), result])
 
 
 def _item(title: str, lines: Iterable[str]) -> str:

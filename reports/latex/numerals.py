@@ -33,7 +33,7 @@ def width(word: str) -> float:
     before, sign, digits, power, after = _parts(word)
     marks = sum(digit in ",." for digit in digits)
     mantissa = len(digits or "oo") - 0.4 * marks
-    raised = 2.1 + 0.8 * len(power) + 0.5 * power.startswith("-")
+    raised = 2.1 + len(power) + 0.6 * power.startswith("-")
     body = mantissa if not power else raised if digits == "1" else mantissa + 1.6 + raised
     return body + 1.6 * len(sign) + 0.6 * len(before + after)
 

@@ -89,7 +89,7 @@ def test_an_id_becomes_neither_a_path_nor_markup(id):
     figure = report.figures[1].model_copy(update={"id": id})
     section = Section(id=id, title="t", blocks=(FigureRef(figure=id),))
     files = render(bare(figures=(figure,), sections=(section,)), ["html", "md", "tex"])
-    drawn = [name for name in files if not name.startswith("report")]
+    drawn = [name for name in files if not name.startswith(("report", "tables/"))]
     assert len(drawn) == 2
     assert all(re.fullmatch(r"figures/figure-[0-9a-f]{12}\.(svg|pdf)", name) for name in drawn)
     assert not id or not any(id in data.decode() for name, data in files.items() if name not in drawn)

@@ -7,7 +7,7 @@ import pytest
 from reports import formulas
 from reports.formats import render
 from reports.latex import escaping
-from reports.record import Section, Table
+from reports.record import Claim, Section, Table
 from tests.reports.specimen import THIRTY_DIGITS, specimen, write
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -59,7 +59,8 @@ def test_the_fragment_goes_into_two_columns_and_its_labels_can_be_cited(l0_repor
 
 @needs_latex
 def test_each_table_fits_the_float_that_its_file_names_in_a_two_column_article(any_report, tmp_path):
-    files = {path: data for path, data in render(any_report, ["tex"]).items() if path.startswith("tables/")}
+    undrawn = any_report.model_copy(update={"figures": ()})
+    files = {path: data for path, data in render(undrawn, ["tex"]).items() if path.startswith("tables/")}
     floats = []
     for data in files.values():
         assert rb"\tc" not in data
@@ -68,6 +69,13 @@ def test_each_table_fits_the_float_that_its_file_names_in_a_two_column_article(a
     preamble = TWO_COLUMNS.replace(",array,booktabs,graphicx,longtable", "")
     paper = rf"{preamble}\begin{{document}}{''.join(floats)}\end{{document}}"
     assert faults(write(files | {"paper.tex": paper.encode()}, tmp_path), "paper.tex") == []
+
+
+def test_a_formula_in_a_reason_is_typeset_and_a_name_is_not():
+    claims = (Claim(id="a", verdict="proved", reason="So k = d^(1/4) at 1e20 for x^2."),)
+    report = specimen("x^2").model_copy(update={"claims": claims, "figures": ()})
+    body = render(report, ["tex"])["report-body.tex"].decode()
+    assert r"So $k=d^{1/4}$ at $10^{20}$ for x\textasciicircum{}2." in body
 
 
 def test_tables_of_one_name_get_a_file_each_inside_the_folder():

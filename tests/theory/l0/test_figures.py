@@ -39,8 +39,8 @@ def test_the_overlap_labels_each_area_with_its_own_size():
 
 def test_the_cuts_are_marked_on_the_phase_diagram(l0_report):
     diagram = layers(l0_report, "phase-diagram")
-    cuts = [math.log10(float(label[4:])) for label in layers(l0_report, "transition") if label[:4] == "d = "]
-    assert cuts == list(diagram["the cuts of the next figure"].x)
+    cuts = [int(label.split()[-1]) for label in layers(l0_report, "transition") if "d = " in label]
+    assert cuts == list(diagram["three cuts"].x)
     assert set(cuts) <= set(diagram["robust error"].x)
 
 

@@ -120,7 +120,7 @@ def largest_score(setting: Setting, ruling: Ruling) -> Figure:
     ]
     values = ruling.conclusion.values
     for key, label, colour in (
-        ("C4", "C₄ (log d)^γ", 2),
+        ("C4", "the bound that was proved", 2),
         ("C4 infimum", "the same at the infimum of C₄", -1),
     ):
         if key in values:
@@ -131,7 +131,7 @@ def largest_score(setting: Setting, ruling: Ruling) -> Figure:
         title="The largest of d scores",
         caption=(
             r"The law of $\max_i |s(Z_i)|$, from the density on a grid. Assumption 4 is about the limit: "
-            r"some power of $\log d$ must stay above it from some $d$ on."
+            r"a bound $C_4 (\log d)^{\gamma}$ must stay above it from some $d$ on."
         ),
         x=Axis(label="d", log=True),
         y=Axis(label="largest |score|", log=bool(high[-1] > 100 * median[0] > 0)),

@@ -98,7 +98,7 @@ def phase_diagram(setting: Setting) -> Figure | None:
     layers = (
         Layer(kind="heatmap", label="robust error", x=_POWERS, y=_EXPONENTS, grid=tuple(grid)),
         Layer(kind="hline", label="k = √d", y=[0.5], colour=GREY, dashed=True),
-        Layer(kind="vline", label="the cuts of the next figure", x=_CUTS, colour=1),
+        Layer(kind="vline", label="three cuts", x=_CUTS, colour=1),
     )
     figure = Figure(
         id="phase-diagram",
@@ -117,7 +117,7 @@ def transition(setting: Setting) -> Figure:
     exponents = np.concatenate([np.arange(10, 40, 2.5), np.arange(40, 53, 0.5), [55, 60, 70]]) / 100
     curves = (
         line(
-            f"d = {count(10**power)}",
+            f"log₁₀ d = {power}",
             exponents,
             [_best(setting, power, exponent) for exponent in exponents],
             colour=colour,

@@ -110,7 +110,7 @@ def sorted_ratios(setting: Setting) -> Figure | None:
         caption=f"The sorted ratios of one sample with $d = {d}$ and label $+1$; they add up to "
         f"{clean.sum():.2f}. The attack moves the top $k$ to the bottom. Truncation drops those forgeries, "
         f"and with them the next $k$ from the top.",
-        x=Axis(label="rank"),
+        x=Axis(label="rank before the attack (forgeries at the left)"),
         y=Axis(label="log-likelihood ratio"),
         frames=tuple(frames),
         slider="k",
