@@ -202,10 +202,11 @@ def _read_off(study: Study) -> Exercise:
 def _largest_draw(study: Study) -> Exercise:
     degree, leading = _leading_term(study)
     if leading.free_symbols:
-        size = rf"\left( 6 \log 10 / \left({formula(leading)}\right) \right)^{{1/{degree}}}"
+        size = rf"\left( \frac{{6 \log 10}}{{{formula(leading)}}} \right)^{{1/{degree}}}"
     else:
         size = number((arb(10**6).log() / ball(leading)).root(int(degree)), 3)
     return Exercise(
-        question=r"Keep only the leading term of $\psi$. About how large is the largest of $10^6$ draws?",
-        answer=rf"About $(\log d / a_m)^{{1/m}} = {size}$. The other terms count for less as $d$ grows.",
+        question=r"Keep only the term $-a_m z^m$ of $\psi$. Roughly how large is the largest of $10^6$ "
+        "draws from that noise?",
+        answer=rf"The proof puts it near $(\log d / a_m)^{{1/m}} = {size}$, which is a little too high.",
     )

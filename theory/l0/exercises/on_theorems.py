@@ -1,7 +1,7 @@
 """Exercises on Theorems 1 to 4 and the window.
 
-What is worked out by hand is for the file's own c. What needs a computer reuses the numbers of the ladder,
-and names the ladder's c if that is another.
+Those on the limit and its rate are for the file's own c. The others use the ladder's c, and name it if that
+is another: a budget at an extreme signal teaches nothing, and the ladder's numbers are computed already.
 """
 
 import math
@@ -47,10 +47,10 @@ def _signal(study: Study) -> str:
 
 
 def _critical_exponent(study: Study) -> Exercise:
-    kappa = finite(study.given.critical_kappa)
+    kappa = finite(study.ladder.critical_kappa)
     low, high = (0.5 + kappa.log() / (arb(10) ** power).log() for power in (4, 100))
     return Exercise(
-        question=rf"For this noise $\kappa^* = {number(kappa)}$. Write the critical budget as "
+        question=rf"{_signal(study)}Here $\kappa^* = {number(kappa)}$. Write the critical budget as "
         r"$d^{\alpha}$, at $d = 10^4$ and at $d = 10^{100}$.",
         answer=rf"$\alpha = 1/2 + \log \kappa^* / \log d$, which is ${number(low, 3)}$ and "
         f"${number(high, 3)}$. The constant fades, but only as fast as a logarithm grows.",
@@ -58,10 +58,10 @@ def _critical_exponent(study: Study) -> Exercise:
 
 
 def _one_percent(study: Study) -> Exercise:
-    kappa = finite(study.given.critical_kappa)
+    kappa = finite(study.ladder.critical_kappa)
     return Exercise(
-        question="An adversary controls 1% of the sensors. From which $d$ on is that past the critical "
-        "budget, and what becomes of the optimal error?",
+        question=f"{_signal(study)}An adversary controls 1% of the sensors. From which $d$ on is that past "
+        "the critical budget, and what becomes of the optimal error?",
         answer=rf"From $d = (100\kappa^*)^2 = {number((100 * kappa) ** 2, 3)}$ on. Any fixed share is in the "
         "end above $d^{3/4}$, so the optimal error tends to 1/2.",
     )
@@ -142,10 +142,10 @@ def _simulated_attack(study: Study) -> Exercise:
 
 
 def _critical_budget(study: Study) -> Exercise:
-    mean, kappa = finite(study.constant("mean_abs_score")), finite(study.given.critical_kappa)
+    mean, kappa = finite(study.constant("mean_abs_score")), finite(study.ladder.critical_kappa)
     return Exercise(
-        question=rf"This noise has $\mathbb{{E}}|s| = {number(mean)}$. Find the critical budget for "
-        "$d = 10^6$ sensors, and the budget that blanking needs.",
+        question=rf"{_signal(study)}This noise has $\mathbb{{E}}|s| = {number(mean)}$. Find the critical "
+        "budget for $d = 10^6$ sensors, and the budget that blanking needs.",
         answer=rf"$\kappa^* = {number(kappa)}$, so the critical budget is ${number(1000 * kappa)}$. Blanking "
         f"needs at most about twice that, ${number(2000 * kappa)}$.",
     )
