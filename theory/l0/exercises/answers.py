@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar, cast
 
 from flint import arb, ctx
 from sympy import Expr, count_ops
@@ -13,6 +14,8 @@ from theory.kernel.enclosure import Enclosure
 from theory.kernel.precision import bits_for
 from theory.l0.study import Study
 from theory.typeset import tex
+
+T = TypeVar("T")
 
 MOST_EXERCISES = 3
 LONGEST_FORMULA = 200
@@ -34,11 +37,17 @@ def require(condition: object) -> None:
         raise OutOfReach("The exercise does not suit this noise.")
 
 
+def given(value: object, kind: type[T]) -> T:
+    """Return a value that is of this kind, and so not missing."""
+    require(isinstance(value, kind))
+    return cast(T, value)
+
+
 def finite(value: object) -> arb:
     """Return the ball of an enclosure that is finite."""
-    if isinstance(value, Enclosure) and value.is_finite:
-        return value.ball
-    raise OutOfReach("The exercise needs a number that this noise lacks.")
+    enclosure = given(value, Enclosure)
+    require(enclosure.is_finite)
+    return enclosure.ball
 
 
 def number(value: Result | arb, digits: int = 4) -> Tex:

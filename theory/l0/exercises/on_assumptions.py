@@ -7,9 +7,10 @@ from sympy import Expr, Piecewise, Rational
 
 from reports.record import Exercise
 from theory.densities.assumptions.rulings import WINDOWS
+from theory.densities.derivatives import MomentForms
 from theory.distributions import z
 from theory.kernel.balls import Formula, ball
-from theory.l0.exercises.answers import finite, formula, number, posed, require
+from theory.l0.exercises.answers import finite, formula, given, number, posed, require
 from theory.l0.noise_model import differentiated
 from theory.l0.study import Study
 
@@ -40,15 +41,12 @@ def on_theorem_5(study: Study) -> tuple[Exercise, ...]:
 def _derivative(study: Study, order: int) -> Expr:
     """Return a derivative of psi, if it exists everywhere."""
     require(study.regularity.verdicts["assumption-1"] == "proved")
-    found = differentiated(study.density.psi, order)
-    require(found is not None)
-    return found
+    return given(differentiated(study.density.psi, order), Expr)
 
 
 def _score(study: Study) -> Exercise:
-    slope = differentiated(study.density.psi, 1)
-    require(slope is not None and study.regularity.finite_fisher)
-    assert slope is not None
+    require(study.regularity.finite_fisher)
+    slope = given(differentiated(study.density.psi, 1), Expr)
     return Exercise(
         question="Find the score of this noise.",
         answer=rf"Wherever $\psi$ has a derivative, $s(z) = {formula(-slope)}$.",
@@ -65,8 +63,8 @@ def _information(study: Study) -> Exercise:
 
 
 def _information_by_formula(study: Study) -> Exercise:
-    require(study.symbolic and (forms := study.moment_forms))
-    assert forms
+    require(study.symbolic)
+    forms = given(study.moment_forms, MomentForms)
     moment = "Z" if forms.centre == 0 else rf"Z - \left({formula(forms.centre)}\right)"
     legend = f", where $m_r$ is the moment of order $r$ of ${moment}$" * bool(forms.moments)
     return Exercise(
@@ -141,9 +139,8 @@ def _mean_curvature(study: Study) -> Exercise:
 
 def _doubled_bound(study: Study, id: str) -> Exercise:
     ruling, (order, power) = study.regularity.rulings[id], WINDOWS[id]
-    bound, factor = ruling.conclusion.values.get("dominating"), 2 ** (order * power)
-    require(ruling.verdict == "proved" and isinstance(bound, Expr) and not bound.has(Piecewise))
-    assert isinstance(bound, Expr)
+    bound, factor = given(ruling.conclusion.values.get("dominating"), Expr), 2 ** (order * power)
+    require(ruling.verdict == "proved" and not bound.has(Piecewise))
     return Exercise(
         question=r"Take this noise's $G$. Which $\zeta$ and $G$ follow from it for the noise $2Z$?",
         answer=r"Its exponent is $\psi(z/2)$, and each derivative brings a factor 1/2. So $\zeta = 2$, with "
@@ -154,8 +151,8 @@ def _doubled_bound(study: Study, id: str) -> Exercise:
 def _constants(study: Study) -> tuple[Expr, Expr]:
     """Return a gamma and a C4 with which Assumption 4 holds."""
     ruling = study.regularity.rulings["assumption-4"]
-    gamma, constant = (ruling.conclusion.values.get(name) for name in ("gamma", "C4"))
-    require(ruling.verdict == "proved" and isinstance(gamma, Expr) and isinstance(constant, Expr))
+    require(ruling.verdict == "proved")
+    gamma, constant = (given(ruling.conclusion.values.get(name), Expr) for name in ("gamma", "C4"))
     return gamma, constant
 
 
@@ -187,7 +184,7 @@ def _leading_term(study: Study) -> tuple[Expr, Expr]:
     facts = study.regularity.rulings["assumption-4"].facts
     found = [fact.values for fact in facts if fact.kind == "polynomial decay"]
     require(found and study.density.is_polynomial)
-    return found[0]["degree"], -found[0]["leading"]
+    return given(found[0]["degree"], Expr), -given(found[0]["leading"], Expr)
 
 
 def _read_off(study: Study) -> Exercise:

@@ -14,7 +14,8 @@ from reports.record import Exercise
 from theory.claims.numbers import as_tex
 from theory.kernel.absence import Missing
 from theory.kernel.balls import ball
-from theory.l0.exercises.answers import finite, number, posed, require
+from theory.kernel.enclosure import Enclosure
+from theory.l0.exercises.answers import finite, given, number, posed, require
 from theory.l0.explicit_bounds import NormalBound, TruncationBound, normal_bound, truncation_bound
 from theory.l0.study import Study
 
@@ -85,9 +86,8 @@ def _stronger_signal(study: Study) -> Exercise:
 
 
 def _guarantee(study: Study) -> Exercise:
-    bound = normal_bound(study)
-    require(isinstance(bound, NormalBound) and bound.covers(study.given, SENSORS))
-    assert isinstance(bound, NormalBound)
+    bound = given(normal_bound(study), NormalBound)
+    require(bound.covers(study.given, SENSORS))
     error = study.given.error("truncated", SENSORS, 0)
     return Exercise(
         question="How far from its limit can the Bayes error be at $d = 10^4$, by the last step?",
@@ -122,9 +122,8 @@ def _attack_by_hand(study: Study) -> Exercise:
 
 
 def _excess(study: Study) -> Exercise:
-    bound, d, k = truncation_bound(study), 10**12, 1000
-    require(isinstance(bound, TruncationBound) and bound.normal.covers(study.given, d))
-    assert isinstance(bound, TruncationBound)
+    bound, d, k = given(truncation_bound(study), TruncationBound), 10**12, 1000
+    require(bound.normal.covers(study.given, d))
     return Exercise(
         question=r"By the last step, how far above $Q(c\sqrt{I})$ can the error be at $d = 10^{12}$ and "
         "$k = 1000$?",
@@ -184,8 +183,8 @@ def _range_of_the_window(study: Study) -> Exercise:
 
 def _half_way(study: Study) -> Exercise:
     setting = study.ladder
-    finite(setting.critical_kappa)
-    error = setting.numeric(window.window_error, float(setting.critical_kappa) / 2)
+    critical = given(setting.critical_kappa, Enclosure)
+    error = setting.numeric(window.window_error, float(critical) / 2)
     limit = number(error, 3)
     quantile = arb(2).sqrt() * (2 * arb(error.lower).union(arb(error.upper))).erfcinv()
     square = (quantile / ball(setting.c)) ** 2
