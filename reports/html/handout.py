@@ -1,5 +1,7 @@
 """handout.html: some lessons to print, with the model and the claims that they use, and no checks."""
 
+from collections.abc import Sequence
+
 from reports import notation, outline
 from reports.excerpts import excerpt
 from reports.html.page import filled
@@ -8,7 +10,7 @@ from reports.record import Equation, Lesson, Paragraph, Prose, Report, Term
 
 def render(report: Report, parent: outline.Parent | None = None) -> dict[str, bytes]:
     shown = excerpt(report, _chosen(report))
-    stated = [premise.lesson for premise in shown.premises]
+    stated = [_stated(premise.lesson) for premise in shown.premises]
     used = {id for lesson in (*shown.lessons, *stated) for id in outline.rests_on(lesson)}
     texts = [*_opening(shown), *(text for lesson in stated for text in _statement(lesson))]
     texts += [text for lesson in shown.lessons for text in notation.argument(lesson)]
@@ -16,7 +18,8 @@ def render(report: Report, parent: outline.Parent | None = None) -> dict[str, by
         "handout.html",
         shown,
         parent=parent,
-        glossary=_glossary(shown, texts),
+        glossary=_needed(shown.glossary, texts),
+        premises=list(zip((premise.claim for premise in shown.premises), stated, strict=True)),
         stated=[premise.claim for premise in shown.premises],
         absent=sorted(used - {lesson.claim for lesson in (*shown.lessons, *stated)}),
         doubt=next((c for c in report.claims if c.id == "self-check" and c.verdict == "contradicted"), None),
@@ -41,13 +44,18 @@ def _opening(report: Report) -> list[Prose]:
     ]
 
 
+def _stated(lesson: Lesson) -> Lesson:
+    """Drop the terms that only the proof needs."""
+    return lesson.model_copy(update={"terms": tuple(_needed(lesson.terms, [lesson.statement]))})
+
+
 def _statement(lesson: Lesson) -> list[Prose]:
     return [lesson.statement, *(term.meaning for term in lesson.terms)]
 
 
-def _glossary(report: Report, texts: list[Prose]) -> list[Term]:
+def _needed(glossary: Sequence[Term], texts: list[Prose]) -> list[Term]:
     """Return the terms that these texts use, and those that their definitions use in turn."""
     terms: list[Term] = []
-    while (more := notation.terms_in(report.glossary, [*texts, *(term.meaning for term in terms)])) != terms:
+    while (more := notation.terms_in(glossary, [*texts, *(term.meaning for term in terms)])) != terms:
         terms = more
     return terms
