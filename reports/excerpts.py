@@ -1,6 +1,7 @@
 """Some lessons of a report, with the claims that they take for granted."""
 
 import re
+import shlex
 from collections.abc import Callable, Collection, Iterable
 
 from reports import outline
@@ -30,7 +31,7 @@ def excerpt(report: Report, ids: Collection[str]) -> Report:
     lessons = tuple(lesson for lesson in report.lessons if lesson.claim in ids)
     used = premises(lessons, known.get)
     changes = {
-        "command": f"{re.sub(ONLY, '', report.command)} --only {','.join(ids)}",
+        "command": f"{re.sub(ONLY, '', report.command)} --only {shlex.quote(','.join(ids))}",
         "claims": tuple(claim for claim in report.claims if claim.id in (*ids, "self-check")),
         "lessons": lessons,
         "premises": tuple(premise for id, premise in known.items() if id in used),

@@ -24,8 +24,8 @@ Prose: TypeAlias = str
 Tex: TypeAlias = str
 Verdict: TypeAlias = Literal["proved", "refuted", "confirmed", "contradicted", "undecided", "not-applicable"]
 Basis: TypeAlias = Literal["exact", "enclosed", "computed", "simulated"]
-ONLY = r" --only [\w,-]+$"
-"""How the command of a partial run ends."""
+ONLY = r""" --only ([\w@%+=:,./-]+|'([^']|'"'"')*')$"""
+"""How the command of a partial run ends. The names of a user's own claims may need a shell's quotes."""
 
 
 def _plottable(values: Iterable[float | None]) -> tuple[float | None, ...]:

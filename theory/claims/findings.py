@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from reports.record import Claim, Figure, Lesson, Quantity, Section, Step, Summary, Term
+from theory.claims.vocabulary import Vocabulary
 
 Study = TypeVar("Study")
 
@@ -46,6 +47,7 @@ class Catalogue(Generic[Study]):
     glossary:    the symbols and words that the lessons share
     figures:     by the id of a quantity, those that plot it, for a run that asks for only some
     prepare:     starts, beside the run, whatever slow work the given ids will need
+    vocabulary:  what the user's own claims may speak of
     """
 
     study: Callable[[Any], Study]
@@ -59,3 +61,4 @@ class Catalogue(Generic[Study]):
     glossary: Sequence[Term] = ()
     figures: Mapping[str, Callable[[Study], Iterable[Figure]]] = field(default_factory=dict)
     prepare: Callable[[Study, frozenset[str]], None] = lambda study, ids: None
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)

@@ -46,5 +46,9 @@ USERS = Limit(10**100, "1e100 for n")
 """The same as for d."""
 TABLE_ROWS = Limit(10_000, "10,000 table rows")
 """Each row is an exact number to read, or a result to compute."""
+CLAIMS = Limit(100, "100 claims in a file")
+"""Each has a lesson, and rows at every point."""
+CLAIM_NAME = Limit(60, "60 characters in the name of a claim")
+"""It shares a line of the terminal with its verdict."""
 TRIALS = Limit(10**9, "1e9 trials")
 """The time of a simulation is in proportion to its trials."""

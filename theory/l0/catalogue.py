@@ -24,6 +24,7 @@ from theory.l0.fitted_study import FIT_QUANTITIES, FittedStudy
 from theory.l0.glossary import GLOSSARY
 from theory.l0.quantities import QUANTITIES
 from theory.l0.study import Study, needs_values
+from theory.l0.vocabulary import L0Vocabulary
 
 CATALOGUE: Catalogue[Any] = Catalogue(
     study=Study,
@@ -54,6 +55,7 @@ CATALOGUE: Catalogue[Any] = Catalogue(
     opening=opening.exhibit,
     glossary=GLOSSARY,
     prepare=Study.prepare,
+    vocabulary=L0Vocabulary(),
 )
 
 FITTED_CATALOGUE = replace(

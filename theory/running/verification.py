@@ -20,6 +20,10 @@ from theory.errors import InputError
 from theory.inputs.problems.kinds import L0Problem, Problem, Sweep
 from theory.inputs.problems.loading import load
 from theory.locks import EXACT_ARITHMETIC
+from theory.own_claims import finding as own_finding
+from theory.own_claims.checking import outcomes
+from theory.own_claims.numbers import Numbers
+from theory.own_claims.reading import read_claims
 from theory.running.version import __version__
 from theory.running.workers import workers
 
@@ -54,7 +58,7 @@ def verify(
         with EXACT_ARITHMETIC:
             if not isinstance(problem, Problem):
                 problem = load(problem)
-            _refuse_unknown(wanted, _catalogue(problem))
+            _refuse_unknown(wanted, problem.points[0][1] if isinstance(problem, Sweep) else problem)
         with workers(jobs, scheduler):
             if isinstance(problem, Sweep):
                 return _sweep(problem, wanted, premises, on_cluster=scheduler is not None)
@@ -66,13 +70,15 @@ def _catalogue(problem: Problem) -> Catalogue[Any]:
     return module.FITTED_CATALOGUE if isinstance(problem, L0Problem) and problem.fit else module.CATALOGUE
 
 
-def _refuse_unknown(wanted: tuple[str, ...], catalogue: Catalogue[Any]) -> None:
-    known = [*catalogue.claims, "self-check", *catalogue.quantities]
+def _refuse_unknown(wanted: tuple[str, ...], problem: Problem) -> None:
+    catalogue = _catalogue(problem)
+    own = [claim.name for claim in read_claims(problem, catalogue)]
+    known = [*catalogue.claims, *own, "self-check", *catalogue.quantities]
     for name in wanted:
         if name not in known:
             guess = "".join(f"Did you mean {near}? " for near in difflib.get_close_matches(name, known, 1))
             raise InputError(
-                f"This kind of problem has no claim or quantity {name!r}.",
+                f"This problem has no claim or quantity {name!r}.",
                 f"{guess}Choose from: {', '.join(known)}.",
             )
 
@@ -94,20 +100,29 @@ def _report_on_a_worker(problem: Problem, wanted: tuple[str, ...], premises: boo
 
 def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ...], premises: bool) -> Report:
     everything = frozenset((*catalogue.claims, *catalogue.quantities))
-    chosen = frozenset(wanted) or everything
+    own = [claim for claim in read_claims(problem, catalogue) if claim.name in wanted or not wanted]
+    chosen = frozenset(wanted).union(*(claim.ids for claim in own)) if wanted else everything
     study = catalogue.study(problem)
     compared = everything if "self-check" in chosen else chosen
     catalogue.prepare(study, compared)
-    quantities = [row for id, rows in catalogue.quantities.items() if id in chosen for row in rows(study)]
+    listed = {id: list(rows(study)) for id, rows in catalogue.quantities.items() if id in chosen}
     findings = [found for id, check in catalogue.claims.items() if id in chosen and (found := check(study))]
     exhibits = [catalogue.opening(study)] if findings or not wanted else []
     exhibits += [] if wanted else [exhibit(study) for exhibit in catalogue.exhibits]
-    findings.append(self_check.check(catalogue.comparisons(study, compared)))
-    claims = tuple(finding.claim for finding in findings)
+    numbers, users = Numbers(problem, catalogue, study, listed), []
+    for claim in own:
+        at_each_point = outcomes(claim, numbers)
+        users.append(own_finding.finding(claim, at_each_point))
+        listed[claim.name] = list(own_finding.rows(claim, at_each_point, problem.digits))
+    agreement = self_check.check(catalogue.comparisons(study, compared))
     if wanted:
         summary = Summary(read_as=catalogue.read_as(study), sentence=f"Only {', '.join(wanted)}, as asked.")
     else:
-        summary = catalogue.summary(study, claims)
+        summary = catalogue.summary(study, [finding.claim for finding in (*findings, agreement)])
+    if users:
+        sentence = f"{summary.sentence} {own_finding.sentence([finding.claim for finding in users])}"
+        summary = summary.model_copy(update={"sentence": sentence})
+    findings += [*users, agreement]
     plotting = dict.fromkeys(catalogue.figures[id] for id in wanted if id in catalogue.figures)
     drawn = [*(draw(study) for draw in plotting), *(part.figures for part in exhibits)]
     drawn += [finding.figures for finding in findings]
@@ -115,8 +130,8 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
     return Report(
         **_provenance(problem, wanted),
         summary=summary,
-        claims=claims,
-        quantities=tuple(quantities),
+        claims=tuple(finding.claim for finding in findings),
+        quantities=tuple(row for rows in listed.values() for row in rows),
         glossary=tuple(catalogue.glossary) if exhibits else (),
         lessons=tuple(map(_recorded, findings)),
         premises=_premises(catalogue, study, findings) if premises else (),

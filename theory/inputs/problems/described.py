@@ -56,7 +56,7 @@ class Description:
         return law
 
     def _law(self, form: str, keys: DensityKeys) -> Density | MassFunction:
-        parameters = self._parameters(keys)
+        parameters = self.parameters(keys)
         law: Density | MassFunction
         if form == "coefficients":
             law = Density(self._polynomial(keys.coefficients, parameters))
@@ -86,7 +86,7 @@ class Description:
             raise self.document.error((*self.place, given[1]), cause, remedy)
         return given[0]
 
-    def _parameters(self, keys: DensityKeys) -> dict[str, Expr]:
+    def parameters(self, keys: DensityKeys) -> dict[str, Expr]:
         parameters = {}
         for name, values in keys.parameters.items():
             with self.document.at(*self.place, "parameters", name):
@@ -111,7 +111,7 @@ class Description:
         return Add(*terms.values())
 
     def _mass_function(self, keys: DistributionKeys) -> MassFunction:
-        parameters = self._parameters(keys)
+        parameters = self.parameters(keys)
         with self.document.at(*self.place, "pmf"):
             if "j" in parameters:
                 raise InputError(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, get_type_hints
 
 from theory.inputs.problems.kinds import Problem
+from theory.inputs.problems.written_claims import written_claims
 from theory.inputs.problems.yaml_file import Document
 
 Value = TypeVar("Value")
@@ -14,6 +15,7 @@ def read_fields(document: Document, kind: type[Problem]) -> dict[str, Any]:
     hints = get_type_hints(kind, include_extras=True)
     fields = {
         "name": document.values["name"],
+        "claims": written_claims(document),
         "given": document.values,
         "file": document.file and str(document.file),
         "lines": {key: document.lines[key,] for key in document.values if (key,) in document.lines},

@@ -7,7 +7,7 @@ reader on the key of the same name.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from sympy import Expr, Integer, Rational, S
 
@@ -20,6 +20,14 @@ from theory.inputs.problems.values import Between, Whole, read_norm
 
 Positive = Annotated[Expr, Between()]
 Probability = Annotated[Expr, Between(upper=S.One)]
+
+
+class WrittenClaim(NamedTuple):
+    """One of the user's own claims, as the file has it."""
+
+    name: str
+    text: str
+    line: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +43,7 @@ class Problem:
     digits: Annotated[int, Whole(1, limits.DIGITS)] = 30
     trials: Annotated[int, Whole(0, limits.TRIALS)] = 20_000
     seed: Annotated[int, Whole(0)] = 0
+    claims: tuple[WrittenClaim, ...] = ()
     given: Mapping[str, Any] = field(default_factory=dict)
     file: str | None = None
     lines: Mapping[str, int] = field(default_factory=dict)
@@ -58,6 +67,7 @@ class L0Problem(Problem):
     kind = "l0"
 
     density: Density
+    parameters: Mapping[str, Expr] = field(default_factory=dict, compare=False)
     c: Positive = Integer(1)
     mu: Annotated[Expr | None, Between()] = None
     dimensions: tuple[int, ...] = (100, 10**4, 10**6, 10**20)
@@ -108,7 +118,7 @@ class PrivateFitProblem(Problem):
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep(Problem):
-    """One l0 problem for each combination of the parameters that were given as lists.
+    """One l0 problem for each combination of the values that were given as lists: parameters, and c or mu.
 
     `family` is the density with those parameters as symbols, unless its form needs them to be numbers.
     """

@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sympy import Expr, sqrt
@@ -19,7 +20,9 @@ from theory.inputs.problems.kinds import L0Problem, Sweep
 from theory.inputs.problems.samples import SAMPLE_KEYS, read_samples
 from theory.inputs.problems.schema import DensityKeys, L0Keys
 from theory.inputs.problems.values import Whole, refuse_thousands
-from theory.inputs.problems.yaml_file import Document
+from theory.inputs.problems.yaml_file import Document, Place
+
+SIGNALS = ("c", "mu")
 
 
 def l0_problem(document: Document, keys: L0Keys, array: object = None) -> L0Problem | Sweep:
@@ -28,13 +31,22 @@ def l0_problem(document: Document, keys: L0Keys, array: object = None) -> L0Prob
         return _from_samples(document, keys, array)
     for key in sorted(keys.model_fields_set & {*SAMPLE_KEYS}):
         raise document.error((key,), "Only a problem with data has this.", "Remove the key.")
-    swept = [
-        name for name, values in document.values.get("parameters", {}).items() if isinstance(values, list)
-    ]
-    return _sweep(document, keys, swept) if swept else _l0(document, keys)
+    return _swept_or_single(document, keys)
 
 
-def _from_samples(document: Document, keys: L0Keys, array: object) -> L0Problem:
+def _swept_or_single(document: Document, keys: L0Keys) -> L0Problem | Sweep:
+    signals = {key: document.values[key] for key in SIGNALS if isinstance(document.values.get(key), list)}
+    parameters = document.values.get("parameters", {})
+    lists: dict[str, tuple[Place, list[str]]] = {
+        f"parameter {name}" if name in signals else name: (("parameters", name), values)
+        for name, values in parameters.items()
+        if isinstance(values, list)
+    }
+    lists |= {key: ((key,), values) for key, values in signals.items()}
+    return _sweep(document, keys, lists) if lists else _l0(document, keys)
+
+
+def _from_samples(document: Document, keys: L0Keys, array: object) -> L0Problem | Sweep:
     """Put the fitted formula where the data stood, so that the problem can be stored without them."""
     for key in sorted(keys.model_fields_set & {*DensityKeys.model_fields}):
         raise document.error(
@@ -46,13 +58,18 @@ def _from_samples(document: Document, keys: L0Keys, array: object) -> L0Problem:
     values = {"name": keys.name, "psi": formula(fit.chosen, fit.centre)}
     values |= {key: value for key, value in document.values.items() if key not in SAMPLE_KEYS}
     lines = {**document.lines, ("psi",): document.lines["data",]} if document.file else {}
-    problem = _l0(Document(values, document.file, lines), L0Keys.model_validate(values))
-    return replace(problem, fit=fit, skipped=samples.size - fit.size)
+    found = _swept_or_single(Document(values, document.file, lines), L0Keys.model_validate(values))
+    with_fit = partial(replace, fit=fit, skipped=samples.size - fit.size)
+    if isinstance(found, Sweep):
+        return replace(found, points=tuple((setting, with_fit(point)) for setting, point in found.points))
+    return with_fit(found)
 
 
 def _l0(document: Document, keys: L0Keys) -> L0Problem:
     _check_rows(document, keys, 1)
-    problem = L0Problem(density=Description(document).density(keys), **read_fields(document, L0Problem))
+    described = Description(document)
+    density, parameters = described.density(keys), described.parameters(keys)
+    problem = L0Problem(density=density, parameters=parameters, **read_fields(document, L0Problem))
     if keys.d is not None:
         dimensions = read_each(document, "d", keys.d, Whole(1, limits.DIMENSION))
         problem = replace(problem, dimensions=tuple(sorted(dimensions)))
@@ -81,19 +98,27 @@ def _signal(document: Document, mu: Expr, dimensions: tuple[int, ...]) -> Expr:
 
 def _check_rows(document: Document, keys: L0Keys, points: int) -> None:
     rows = points * len(keys.d or L0Problem.dimensions) * len(keys.k or L0Problem.budgets)
-    with document.at("parameters" if points > 1 else "k" if keys.k else "d"):
+    swept = next((key for key in SIGNALS if len(getattr(keys, key) or ()) > 1), "parameters")
+    with document.at(swept if points > 1 else "k" if keys.k else "d"):
         what = "A row for each d and k" + " at each point of the sweep" * (points > 1)
         limits.TABLE_ROWS.check(rows, what, "Shorten the lists.")
 
 
-def _sweep(document: Document, keys: L0Keys, swept: list[str]) -> Sweep:
-    _check_rows(document, keys, math.prod(len(keys.parameters[name]) for name in swept))
-    axes = [_axis(document, name, keys.parameters[name]) for name in swept]
+def _sweep(document: Document, keys: L0Keys, lists: dict[str, tuple[Place, list[str]]]) -> Sweep:
+    """`lists` has, by the name of each thing that is swept, its place in the document and its values."""
+    _check_rows(document, keys, math.prod(len(texts) for _, texts in lists.values()))
+    axes = [_axis(document, place, texts) for place, texts in lists.values()]
     points: list[tuple[dict[str, Any], L0Problem]] = []
     for choice in itertools.product(*axes):
-        texts = {name: axis[value] for name, axis, value in zip(swept, axes, choice, strict=True)}
+        texts = {name: axis[value] for name, axis, value in zip(lists, axes, choice, strict=True)}
         title = ", ".join(f"{name} = {text}" for name, text in texts.items())
-        changes = {"name": f"{keys.name} ({title})", "parameters": document.values["parameters"] | texts}
+        changes: dict[str, Any] = {"name": f"{keys.name} ({title})"}
+        for name, (place, _) in lists.items():
+            if place[0] == "parameters":
+                parameters = changes.setdefault("parameters", dict(document.values["parameters"]))
+                parameters[place[1]] = texts[name]
+            else:
+                changes[name] = texts[name]
         point = replace(document, values=document.values | changes)
         try:
             problem = _l0(point, L0Keys.model_validate(point.values))
@@ -103,23 +128,29 @@ def _sweep(document: Document, keys: L0Keys, swept: list[str]) -> Sweep:
         if problem.density.parameters:
             cause = "A sweep compares numbers, and a symbolic parameter leaves none."
             raise document.error(("parameters",), cause, "Give every parameter a value, or sweep none.")
-        points.append((dict(zip(swept, choice, strict=True)), problem))
-    family = _family(document, dict(zip(swept, axes, strict=True)))
+        points.append((dict(zip(lists, choice, strict=True)), problem))
+    places = (place for place, _ in lists.values())
+    swept = {
+        str(place[1]): axis for place, axis in zip(places, axes, strict=True) if place[0] == "parameters"
+    }
+    family = _family(document, swept)
     return Sweep(points=tuple(points), family=family, **read_fields(document, Sweep))
 
 
 def _family(document: Document, axes: dict[str, dict[Any, str]]) -> Density | None:
     signs = {name: "positive" if all(v.is_positive for v in axis) else "real" for name, axis in axes.items()}
-    family = replace(document, values=document.values | {"parameters": document.values["parameters"] | signs})
+    family = replace(
+        document, values=document.values | {"parameters": document.values.get("parameters", {}) | signs}
+    )
     try:
         return Description(family).density(L0Keys.model_validate(family.values))
     except InputError:
         return None
 
 
-def _axis(document: Document, name: str, texts: list[str]) -> dict[Any, str]:
-    """Return the distinct values of one swept parameter, each with its text."""
-    with document.at("parameters", name):
+def _axis(document: Document, place: Place, texts: list[str]) -> dict[Any, str]:
+    """Return the distinct values of one list, each with its text."""
+    with document.at(*place):
         if words := [text for text in texts if text in SYMBOLIC]:
             raise InputError(f"A list to sweep holds numbers, not {words[0]}.", "Write the word alone.")
         return {read_number(text): text for text in texts}

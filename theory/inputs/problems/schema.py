@@ -92,6 +92,7 @@ class ProblemKeys(Keys):
     digits: Formula = _key("Significant digits of the enclosures, up to 1,000. Default 30.")
     trials: Formula = _key("Trials of each simulation; 0 turns simulation off. Default 20,000.")
     seed: Formula = _key("The seed of the simulations. Default 0.")
+    claims: dict[str, Formula] = _key("Your own claims: from a name to an inequality in the quantities.", {})
 
 
 class L0Keys(DensityKeys, ProblemKeys):
@@ -103,8 +104,8 @@ class L0Keys(DensityKeys, ProblemKeys):
     ] = _key("Samples of the noise, to which a density is fitted: the path of a CSV file, or a list.")
     column: Formula = _key("For data: the name of its column, or its position from 1.")
     encoding: str = _key("For data in a CSV file: its encoding, such as windows-1252. Default utf-8.")
-    c: Formula = _key("The signal: mu = c/sqrt(d). Default 1.")
-    mu: Formula = _key("In place of c, with a single d: the shift of each reading.")
+    c: Formulas = _key("The signal: mu = c/sqrt(d). A list is swept. Default 1.")
+    mu: Formulas = _key("In place of c, with a single d: the shift of each reading. A list is swept.")
     d: Formulas = _key("The dimensions of the tables, up to 1e100.")
     k: Formulas = _key("Budgets: formulas in d, rounded down exactly.")
     target_error: Formula = _key("The error that the largest budget keeps. Default: the limit plus 0.05.")
@@ -158,9 +159,10 @@ _WANTED = {
     "table": "a mapping from label to weight, or the path of a CSV file",
     "data": "the path of a CSV file, with any column and encoding as keys beside it",
     "support": "a list of its two ends, such as [1, inf]",
+    "claims": "a name for each claim, as in claims: {pinsker: tv <= sqrt(kl/2)}",
     "parameters": "a mapping such as {a: 2}",
     **dict.fromkeys(["p0", "p1"], "a list of probabilities, or a mapping with table, pmf, density or family"),
-    **dict.fromkeys(["d", "k", "n", "edges"], "one value or a list of them"),
+    **dict.fromkeys(["c", "mu", "d", "k", "n", "edges"], "one value or a list of them"),
 }
 
 
@@ -213,6 +215,7 @@ def _misshapen(fault: ErrorDetails, place: Place, kind: str) -> InputError:
         return InputError(f"{quoted(value)} is not known.", one_of(value, get_args(Method)))
     wanted = _WANTED.get(str(place[-1])) if len(place) == 1 or place[-2] in ("p0", "p1") else None
     wanted = "a number, a list of them, or positive or real" if place[-2:-1] == ("parameters",) else wanted
+    wanted = "one inequality, such as tv <= sqrt(kl/2)" if place[-2:-1] == ("claims",) else wanted
     remedy = f"Write {wanted or _WANTED.get(fault['type'], 'one word')}."
     if value is None:
         return InputError("There is no value.", _SPACE if {":", "="} & {*str(place[-1])} else remedy)

@@ -27,6 +27,7 @@ from theory.inputs.problems.kinds import Sweep
 from theory.kernel.absence import NotReached
 from theory.kernel.enclosure import Enclosure
 from theory.l0.exhibits.opening import exponent_of
+from theory.own_claims.finding import over_a_sweep, sentence
 from theory.typeset import MOST_NAMES, listed, on_support, plain, tex
 
 COMPARED = {
@@ -35,7 +36,7 @@ COMPARED = {
     "critical_kappa": "critical budget κ*",
 }
 _GRAVEST_FIRST = ("contradicted", "refuted", "undecided", "not-applicable", "confirmed", "proved")
-_COORDINATES = ("d", "k", "kappa", "classifier", "budget", "order")
+_COORDINATES = ("d", "k", "kappa", "classifier", "budget", "order", "side")
 
 
 def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
@@ -56,6 +57,9 @@ def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
             for row, point in zip(rows, points, strict=True)
         ),
     )
+    own, named = {claim.name for claim in sweep.claims}, dict(zip(names, points, strict=True))
+    claims = tuple((over_a_sweep if id in own else _claim)(id, named) for id in ids)
+    users = [claim for claim in claims if claim.id in own]
     sentences = {point.summary.sentence for point in points}
     return {
         "summary": Summary(
@@ -63,13 +67,13 @@ def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
             formula=sweep.family and exponent_of(sweep.family, _ranges(sweep)),
             sentence=f"At every point: {sentences.pop()}"
             if len(sentences) == 1
-            else "The verdicts vary by point.",
+            else f"The verdicts vary by point. {sentence(users) if users else ''}".strip(),
             answers=tuple(
                 f"{name}: I = {fisher}, limit error {limit}, κ* = {kappa}"
                 for name, fisher, limit, kappa in rows
             ),
         ),
-        "claims": tuple(_claim(id, dict(zip(names, points, strict=True))) for id in ids),
+        "claims": claims,
         "quantities": tuple(
             _placed(row, values)
             for values, point in zip(settings, points, strict=True)
@@ -105,7 +109,9 @@ def _read_as(sweep: Sweep, points: Sequence[Report]) -> str:
         return f"{len(points)} points, the first being {points[0].summary.read_as}"
     swept = "; ".join(f"{name} = {listed([*map(plain, values)])}" for name, values in _axes(sweep).items())
     psi = f"{plain(sweep.family.psi)}{on_support(*sweep.family.support)}"
-    return f"psi(z) = {psi}, c = {plain(sweep.points[0][1].c)}, at {swept}"
+    signals = {point.c for _, point in sweep.points}
+    signal = f", c = {plain(signals.pop())}" if len(signals) == 1 else ""
+    return f"psi(z) = {psi}{signal}, at {swept}"
 
 
 def _claim(id: str, points: Mapping[str, Report]) -> Claim:

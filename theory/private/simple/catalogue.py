@@ -1,11 +1,24 @@
 """All that a `private-test` run says."""
 
+from collections.abc import Mapping
+
+from sympy import Expr, Integer
+
 from theory.claims.findings import Catalogue
+from theory.claims.vocabulary import Vocabulary
 from theory.private.simple.claims import lower_bound, privacy, upper_bound
 from theory.private.simple.claims.comparisons import comparisons
 from theory.private.simple.exhibits import corrections, figures, summary, tables
 from theory.private.simple.quantities import QUANTITIES
 from theory.private.simple.study import Study
+
+
+class _Vocabulary(Vocabulary):
+    coordinates = ("n",)
+
+    def values(self, study: Study, coordinate: str) -> list[tuple[Mapping[str, object], Expr]]:
+        return [({"n": n}, Integer(n)) for n in study.sizes]
+
 
 CATALOGUE = Catalogue(
     study=Study,
@@ -16,4 +29,5 @@ CATALOGUE = Catalogue(
     summary=summary.summary,
     exhibits=(tables.exhibit, corrections.exhibit),
     figures=figures.OF_QUANTITIES,
+    vocabulary=_Vocabulary(),
 )

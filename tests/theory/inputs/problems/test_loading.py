@@ -211,7 +211,7 @@ def test_a_csv_table_is_found_beside_the_file_and_written_in(saved):
         ("c: 1\ndata: [1, 2]", 2, "Too few"),
         ("psi: -z^4\nc:", 2, "no value"),
         ("psi: -z^4\nc: 0", 2, "above 0"),
-        ("psi: -z^4\nc: [1, 2]", 2, "one number"),
+        ("psi: -z^4\nseed: [1, 2]", 2, "one number"),
         ("psi: -z^4\nd:\n  - 10\n  - 2.5", 4, "whole number"),
         ("psi: -z^4\nd: []", 2, "a list"),
         ("psi: -z^4\nk: -1", 2, "negative"),
