@@ -52,7 +52,7 @@ def test_a_whole_run_checks_the_claims_and_leaves_the_papers_sentence_alone(run)
         ("a: z > 0", "outside expect"),
         ("a: expect(floor(z)) > 0", "floor"),
         ("a: taylor_terms > 0", "not a number"),
-        ("a: (tv < 1) + 1 > 0", "is a condition"),
+        ("a: sqrt(tv < 1) > 0", "is a condition"),
         ("a: tv < 1 and kl", "is a value"),
         ("a: sqrt(tv, kl) < 1", "2 arguments"),
         ("a: d > 1", "parameter_d or problem_d"),

@@ -7,23 +7,30 @@ from sympy import Expr, floor
 
 from theory.distributions import z
 from theory.errors import InputError
-from theory.inputs.formulas.builder import functions_beside
-from theory.inputs.formulas.grammar import Node, parse
-from theory.inputs.formulas.reader import read_formula, refuse_rounding, written
+from theory.inputs.formulas.builder import FUNCTIONS
+from theory.inputs.formulas.grammar import Node
+from theory.inputs.formulas.headings import without_heading
+from theory.inputs.formulas.reader import parsed, read_formula, refuse_rounding, written
 
 
 def read_function(source: object, names: Mapping[str, Expr] | None = None) -> Expr:
-    """Return a function of z, from its text or from a SymPy expression in one symbol."""
+    """Return a function of z, from its text or from a SymPy expression in one symbol.
+
+    `names` are those of a claim, inside which the function stands.
+    """
     if len(symbols := getattr(source, "free_symbols", ())) == 1:
         source = source.xreplace(dict.fromkeys(symbols, z))  # type: ignore[attr-defined]
     if callable(source) and not isinstance(source, Expr):
         raise InputError("A Python function cannot be enclosed.", 'Write it as a formula, such as "z^2".')
-    text, known = written(source), {"z": z, "x": z, **(names or {})}
-    tree = parse(text, known, functions_beside(known))
+    text, variables = written(source), ["z", "x"]
+    if names is None:
+        text, variables = without_heading(text, variables, (), FUNCTIONS, log=False)
+    known = {**dict.fromkeys(variables, z), **(names or {})}
+    tree, text = parsed(text, known, variables)
     used = set(tree.scan_values(lambda _: True)) if isinstance(tree, Tree) else {tree}
-    if {"z", "x"} <= used and known["z"] == known["x"] == z:
+    if {"z", "x"} <= used and known.get("z") == known.get("x") == z:
         raise InputError("The formula has both z and x.", "Use one of them.")
-    function = read_formula(f"piecewise(1, {text}, 0)" if is_condition(tree) else text, known)
+    function = read_formula(f"({text})" if is_condition(tree) else text, known)
     if any(rounded.has(z) for rounded in function.atoms(floor)):
         refuse_rounding(function)
     return function

@@ -11,13 +11,14 @@ from typing import Literal, TypeAlias
 
 import sympy
 from lark import Token, Tree
-from sympy import Dummy, Expr, Symbol
+from sympy import Dummy, Expr, S, Symbol
 
 from theory.errors import InputError
 from theory.inputs import limits
 from theory.inputs.formulas.builder import Evaluation, functions_beside
 from theory.inputs.formulas.functions_of_noise import is_condition, read_function
 from theory.inputs.formulas.grammar import Node, parse, source
+from theory.inputs.formulas.latex import without_latex
 from theory.inputs.messages import quoted
 
 _EQUALITY = re.compile(r"(?<![<>])(==|!=|=|≠)")
@@ -85,17 +86,22 @@ def read_statement(
     text: str, given: Collection[str], quantities: Collection[str], noise: Collection[str]
 ) -> Statement:
     """Read a claim about `given` numbers and `quantities`. The names in `noise` count inside expect(...)."""
-    text = " ".join(text.split())
     names = [*given, *quantities, *noise]
+    functions = [*functions_beside(names), "expect"]
+    text = " ".join(text.split())
     for pattern, remedy in _SLIPS.items():
         if (slip := re.search(pattern, text)) and slip[0].rstrip("([ ") not in names:
             raise InputError(f"{quoted(slip[0])} has no meaning in a claim.", remedy)
     if not noise and re.search(r"(?<!\w)expect\s*\(", text):
         raise InputError("expect(...) is a mean over the noise, which only an l0 problem has.", "Remove it.")
+    # The reader of LaTeX would take != for a factorial and an equals sign.
+    compact = re.sub(r"!=|\\neq?(?![A-Za-z])", "≠", text).replace("==", "=")
+    if (translated := without_latex(compact, names, functions)) != compact or "\\" in text:
+        text = translated
     # The grammar knows only inequalities. One of the same length stands in, and `_comparison` looks it up.
     unequal = _EQUALITY.sub(lambda match: "<="[: len(match[0])], text)
     try:
-        tree = parse(unequal, names, [*functions_beside(names), "expect"])
+        tree = parse(unequal, names, functions, variables=names)
     except InputError as error:
         # What is said of an unknown name in the other keys of a file does not hold here.
         remedy = error.remedy.partition(" A name declared under parameters")[0]
@@ -105,7 +111,7 @@ def read_statement(
     assert isinstance(tree, Tree)
     used = [token for token in _tokens(tree) if token.type == "NAME"]
     for token in used:
-        if token not in given and token in names and text[token.end_pos :].lstrip().startswith("("):
+        if token not in given and token in names and text[token.end_pos :].lstrip().startswith(("(", "[")):
             raise InputError(
                 f"{token} takes no argument.",
                 f"Write {token} alone, or {token}*(...) for a product. A claim is checked at every point.",
@@ -151,6 +157,8 @@ class _Reader:
     def _term(self, node: Node) -> Term:
         if isinstance(node, Token):
             return self._leaf(node)
+        if is_condition(node) and node.data == "brackets":
+            return Cases(((Operation(S.One), self.condition(node)),), Operation(S.Zero))
         if is_condition(node):
             cause = f"{quoted(source(node, self.text))} is a condition, where a value belongs."
             raise InputError(cause, "Join conditions with 'and' or 'or'.")
@@ -168,6 +176,8 @@ class _Reader:
                 raise InputError(
                     "piecewise has no last value.", "Write piecewise(value, condition, otherwise)."
                 )
+            case "call", ["where", condition, value, otherwise]:
+                return Cases(((self._term(value), self.condition(condition)),), self._term(otherwise))
             case "call", ["sign", inner]:
                 return Operation(sympy.sign(symbol := Dummy(real=True)), ((symbol, self._term(inner)),))
         return self._operation(node)
