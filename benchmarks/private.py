@@ -22,13 +22,13 @@ TARGET = 30
 TRIALS = 10_000
 LARGE = "problem: private-fit\np0: {pmf: 1, support: [1, 10000]}\nalpha: 1\ndelta: 0.2\n"
 ONE_ROUND = ("unary", "k-ary", "optimised-unary", "public-coins")
-RELEASED = {
+BASELINES = {
     (100, 1): (414_000, 0.65),
     (1000, 1): (11_700_000, 0.5),
     (100, 3): (40_003, 0.65),
     (1000, 4): (545_004, 0.5),
 }
-"""By cells and alpha: the users of 0.1.0's best one-round method, and the target as a share of them."""
+"""By cells and alpha: the users measured for the better of unary and k-ary, and the target share of them."""
 
 
 def by_totals(method: str, users: int) -> float:
@@ -51,13 +51,13 @@ def user_by_user(method: str, users: int) -> float:
 
 def users() -> None:
     print("uniform p0, delta 0.2; the power is simulated at the least favourable alternative:")
-    for (size, alpha), (released, target) in RELEASED.items():
+    for (size, alpha), (baseline, target) in BASELINES.items():
         plans = [plan(uniform(size), method, Goal(alpha, 0.2)) for method in ONE_ROUND]
         best = min(plans, key=lambda found: found.users)
         experiment = Experiment.prepare(best.procedure, best.users, 0.05, TRIALS, 0, "")
         power = experiment.rejections(best.least_favourable, TRIALS, "").rate
         print(f"  {size:,} cells, alpha {alpha}:", "; ".join(f"{p.method} {p.users:,}" for p in plans))
-        print(f"    {best.users / released:.2f} of 0.1.0's {released:,} (target {target}), power {power:.3f}")
+        print(f"    {best.users / baseline:.2f} of {baseline:,} (target {target}), power {power:.3f}")
     print("the users of unary over those of the best other method, by formula:")
     ratios = []
     for size, exponent, alpha in itertools.product((2, 5, 20, 200), (0, 1, 2), (0.3, 1, 3, 6)):
