@@ -110,3 +110,9 @@ def _reflected(function: Function, sign: int, z: Floats) -> Floats:
 
 def _reflected_secant(secant: Callable[[float], Function], h: float) -> Function:
     return partial(_reflected, secant(-h), -1)
+
+
+def require_noise(noise: object) -> None:
+    """Refuse a formula or a SciPy distribution, which only `theory` can read."""
+    if not isinstance(noise, Noise):
+        raise TypeError(f"A {type(noise).__name__} is not a Noise. Pass theory.noise(density) in its place.")

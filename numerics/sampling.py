@@ -26,7 +26,7 @@ from numerics.cubic_table import Table
 from numerics.details import detail_edges
 from numerics.estimates import OutOfReach
 from numerics.features import distance
-from numerics.noise import Noise
+from numerics.noise import Noise, require_noise
 
 _TOLERANCE = 1e-13
 """The error in probability allowed to one panel, so that a few hundred of them stay near 1e-11 in all."""
@@ -47,6 +47,7 @@ class Sampler:
     """
 
     def __init__(self, noise: Noise) -> None:
+        require_noise(noise)
         self.noise = noise
         edges = _first_edges(noise)
         self.details = detail_edges(noise, edges)[0]

@@ -33,6 +33,11 @@ def sympy_text(expression: object) -> str:
     return str(_Named().doprint(expression))
 
 
+def brief(text: str, dots: str = "…") -> str:
+    """Cut the middle out of each number too long to read, such as the 499! in the density of Gamma(500)."""
+    return re.sub(r"(?<![\d.])(\d{6})\d{50,}(\d{3})(?![\d.])", lambda ends: ends[1] + dots + ends[2], text)
+
+
 def count(number: int) -> str:
     """Write an integer briefly: 1e20 if that is exact, and with ≈ if it is too long to read."""
     figures = str(number)
@@ -78,6 +83,9 @@ class _Latex(LatexPrinter):
             return str(number)
         power = rf"10^{{{len(round_number[2])}}}"
         return {"1": power, "-1": f"-{power}"}.get(round_number[1], rf"{round_number[1]} \cdot {power}")
+
+    def _print_log(self, logarithm: Basic, exp: str | None = None) -> str:
+        return brief(super()._print_log(logarithm, exp), r"\ldots ")
 
     def _print_Pow(self, power: Basic) -> str:
         base, exponent = power.args

@@ -23,7 +23,7 @@ from numerics.l0.finite_d.tabulation import tolerance_at
 from numerics.l0.finite_d.terms import Sums, whole
 from numerics.l0.finite_d.trimmed import Trimmed
 from numerics.l0.levels import huber_bands
-from numerics.noise import Noise
+from numerics.noise import Noise, require_noise
 
 USELESS = 0.02
 """An estimate this far off leaves an error barely one digit, so it is reported as a failure, not a number."""
@@ -46,6 +46,7 @@ def clipped_error(noise: Noise, c: float, d: int, k: int) -> Estimate:
 
 @lru_cache(maxsize=1024)
 def robust_error(noise: Noise, c: float, d: int, k: int, classifier: Classifier) -> Estimate:
+    require_noise(noise)
     sums = worst_sums(labels_at(noise, c, d), d, k, classifier)
     if not sums:
         return Estimate(0.5, 0.5, 0.5)

@@ -22,11 +22,12 @@ from numerics.arrays import Floats
 from numerics.l0.finite_d.error_budget import ROUNDING, ErrorBudget
 from numerics.l0.finite_d.measure import MET, Measure, descend
 from numerics.l0.finite_d.ratio import Labels, Law, mean_of, tabulate_labels
-from numerics.noise import Noise
+from numerics.noise import Noise, require_noise
 
 
 def huber_levels(noise: Noise, mu: float, rate: float) -> tuple[float, float] | None:
     """Return (A, B) in LLR units for the share `rate` = k/d, or None if the classifier is constant."""
+    require_noise(noise)
     if rate == 0:
         return -math.inf, math.inf
     bands = huber_bands(tabulate_labels(noise, mu, max(1 / rate, 10.0)), rate)

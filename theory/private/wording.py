@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reports.record import Claim, Paragraph
 from theory.distributions import Categories, Density, Distribution
-from theory.typeset import listed, on_support, plain
+from theory.typeset import brief, listed, on_support, plain
 
 MOST_LABELS = 6
 """So many labels fit on one line of a summary."""
@@ -26,7 +26,7 @@ def describe(distribution: Distribution) -> str:
         return f"{{{', '.join(f'{label}: {float(mass):.7g}' for label, mass in pairs)}{more}}}"
     support = on_support(*distribution.support)
     if isinstance(distribution, Density):
-        return f"density with psi(z) = {plain(distribution.psi)}{support}"
+        return f"density with psi(z) = {brief(plain(distribution.psi))}{support}"
     return f"pmf proportional to {plain(distribution.weight)}{support}"
 
 

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import deque
 from collections.abc import Collection
+from itertools import islice
 
 from theory.errors import InputError
 from theory.inputs import limits
@@ -55,10 +56,12 @@ _BRACKETS = {
     r"\lfloor": ("floor(", r"\rfloor"),
     r"\lceil": ("ceil(", r"\rceil"),
 }
+_OPENING = ("{", "(", "[", r"\{")
 _CLOSING = {"", "}", "&", "\\\\", r"\end{cases}", *(closing for _, closing in _BRACKETS.values())}
 _AFTER_A_TERM = {*_CLOSING, "+", "-", "−", ",", "*", "<", ">", "<=", ">=", "and", "or", r"\over"}
 _INDICATOR = r"\indicator"
 
+_RELATION = re.compile("[<>≤≥]")
 _WRAPPERS = (
     r"\$\$?([^$]*)\$\$?",
     r"\\\[(.*)\\\]",
@@ -99,7 +102,8 @@ def unwrapped(text: str) -> str:
 
 def without_spacing(text: str) -> str:
     """Return a formula without the commands that only space it or size its brackets."""
-    return _SPACING.sub(lambda match: match[1] or " ", text)
+    # Outside LaTeX, ~ is a negation.
+    return _SPACING.sub(lambda match: match[1] or " ", text) if "\\" in text else text
 
 
 def name_of(written: str, names: Collection[str]) -> str:
@@ -189,7 +193,7 @@ class _Translation:
                 if last.isdigit() and re.fullmatch(r"\(\([0-9]+\)/\([0-9]+\)\)", part):
                     fraction = re.sub("[()]", "", part)
                     raise _two_readings(f"{last}*{fraction}", f"{last} + {fraction}")
-                if token == "{" and _has_sum(part[1:-1]):
+                if token == "{" and _has_sum(part[1:-1]) and not last == self._next == "|":
                     hidden_sum = part
                 # The grammar takes no number for a factor without its *, but braces have ended the last one.
                 parts.append(f"({part})" if part[0].isdigit() and last.endswith(")") else part)
@@ -210,7 +214,7 @@ class _Translation:
         return self._bracketed()
 
     def _bracketed(self) -> str:
-        return self._atom() if self._next in ("{", "(", "[", r"\{") else f"({self._atom()})"
+        return self._atom() if self._next in _OPENING else f"({self._atom()})"
 
     def _atom(self) -> str:
         if self._next in _CLOSING:
@@ -270,7 +274,10 @@ class _Translation:
         exponent = self._exponent() if self._took("^") else None
         if exponent and exponent.replace(" ", "").strip("()") == "-1":
             raise _two_readings(f"1/{name}(...)", f"the inverse of {name}")
-        argument = self._bracketed() if self._next in ("{", "(", "[", r"\{") else f"({self._bare(name)})"
+        unseen = self._next == "{" and not {*islice(self._tokens, 1, 2)} & {*_OPENING, "|"}
+        argument = self._atom() if self._next in _OPENING else f"({self._bare(name)})"
+        if unseen and self._next == "^":
+            raise _two_readings(f"{name}{argument}^...", f"{name}({argument}^...)")
         call = f"log({argument}, {base})" if base else name + argument
         return f"{call}^{exponent}" if exponent else call
 
@@ -291,9 +298,10 @@ class _Translation:
         return argument
 
     def _indicator(self) -> str:
-        condition = self._bracketed()
-        if not re.search("[<>≤≥]", condition):
-            raise InputError("In the LaTeX, an indicator has no inequality.", RANGE)
+        condition = self._bracketed() if _RELATION.search("".join(self._tokens)) else ""
+        # The (x) after an indicator would be read as a factor.
+        if not _RELATION.search(condition) or [*islice(self._tokens, 0, 3, 2)] == ["(", ")"]:
+            raise InputError("In the LaTeX, an indicator is more than an inequality.", RANGE)
         return condition
 
     def _cases(self) -> str:

@@ -23,6 +23,7 @@ from theory.inputs.formulas.headings import without_heading
 from theory.inputs.formulas.latex import without_latex
 from theory.inputs.formulas.logarithms import logarithm
 from theory.inputs.formulas.special_functions import with_normal_tails
+from theory.inputs.formulas.spellings import FAMILY
 from theory.inputs.messages import quoted
 from theory.timelimit import TimeUp, limited
 from theory.typeset import plain
@@ -74,7 +75,9 @@ def read_pmf(text: str, parameters: Mapping[str, Expr]) -> Expr:
     """Return a mass function in j."""
     text, variables = without_heading(text, ["j"], parameters, FUNCTIONS, log=False)
     names = {**dict.fromkeys(variables, j), **parameters}
-    weight = _evaluated(*parsed(text, names, variables), names, False)
+    tree, text = parsed(text, names, variables)
+    _refuse_a_family(tree, text, variables)
+    weight = _evaluated(tree, text, names, False)
     if weight.has(oo, -oo):
         raise InputError(f"{quoted(text)} is not finite.", "Give a finite value.")
     refuse_rounding(weight)
@@ -98,6 +101,7 @@ def read_psi(text: str, parameters: Mapping[str, Expr], *, log: bool) -> Expr:
     names = {**dict.fromkeys(variables, z), **parameters}
     tree, text = parsed(text, names, variables)
     _check_variable(tree, variables)
+    _refuse_a_family(tree, text, variables)
     psi = _evaluated(tree, text, names, not log)
     refuse_rounding(psi)
     if any(call.has(z) for call in psi.atoms(sympy.gamma)):
@@ -128,6 +132,15 @@ def _check_variable(tree: Node, variables: Collection[str]) -> None:
         raise InputError(
             f"{taken[-1]} is declared as a parameter, and is the formula's variable.", "Rename the parameter."
         )
+
+
+def _refuse_a_family(tree: Node, text: str, variables: Collection[str]) -> None:
+    """Beta(90, 60) is a number, and on [0, 1] it would pass for the uniform density."""
+    match tree:
+        case Tree(data="call", children=["gamma" | "beta" | "B" | "binomial", *_]) if not any(
+            tree.scan_values(variables.__contains__)
+        ):
+            raise InputError(f"{quoted(text)} is a number here, and not a distribution.", FAMILY)
 
 
 def _evaluated(tree: Node, text: str, names: Mapping[str, Expr], as_logarithm: bool) -> Expr:

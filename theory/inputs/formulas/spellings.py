@@ -35,6 +35,7 @@ _ALONE = {"Pi": _PI, "PI": _PI, "M_PI": _PI, "M_E": _E, "Inf": "inf"}
 _IN_A_MODULE = {"pi": _PI, "PI": _PI, "e": _E, "E": _E, "inf": "inf", "oo": "inf"}
 
 PIECES = "Write pieces as piecewise(value, condition, ..., otherwise)."
+FAMILY = "Write out the formula, or name the family, as in family: t with parameters: {df: 3}."
 RANGE = "Give the range as support: [0, inf], say, or as a factor, as in exp(-z)*(z > 0)."
 _REMEDIES = {
     r"if|else": PIECES,
@@ -42,9 +43,8 @@ _REMEDIES = {
     r"_": "A subscript belongs to a name. Write a positive part as max(0, ...).",
     r"(?i:heaviside|indicator)": "Write a step as its condition in brackets, as in exp(-z)*(z > 0).",
     r"besselK|besselI": "R puts the order last. Write besselk(order, x) or besseli(order, x).",
-    r"(.*\.)?(log)?p[dm]f|d(t|gamma|beta|cauchy|exp|logis|pois|binom)|(t|gam|beta|exp)pdf": (
-        "Write out the formula, or name the family, as in family: t with parameters: {df: 3}."
-    ),
+    r"(.*\.)?(log)?p[dm]f|d(t|gamma|beta|cauchy|exp|logis|pois|binom)|(t|gam|beta|exp)pdf": FAMILY,
+    r"(.*\.)?stats\..*|(?i:norm|normal|gaussian|cauchy|laplace|logistic|uniform|poisson|binom)": FAMILY,
 }
 
 

@@ -93,7 +93,7 @@ def _random_variable(law: Any, stats: Any) -> dict[str, Any]:
             return {"density": 1, "support": [_scalar("a", law.a), _scalar("b", law.b)]}
         case "Binomial":
             return _member("binom", {"n": law.n, "p": law.p})
-    remedy = f"Give a frozen distribution of one variable, such as scipy.stats.norm(0, 1). Or: {_FORMULA}"
+    remedy = "Give a frozen distribution of one variable, such as scipy.stats.norm(0, 1), or a formula."
     raise InputError(f"SciPy's {name.removesuffix('_frozen')} has no stored formula here.", remedy)
 
 

@@ -11,12 +11,12 @@ from theory.l0.exhibits import opening, planning_tables
 from theory.l0.ladder import TOP, TOP_TWO
 from theory.l0.limit_rule import reaches
 from theory.l0.study import Study
-from theory.typeset import listed, on_support, plain
+from theory.typeset import brief, listed, on_support, plain
 
 
 def read_as(study: Study) -> str:
     support = on_support(*study.density.support)
-    return f"psi(z) = {plain(study.density.psi)}{support}, c = {plain(study.problem.c)}"
+    return f"psi(z) = {brief(plain(study.density.psi))}{support}, c = {plain(study.problem.c)}"
 
 
 def summary(study: Study, claims: Sequence[Claim]) -> Summary:

@@ -35,7 +35,7 @@ from theory.kernel.enclosure import Enclosure
 from theory.kernel.precision import bits_for
 from theory.private.masses import TOLERANCE, Weight
 from theory.private.simple import integer_series as series
-from theory.private.simple.pairs import _same, require_distribution, separate
+from theory.private.simple.pairs import is_same, require_distribution, separate
 
 Discrete: TypeAlias = Categories | MassFunction
 Distance: TypeAlias = Literal["tv", "kl", "hellinger2"]
@@ -49,11 +49,11 @@ def distance(name: Distance, p: Discrete, q: Discrete, digits: int) -> Enclosure
     """Return one distance. Two tables have the same labels, in the same order."""
     require_distribution(p, "p0")
     require_distribution(q, "p1")
-    if _same(p, q):
+    if is_same(p, q):
         return Enclosure.of(arb(0), digits)
     best = None
     for extra in EXTRA_DIGITS:
-        with ctx.workprec(bits_for(digits + extra, series._SPARE_BITS)):
+        with ctx.workprec(bits_for(digits + extra, series.SPARE_BITS)):
             value = _proved(name, p, q, digits + extra)
         if value is None or not (value.is_finite() or value > 0):
             break
@@ -81,7 +81,7 @@ def _proved(name: Distance, p: Discrete, q: Discrete, digits: int) -> arb | None
 
 def _estimated(name: Distance, p: Discrete, q: Discrete, digits: int) -> Enclosure | Missing:
     if name == "kl":
-        with ctx.workprec(bits_for(digits, series._SPARE_BITS)):
+        with ctx.workprec(bits_for(digits, series.SPARE_BITS)):
             return Enclosure.of(_Sums(p, q, digits).kl_estimate(), digits, "computed", _FLOATS)
     found = separate(p, q, digits)
     number = found if isinstance(found, Missing) else getattr(found, name)
@@ -106,18 +106,18 @@ class _Sums:
     def __init__(self, p: Discrete, q: Discrete, digits: int) -> None:
         formula = next(law for law in (p, q) if isinstance(law, MassFunction))
         self._laws = laws = [
-            Weight(law) if isinstance(law, MassFunction) else series._Table(law, formula) for law in (p, q)
+            Weight(law) if isinstance(law, MassFunction) else series.Table(law, formula) for law in (p, q)
         ]
-        self._edges, _ = series._blocks(laws)
+        self._edges, _ = series.cut_into_blocks(laws)
         self._starts = starts = self._edges[:-1]
-        self._added = series._added(laws, starts, np.diff(self._edges), digits)
+        self._added = series.added_blocks(laws, starts, np.diff(self._edges), digits)
         for law in laws:
             # The ratio test does not bound a tail that ends, such as the binomial's, so all of it is added.
             if law.upper - starts[0] < series.MOST_CELLS:
                 self._added |= starts <= law.upper
         nowhere = np.zeros_like(self._added)
         self.first, self.second = (
-            series._Summed(law, law.sums(self._edges), starts, self._added).split(nowhere, nowhere)
+            series.Summed(law, law.sums(self._edges), starts, self._added).split(nowhere, nowhere)
             for law in laws
         )
         self.pairs = list(zip(self.first.cells, self.second.cells, strict=True))
@@ -128,7 +128,7 @@ class _Sums:
         p, q = self._laws
         suspect = (p(self._starts) > -np.inf) & (q(self._starts) == -np.inf)
         cells = [int(cell) for cell in self._starts[suspect][:3]]
-        weights = zip(series._weights(p, cells), series._weights(q, cells), strict=True)
+        weights = zip(series.weights_at(p, cells), series.weights_at(q, cells), strict=True)
         return any(first > 0 and second.is_zero() for first, second in weights)
 
     def kl_beyond(self) -> arb | None:
@@ -141,10 +141,10 @@ class _Sums:
         steepest = _steepest_fall(q.distribution.weight, start)
         if steepest is None:
             return None
-        (weight,) = series._weights(q, [start])
+        (weight,) = series.weights_at(q, [start])
         depth = abs((weight * self.second.scale / arb(q.height).exp()).log())
         # Under the geometric series that bounds p, m and m^2 have means below 2/(1 - ratio)^2.
-        most = self.rests[0] * (depth + 2 * steepest / ball(1 - series._RATIO) ** 2)
+        most = self.rests[0] * (depth + 2 * steepest / ball(1 - series.RATIO) ** 2)
         # From below, p log(p/q) >= p - q.
         return most.union(-self.rests[1])
 

@@ -34,17 +34,17 @@ from theory.typeset import listed
 
 MOST_CELLS = 2**14
 """How many cells are added on balls. It limits the time, and covers a Poisson mean of about 10,000."""
-_RATIO = 1 - Rational(1, 2**20)
+RATIO = 1 - Rational(1, 2**20)
 """The ratio of the geometric series that bounds a tail. Being near 1 admits slow ones, and costs 20 bits."""
 _MOST_CROSSINGS = 64
 """Crossings of p0 and p1 inside blocks that are located. The mass of any others counts as doubt."""
 _NAMED_UP_TO = 1e100
 """Further out a weight may underflow, which would pass for a crossing."""
-_SPARE_BITS = 96
+SPARE_BITS = 96
 """The usual 64, and 32 for the roundings in a sum of `MOST_CELLS` terms."""
 
 
-class _Table:
+class Table:
     """Listed probabilities, with as much of `Weight` as a comparison uses."""
 
     endless, height = False, 0.0
@@ -73,7 +73,7 @@ class _Table:
         return Sums(np.exp(self(edges[:-1])), np.zeros(len(edges) - 1), 0.0, 0.0)
 
 
-_Law = Weight | _Table
+_Law = Weight | Table
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,14 @@ class _Split:
     proved: bool
 
 
-class _Summed:
+class Summed:
     """One law's weights on balls, from which the probability of any choice of blocks follows."""
 
     def __init__(self, law: _Law, sums: Sums, starts: Floats, added: Bools) -> None:
         self._sums, self._added = sums, added
-        self._weights = _weights(law, [int(cell) for cell in starts[added]])
+        self._weights = weights_at(law, [int(cell) for cell in starts[added]])
         self._left = left = ~added & (starts >= law.lower) & (starts <= law.upper)
-        is_whole = isinstance(law, _Table) and not sums.blocks[left].any()
+        is_whole = isinstance(law, Table) and not sums.blocks[left].any()
         self._bound = arb(0) if is_whole else _bound(law, starts[left])
         self._unit = arb(law.height).exp()
 
@@ -127,15 +127,15 @@ class _Summed:
 
 def separate_series(p0: Categories | MassFunction, p1: Categories | MassFunction, digits: int) -> Separation:
     formula = next(law for law in (p0, p1) if isinstance(law, MassFunction))
-    laws = [Weight(law) if isinstance(law, MassFunction) else _Table(law, formula) for law in (p0, p1)]
-    edges, log_ratio = _blocks(laws)
+    laws = [Weight(law) if isinstance(law, MassFunction) else Table(law, formula) for law in (p0, p1)]
+    edges, log_ratio = cut_into_blocks(laws)
     starts, sizes = edges[:-1], np.diff(edges)
     sums = [law.sums(edges) for law in laws]
     bits = ~(log_ratio(starts) > 0)
     mixed = bits != ~(log_ratio(edges[1:] - 1) > 0)
-    added = _added(laws, starts, sizes, digits)
-    with ctx.workprec(bits_for(digits, _SPARE_BITS)):
-        summed = [_Summed(law, own, starts, added) for law, own in zip(laws, sums, strict=True)]
+    added = added_blocks(laws, starts, sizes, digits)
+    with ctx.workprec(bits_for(digits, SPARE_BITS)):
+        summed = [Summed(law, own, starts, added) for law, own in zip(laws, sums, strict=True)]
         first, second = (law.split(bits, mixed) for law in summed)
         pairs = list(zip(first.cells, second.cells, strict=True))
         # Masses that the balls cannot tell apart are a tie, which lies outside A.
@@ -162,8 +162,8 @@ def separate_series(p0: Categories | MassFunction, p1: Categories | MassFunction
     return Separation((miss0, miss1), distance, affinity, cells)
 
 
-def _weigh(summed: Sequence[_Summed], added: Bools, digits: int, bits: Bools) -> Bit:
-    with ctx.workprec(bits_for(digits, _SPARE_BITS)):
+def _weigh(summed: Sequence[Summed], added: Bools, digits: int, bits: Bools) -> Bit:
+    with ctx.workprec(bits_for(digits, SPARE_BITS)):
         first, second = (law.split(bits, np.zeros_like(bits)) for law in summed)
         misses = _misses(first, second, bits[added])
         miss0, miss1, tv = _enclosed((*misses, 1 - misses[0] - misses[1]), first, second, digits)
@@ -180,14 +180,14 @@ def _enclosed(numbers: Sequence[arb], first: _Split, second: _Split, digits: int
     return [Enclosure.of(number, digits, "enclosed" if proved else "computed", note) for number in numbers]
 
 
-def _blocks(laws: Sequence[_Law]) -> tuple[Floats, Callable[[Floats], Floats]]:
+def cut_into_blocks(laws: Sequence[_Law]) -> tuple[Floats, Callable[[Floats], Floats]]:
     """Return edges that break at every end of a support and wherever p0 crosses p1, and log(p0/p1)."""
     lower, finite = min(law.lower for law in laws), [law.upper for law in laws if not law.endless]
     upper = min([law.upper for law in laws if law.endless] or [max(finite)])
     if upper < max(finite, default=upper):
         raise OutOfReach("one support ends beyond the reach of the other's formula")
     marks = [*(mark for law in laws for mark in (law.lower, law.mode)), *(end + 1 for end in finite)]
-    listed_cells = [law.cells + side for law in laws if isinstance(law, _Table) for side in (0, 1)]
+    listed_cells = [law.cells + side for law in laws if isinstance(law, Table) for side in (0, 1)]
     edges = np.unique(np.concatenate([cut(lower, upper, marks, MOST_CELLS), *listed_cells]))
     shift = math.log(laws[1].sums(edges).total / laws[0].sums(edges).total)
 
@@ -205,7 +205,7 @@ def _blocks(laws: Sequence[_Law]) -> tuple[Floats, Callable[[Floats], Floats]]:
     return np.union1d(edges, right), log_ratio
 
 
-def _added(laws: Sequence[_Law], starts: Floats, sizes: Floats, digits: int) -> Bools:
+def added_blocks(laws: Sequence[_Law], starts: Floats, sizes: Floats, digits: int) -> Bools:
     """Choose the cells to add on balls: all from the first to the last that matters, or else the heaviest."""
     height = np.where(sizes == 1, np.maximum(laws[0](starts), laws[1](starts)), -np.inf)
     if len(starts) <= MOST_CELLS and np.all(sizes == 1):
@@ -216,8 +216,8 @@ def _added(laws: Sequence[_Law], starts: Floats, sizes: Floats, digits: int) -> 
     return matters & (np.argsort(np.argsort(-height, kind="stable")) < MOST_CELLS)
 
 
-def _weights(law: _Law, cells: Sequence[int]) -> list[arb]:
-    if isinstance(law, _Table):
+def weights_at(law: _Law, cells: Sequence[int]) -> list[arb]:
+    if isinstance(law, Table):
         return [ball(law.exact.get(cell, 0)) for cell in cells]
     weight = law.distribution.weight
     try:
@@ -240,19 +240,19 @@ def _bound(law: _Law, left: Floats) -> arb | None:
     if not len(left):
         return arb(0)
     start = int(left[0])
-    if isinstance(law, _Table) or start <= law.mode:
+    if isinstance(law, Table) or start <= law.mode:
         return None
     try:
         falls = limited(falls_geometrically, law.distribution.weight, start, seconds=10)
     except TimeUp:
         falls = False
-    (first,) = _weights(law, [start])
+    (first,) = weights_at(law, [start])
     negligible = first < arb(law.height - 70).exp()
-    return first / ball(1 - _RATIO) if falls and negligible else None
+    return first / ball(1 - RATIO) if falls and negligible else None
 
 
 def falls_geometrically(weight: Expr, start: int) -> bool:
-    """Whether w(j + 1)/w(j) is a rational function, proved to stay in (0, `_RATIO`] from `start` on."""
+    """Whether w(j + 1)/w(j) is a rational function, proved to stay in (0, `RATIO`] from `start` on."""
     t = Dummy(integer=True)
     onwards = start + Dummy(nonnegative=True)
     cases = weight.rewrite(Piecewise)
@@ -264,7 +264,7 @@ def falls_geometrically(weight: Expr, start: int) -> bool:
     top, bottom = (Poly(part.xreplace({t: t + start}), t) for part in fraction(ratio))
     if bottom.LC().is_negative:
         top, bottom = -top, -bottom
-    sides = (top, bottom, bottom * _RATIO - top)
+    sides = (top, bottom, bottom * RATIO - top)
     return all(side.TC().is_positive and all(c.is_nonnegative for c in side.coeffs()) for side in sides)
 
 

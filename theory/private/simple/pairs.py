@@ -48,7 +48,7 @@ def require_distribution(distribution: Distribution, key: str) -> None:
 
 
 def separate(p0: Distribution, p1: Distribution, digits: int) -> Separation | Missing:
-    if same := _same(p0, p1):
+    if same := is_same(p0, p1):
         p1 = p0
     try:
         if isinstance(p0, Density) and isinstance(p1, Density):
@@ -66,7 +66,7 @@ def separate(p0: Distribution, p1: Distribution, digits: int) -> Separation | Mi
     return found
 
 
-def _same(p0: Distribution, p1: Distribution) -> bool:
+def is_same(p0: Distribution, p1: Distribution) -> bool:
     """Whether the two formulas differ only by the constant that normalising removes."""
     if isinstance(p0, Density) and isinstance(p1, Density):
         return p0.support == p1.support and (p0.psi == p1.psi or not (p0.psi - p1.psi).has(z, S.NaN))

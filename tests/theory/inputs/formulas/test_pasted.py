@@ -4,6 +4,7 @@ import math
 import random
 
 import pytest
+import sympy
 from scipy import stats
 from sympy import Rational, exp
 
@@ -12,6 +13,7 @@ from theory.distributions import j, z
 from theory.errors import InputError
 from theory.inputs.formulas.reader import read_number, read_pmf, read_psi
 from theory.inputs.problems.loading import load
+from theory.typeset import brief, plain, tex
 
 VALUES = {"mu": "1/2", "sigma": 2, "alpha": 3, "beta": "5/2", "gamma": "3/2", "λ": 2, "nu": 5, "a": 2, "b": 3}
 PARAMETERS = {name: Rational(value) for name, value in (VALUES | {"x_0": 1, "s1": 3}).items()}
@@ -102,6 +104,12 @@ def test_a_parameter_keeps_its_name_and_a_module_its_constant():
         ("2.^-x.^2", "two readings"),
         ("exp(-x) if x > 0 else 0", "piecewise("),
         ("stats.t.pdf(x, 3)", "family: t"),
+        ("stats.beta(90, 60)", "family: t"),
+        ("Normal(0, 1)", "family: t"),
+        ("exp(x)*~(x > 0)", "'~'"),
+        (r"\ln{x}^2", "two readings"),
+        (r"e^{-x}\mathbb{1}_{x>0}(x)", "support"),
+        (r"e^{-x}\mathbb{1}_{[0,\infty)}", "support"),
         ("os.exp(x)", "'os.exp' is not known"),
         ("besselK(2, 1)*exp(-x^2)", "order last"),
         ("Log[2, x]", "round brackets"),
@@ -114,6 +122,25 @@ def test_what_is_not_read_is_told_how_to_be_written(text, words):
     with pytest.raises(InputError) as caught:
         read_psi(text, PARAMETERS, log=False)
     assert words in str(caught.value)
+
+
+def test_what_sympy_typesets_is_read_back():
+    rng = random.Random(0)
+    for _ in range(40):
+        formula = random_expression(rng, 3)
+        found = read_psi(sympy.latex(formula), {"a": Rational(2), "sigma_1": Rational(3)}, log=True)
+        expected = formula.subs({"x": 0.75, "a": 2, "sigma_1": 3})
+        assert float(found.subs(z, 0.75)) == pytest.approx(float(expected), rel=1e-9, abs=1e-12)
+
+
+def random_expression(rng, depth):
+    if depth == 0:
+        return sympy.sympify(rng.choice(["x", "x", "a", "sigma_1", "pi", "2", "-3/4"]))
+    a, b = random_expression(rng, depth - 1), random_expression(rng, rng.randrange(depth))
+    positive = 1 + a**2
+    algebraic = [a + b, a - b, a * b, b / positive, positive ** Rational(-2, 3), sympy.sqrt(positive) * b]
+    others = [exp(-(a**2)) * b, sympy.log(positive) ** 2, sympy.sin(a) ** 3 * b, sympy.Abs(a, evaluate=False)]
+    return rng.choice(algebraic + others)
 
 
 def test_a_damaged_paste_never_crashes():
@@ -141,6 +168,12 @@ def test_a_factor_of_a_density_may_have_any_degree(keys, information):
     """The values are 1/(a - 2), (a + b - 1)(a + b - 2)(a + b - 4)/((a - 2)(b - 2)) and (df + 1)/(df + 3)."""
     found = theory.fisher_information(keys)
     assert abs(Rational(str(found)) / information - 1) < 1e-28
+
+
+def test_a_long_normalising_constant_is_shown_by_its_ends():
+    psi, digits = load({"density": "x^499*exp(-x)/499!"}).density.psi, str(math.factorial(499))
+    assert brief(plain(psi)) == f"-z + 499*log(z) - log({digits[:6]}…000)"
+    assert len(tex(psi)) < 100
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 from scipy import special, stats
 from sympy import Rational
 
+import numerics
 import theory
 from theory.distributions import j, z
 from theory.errors import InputError
@@ -164,6 +165,13 @@ def test_a_survey_is_planned_for_scipys_laws():
     formulas = {f"p{i}": {"pmf": f"{mean}^j/j!", "support": [0, "inf"]} for i, mean in enumerate((1, 2))}
     planned = theory.plan_survey(keys | {"p0": stats.poisson(1), "p1": stats.poisson(mu=2)})
     assert planned.users == theory.plan_survey(keys | formulas).users
+
+
+def test_numerics_takes_scipys_laws_through_noise():
+    error = numerics.bayes_error(theory.noise(stats.norm(3, 2)), 1.0, 100)
+    assert error.value == pytest.approx(stats.norm.sf(0.5))
+    with pytest.raises(TypeError, match=r"theory\.noise"):
+        numerics.bayes_error(stats.norm(3, 2), 1.0, 100)
 
 
 def test_a_support_truncates_a_discrete_family():
