@@ -263,7 +263,8 @@ class _Translation:
 
     def _index(self) -> str:
         """Take a subscript as it is written."""
-        taken, depth = [], 0
+        taken: list[str] = []
+        depth = 0
         while self._tokens and (depth or not taken):
             taken.append(self._tokens.popleft())
             depth += (taken[-1] == "{") - (taken[-1] == "}")

@@ -75,7 +75,7 @@ def _proved(name: Distance, p: Discrete, q: Discrete, digits: int) -> arb | None
         return arb.pos_inf()
     if not (sums.first.proved and sums.second.proved):
         return None
-    rest = sums.kl_beyond() if name == "kl" else (sum(sums.rests) / 2).union(arb(0))
+    rest = sums.kl_beyond() if name == "kl" else (sum(sums.rests, arb(0)) / 2).union(arb(0))
     return None if rest is None else _over_cells(name, sums.pairs) + rest
 
 
