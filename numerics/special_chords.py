@@ -8,26 +8,33 @@ slope -2e8 over a chord of length 1e-20.
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy import special
 
 from numerics.arrays import Floats, Function
+from numerics.cubic_table import Table
 from numerics.divided_differences import Chord
 from numerics.running_error import ROUNDING, Numbers, Rounded, value_of
 
 _RULES = [
     (longest, *np.polynomial.legendre.leggauss(nodes))
-    for longest, nodes in ((1e-8, 1), (3e-4, 2), (8e-3, 3), (1 / 8, 5))
+    for longest, nodes in ((1e-8, 1), (3e-4, 2), (8e-3, 3), (1 / 12, 5))
 ]
 """The longest chord, in scales, for each Gauss rule. With n nodes it errs by about (length/4)^(2n)."""
 
 _ROUNDINGS = 8
 """The last places by which SciPy's erfcx, log_ndtr and kve may miss, as measured against Arb."""
 
+_TABLE_SPAN = 11
+"""In log x, about x = 1. Over a longer range the table's cubics would miss the last places."""
+
 _HUGE = 1e8
-"""SciPy's kve gives up at about 1e9. From here on, four terms of its expansion do for an order of 500."""
+"""SciPy's kve gives up at about 1e9. From here on, two terms of its expansion do."""
+
+_STEP = 1 / 6
+"""Of the trapezoid rule for K, which then errs by about exp(-50) up to x = 2."""
 
 
 def erf(u: Chord) -> Chord:
@@ -49,24 +56,59 @@ def log_erfc(u: Chord) -> Chord:
         lambda x: special.log_ndtr(-math.sqrt(2) * x),
         lambda x: -2 / (math.sqrt(math.pi) * special.erfcx(x)),
         lambda x: np.where(x > 0, 1 + x, _normal_scale(x)),
-        lambda x: 1 + 2 * np.minimum(x, 0) ** 2,
+        lambda x: 2 + 2 * np.minimum(x, 0) ** 2,
+        lambda x: np.where(x < 0, x * x * special.erfc(-x), 0),
     )
     return half._replace(start=half.start + math.log(2), end=half.end + math.log(2))
 
 
 def log_matern(order: float, u: Chord) -> Chord:
     """log(x^v K_v(x)) for the order v."""
+    undamped, ratio = _bessel_tables(order)
+    return _integrated(
+        u,
+        lambda x: undamped(x) - x,
+        lambda x: -ratio(x),
+        np.abs,
+        lambda x: np.full_like(x, 8 + order),
+        lambda x: 8 + order + 2 * order * abs(np.log(x)),
+    )
 
-    def value(x: Floats) -> Floats:
-        return np.log(_scaled_k(order, x)) + order * np.log(x) - x
 
-    def terms(x: Floats) -> Floats:
-        return 1 + order + 2 * order * abs(np.log(x))
+@lru_cache(maxsize=16)
+def _bessel_tables(order: float) -> tuple[Function, Function]:
+    """Return log(x^v exp(x) K_v(x)) and K_(v - 1)/K_v. SciPy takes half a microsecond for such a ratio."""
+    return _tabulated(lambda x: _climbed(order, x)[0]), _tabulated(lambda x: _climbed(order, x)[1])
 
-    def slope(x: Floats) -> Floats:
-        return -_scaled_k(abs(order - 1), x) / _scaled_k(order, x)
 
-    return _integrated(u, value, slope, np.abs, lambda x: 2 + order + np.zeros_like(x), terms)
+def _climbed(order: float, x: Floats) -> tuple[Floats, Floats]:
+    """Raise the order from below 1 by K_(v + 1) = K_(v - 1) + 2v/x K_v, in a form that cannot overflow."""
+    whole, first = divmod(order, 1)
+    lowest = _scaled_k(first, x)
+    undamped, ratio = np.log(lowest) + first * np.log(x), _scaled_k(1 - first, x) / lowest
+    for step in range(int(whole)):
+        growth = x * ratio + 2 * (first + step)
+        undamped, ratio = undamped + np.log(growth), x / growth
+    return undamped, ratio
+
+
+def _tabulated(function: Function) -> Function:
+    """Return the function of x > 0, read from a table in log x wherever that is right to the last places."""
+
+    def on_unit(u: Floats) -> Floats:
+        return function(np.exp((u - 0.5) * _TABLE_SPAN))
+
+    table = Table(on_unit, lambda u: ROUNDING * abs(on_unit(u)), np.array([0, 1]), 0)
+
+    def tabulated(x: Floats) -> Floats:
+        points = np.ravel(x)
+        # The first and the last cell hold no cubic, and so take all that is out of range.
+        values = np.fmin(np.fmax(np.log(points) / _TABLE_SPAN + 0.5, 0), 1 - ROUNDING)
+        missed, _ = table.interpolate(values)
+        values[missed] = function(points[missed])
+        return values.reshape(np.shape(x))
+
+    return tabulated
 
 
 def _erf_slope(x: Floats) -> Floats:
@@ -79,14 +121,17 @@ def _normal_scale(x: Floats) -> Floats:
 
 
 def _scaled_k(order: float, x: Floats) -> Floats:
-    """Return exp(x) K(x), with NaN where that overflows."""
+    """Return exp(x) K(x) for an order from 0 to 1."""
     if order in (0, 1):
         return (special.k1e if order else special.k0e)(x)
-    series = np.ones_like(x)
-    for k in (3, 2, 1):
-        series = 1 + series * (4 * order**2 - (2 * k - 1) ** 2) / (8 * k * x)
-    value = np.where(x > _HUGE, np.sqrt(math.pi / 2 / x) * series, special.kve(order, x))
-    return np.where(np.isinf(value), math.nan, value)
+    far = np.sqrt(math.pi / 2 / x) * (1 + (4 * order**2 - 1) / (8 * x))
+    value = np.where(x > _HUGE, far, special.kve(order, x))
+    # Here kve misses by up to 300 last places. The trapezoid rule on DLMF 10.32.9 sums positive terms.
+    rough = (x > 0.05) & (x <= 2)
+    t = _STEP * np.arange(1, 48)
+    terms = np.cosh(order * t) * np.exp(-2 * np.sinh(t / 2) ** 2 * x[rough, None])
+    value[rough] = _STEP * (0.5 + terms.sum(axis=1))
+    return value
 
 
 def _integrated(

@@ -107,8 +107,11 @@ def _evaluate(number: Expr) -> arb:
         return values[0] ** values[1]
     if number.func in _FOLDS:
         return reduce(_FOLDS[number.func], values)
-    if number.func in (sympy.besseli, sympy.besselk, nodes.besselk):
-        return (arb.bessel_i if number.func is sympy.besseli else arb.bessel_k)(values[1], values[0])
+    if number.func is sympy.besseli:
+        return values[1].bessel_i(values[0])
+    if number.func in (sympy.besselk, nodes.besselk):
+        order = abs(number.args[0])
+        return (_evaluate(nodes.LogMatern(order, number.args[1])) - ball(order) * values[1].log()).exp()
     if number.func in SPECIAL and (bounds := SPECIAL[number.func].bounds):
         return bounds(ball, *number.args[:-1])(values[-1])
     if number.func in _CONSTANT_METHODS and len(values) == 1:

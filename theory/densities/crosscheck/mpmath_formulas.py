@@ -1,7 +1,7 @@
 """A SymPy formula as a function of an mpmath number. Nothing is turned into source code on the way."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from typing import TypeAlias
 
 import mpmath
@@ -10,6 +10,7 @@ from mpmath import mpf
 from sympy import Expr
 
 from numerics.estimates import OutOfReach
+from theory.densities.crosscheck import bessel_series
 from theory.distributions import z
 from theory.kernel.balls import Side
 from theory.kernel.special.nodes import besselk, erfc
@@ -53,30 +54,7 @@ def _erfc(x: mpf) -> mpf:
 def _besselk(order: mpf, x: mpf) -> mpf:
     if x <= 0 or mpmath.mag(x) > _LARGEST_OCTAVE:
         return mpmath.inf if x <= 0 else mpf(0)
-    return mpmath.besselk(order, x) if x > mpmath.mp.prec else _besselk_by_series(order, x, mpmath.mp.prec)
-
-
-@lru_cache(maxsize=8)
-def _besselk_by_series(order: mpf, x: mpf, bits: int) -> mpf:
-    """Take K from the two I of opposite orders (DLMF 10.27.4). mpmath's own does so a hundred times slower.
-
-    About 3x bits cancel. A whole order is first moved by less than the precision shows, at that cost again.
-    """
-    nearness = min(-mpmath.mag(order - mpmath.nint(order)), bits + 16)
-    with mpmath.workprec(64 * ((bits + nearness + int(3 * x)) // 64 + 2)):
-        order = order + mpmath.ldexp(1, -nearness) if nearness > bits else order
-        power, square = (mpf(x) / 2) ** order, mpf(x) ** 2 / 4
-        falling, rising = (
-            _gamma(v, mpmath.mp.prec) * mpmath.mp.hypsum(0, 1, ("R",), [1 - v], square)
-            for v in (order, -order)
-        )
-        value = (falling / power + rising * power) / 2
-    return +value
-
-
-@lru_cache(maxsize=256)
-def _gamma(x: mpf, bits: int) -> mpf:
-    return mpmath.gamma(x, prec=bits)
+    return bessel_series.besselk(order, x, mpmath.mp.prec)
 
 
 _FUNCTIONS: dict[type, Callable[..., mpf]] = {

@@ -54,10 +54,12 @@ class ScaledK:
         if not (x > 0 and x.is_finite()):
             return arb.nan()
         middle = x.mid()
-        if _SMALL < middle < _asymptotic_from():
+        if _SMALL < middle < _asymptotic_from() + _EXTRA_BITS[0]:
             mantissa, exponent = math.frexp(float(middle))
             centre = math.ldexp(round(16 * mantissa), exponent - 4)
-            value = self._polynomial(centre, 128 * -(-ctx.prec // 128))(middle - centre)
+            # Across a polynomial's range S changes by a factor of up to 2^(|p|/5), and so much may cancel.
+            with ctx.extraprec(int(float(self.order)) // 4):
+                value = self._polynomial(centre, 128 * -(-ctx.prec // 128))(middle - centre)
         else:
             value = _by_arb(self._order, middle)
         return value if x.is_exact() else value * arb(0, self.power.abs_upper() * x.rad() / x.lower()).exp()
@@ -113,8 +115,8 @@ class ScaledK:
 
 
 def _asymptotic_from() -> int:
-    """Return an x from which Arb takes the asymptotic series, at the first precision that is tried."""
-    return ctx.prec // 2 + _EXTRA_BITS[0]
+    """Return an x from which Arb takes the asymptotic series at the working precision."""
+    return ctx.prec // 2 + 8
 
 
 def _by_arb(order: Callable[[], arb], x: arb) -> arb:
@@ -122,8 +124,8 @@ def _by_arb(order: Callable[[], arb], x: arb) -> arb:
 
     Where Arb sums a series, about 3x bits cancel. If that is half of all, it turns to a slow quadrature.
     """
-    cancelled = int(7 * float(x)) if x < _asymptotic_from() else 0
     for extra in _EXTRA_BITS:
+        cancelled = int(7 * float(x)) if x < _asymptotic_from() + extra // 2 else 0
         with ctx.extraprec(cancelled + extra):
             value = acb(x).bessel_k(order(), scaled=True).real * (2 * x / arb.pi()).sqrt()
         if value.rel_accuracy_bits() >= ctx.prec:
