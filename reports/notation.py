@@ -63,7 +63,8 @@ def argument(lesson: Lesson) -> list[Prose]:
 
 def shared_terms(report: Report, lesson: Lesson) -> list[Term]:
     """Return the terms of the glossary that a lesson uses, by symbol or by name, and does not define anew."""
-    return terms_in(report.glossary, argument(lesson), but=defined(lesson.terms))
+    checks = [step.text for step in lesson.steps if step.role == "check"]
+    return terms_in(report.glossary, [*argument(lesson), *checks], but=defined(lesson.terms))
 
 
 def terms_in(glossary: Iterable[Term], texts: Sequence[Prose], but: Iterable[Tex] = ()) -> list[Term]:

@@ -55,6 +55,12 @@ def test_every_symbol_of_a_lesson_is_defined(name):
         assert set(MARKED.findall(" ".join(formulas(notation.argument(lesson))))) <= known, lesson.claim
 
 
+def test_a_word_of_the_checks_is_linked_to_its_definition():
+    report = report_on("polynomial")
+    (lesson,) = (lesson for lesson in report.lessons if lesson.claim == "theorem-3")
+    assert {"ladder", "truncated classifier"} <= {term.name for term in notation.shared_terms(report, lesson)}
+
+
 def test_the_opening_and_the_glossary_define_their_symbols():
     report = report_on("polynomial")
     texts = [term.meaning for term in report.glossary]
