@@ -76,7 +76,7 @@ def check(study: Study) -> Finding:
             f"At half of κ* = {cell(critical, 4)} the optimal error at d = 1e100 lies in "
             f"[{cell(half.lower[TOP])}, {cell(half.upper[TOP])}]"
         )
-        curve = f"; the curve gives {cell(half.limit)}, and truncation {cell(truncated, 4)}."
+        curve = f"; its limit is {cell(half.limit)}, and the truncated classifier's is {cell(truncated, 4)}."
         found += "." if isinstance(half.limit, Missing) else curve
     steps = (
         *_argument(),
@@ -149,7 +149,8 @@ def _argument() -> tuple[Step, ...]:
     upper = Step(
         title="The clipped sum attains the limit",
         text=(
-            r"Classify by the sign of $T$. As $f$ is bounded, the previous step gives $f(x_i)$ the mean "
+            r"Classify by the sign of $T = \sum_i f(x_i)/\sqrt{d}$. As $f$ is bounded, the previous step "
+            r"gives $f(x_i)$ the mean "
             r"$y\mu\,\mathbb{E}[fs] + o(\mu)$ and the variance $\mathbb{E} f^2 + o(1)$. By the central limit "
             r"theorem for bounded terms, $yT$ tends in distribution to $\mathcal{N}(c\,\mathbb{E}[fs],\ "
             r"\mathbb{E} f^2)$. An attack moves $T$ by at most $k(b - a)/\sqrt{d} = \kappa(b - a)$. By the "

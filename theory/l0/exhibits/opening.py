@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from sympy import Symbol, oo
 
+from reports.prose import literal
 from reports.record import Block, Equation, Paragraph, Section, Tex
 from theory.claims.findings import Exhibit
 from theory.distributions import Density
+from theory.inputs.problems import fitted_noise
 from theory.l0.limit_rule import rule
 from theory.l0.study import Study
 from theory.typeset import listed, plain, tex
@@ -85,6 +87,10 @@ def _declared(study: Study) -> dict[Symbol, tuple[str, Tex]]:
 
 def _this_run(study: Study) -> tuple[Block, ...]:
     signal = f"Here $c = {tex(study.problem.c)}$"
+    if fit := study.problem.fit:
+        # With its exact fractions, the typeset formula would hide the digits that were fitted.
+        fitted = literal(fitted_noise.formula(fit.chosen, fit.centre))
+        return (Paragraph(text=rf"{signal}, and the samples gave the exponent $\psi(z)$ = {fitted}."),)
     if len(formula := exponent(study)) > LONGEST_FORMULA:
         return (Paragraph(text=rf"{signal}. The formula for $\psi$ is too long to set here."),)
     outside = ", which has no mass outside the range shown," * (study.density.support != (-oo, oo))
