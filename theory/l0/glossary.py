@@ -1,12 +1,6 @@
 """The symbols and words that the l0 lessons share, each defined by those before it."""
 
-from reports.record import Term
-
-
-def term(name: str, symbols: str, meaning: str) -> Term:
-    """Return a definition. `symbols` are formulas with semicolons between them, and none for a word."""
-    return Term(name=name, symbols=tuple(filter(None, symbols.split("; "))), meaning=meaning)
-
+from theory.claims.terms import ENCLOSURE, term
 
 GLOSSARY = (
     term("label", "y", "The hidden answer, $+1$ or $-1$."),
@@ -75,11 +69,7 @@ GLOSSARY = (
         r"$O(x)$ is at most a constant times $x$ in size, and $o(x)/x$ tends to 0. Limits are for "
         r"$d \to \infty$ unless the text says otherwise.",
     ),
-    term(
-        "enclosure",
-        "",
-        "Two numbers between which a value is proved to lie, by arithmetic that accounts for every rounding.",
-    ),
+    ENCLOSURE,
     term(
         "ladder",
         "",

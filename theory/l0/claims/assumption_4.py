@@ -14,13 +14,13 @@ from sympy import Expr
 
 from reports.record import Check, Lesson, Step
 from theory.claims.findings import Finding
+from theory.claims.terms import term
 from theory.claims.verdicts import SpotCheck, cited
 from theory.kernel.balls import ball
 from theory.kernel.precision import bits_for
 from theory.l0.claims.hypotheses import decided, equation, established, evidence
 from theory.l0.exercises.on_assumptions import on_assumption_4
 from theory.l0.exhibits.assumption_figures import largest_score
-from theory.l0.glossary import term
 from theory.l0.noise_model import differentiated
 from theory.l0.study import Study
 from theory.typeset import tex

@@ -9,6 +9,7 @@ from sympy import Abs, Integer
 from reports.record import Check, Exercise, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import cell
+from theory.claims.terms import term
 from theory.claims.verdicts import Proof, SpotCheck, cited
 from theory.densities.assumptions.polynomial_exponent import Exponent, multiplied_out
 from theory.densities.assumptions.rulings import WINDOWS, Ruling
@@ -20,7 +21,6 @@ from theory.kernel.enclosure import Enclosure
 from theory.kernel.precision import bits_for
 from theory.l0.claims.hypotheses import decided, equation, established, evidence
 from theory.l0.exhibits.assumption_figures import window_supremum
-from theory.l0.glossary import term
 from theory.l0.noise_model import differentiated
 from theory.l0.study import Study
 

@@ -18,6 +18,7 @@ from numerics.estimates import Estimate
 from reports.record import Check, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import cell, phrase
+from theory.claims.terms import term
 from theory.claims.verdicts import Computed, every
 from theory.kernel.absence import Missing, NotReached
 from theory.l0.claims.conclusions import conclude
@@ -37,7 +38,6 @@ from theory.l0.exercises.on_theorems import on_theorem_1
 from theory.l0.exhibits.error_figures import error_against_budget, phase_diagram, transition
 from theory.l0.exhibits.lesson_tables import phases_table
 from theory.l0.explicit_bounds import converse_bound, normal_bound, truncation_bound
-from theory.l0.glossary import term
 from theory.l0.ladder import LADDER, LARGE_EXPONENTS, SMALL_EXPONENTS, TOP, TOP_TWO, power_budget
 from theory.l0.limit_rule import TOLERANCE, Value, reaches
 from theory.l0.setting import Setting

@@ -18,6 +18,7 @@ from numerics.l0 import laws
 from reports.record import Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import as_tex, cell, phrase
+from theory.claims.terms import term
 from theory.claims.verdicts import Proof, cited
 from theory.densities.derivatives import derivative, mu
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
@@ -29,7 +30,6 @@ from theory.l0.exercises.on_theorems import on_theorem_2
 from theory.l0.exhibits.lesson_tables import ladder_table
 from theory.l0.exhibits.ratio_figures import sum_histograms, taylor_terms
 from theory.l0.explicit_bounds import NormalBound, normal_bound
-from theory.l0.glossary import term
 from theory.l0.ladder import LADDER, TOP
 from theory.l0.limit_rule import TOLERANCE
 from theory.l0.study import Study

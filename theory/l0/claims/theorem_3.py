@@ -19,6 +19,7 @@ from numerics.l0 import classifiers
 from reports.record import Check, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import as_tex, cell
+from theory.claims.terms import term
 from theory.claims.verdicts import Simulated, SpotCheck, cited
 from theory.kernel.absence import Missing, NotReached
 from theory.l0.claims.conclusions import conclude
@@ -28,7 +29,6 @@ from theory.l0.exhibits.error_figures import error_against_dimension
 from theory.l0.exhibits.lesson_tables import ladder_table
 from theory.l0.exhibits.ratio_figures import sorted_ratios
 from theory.l0.explicit_bounds import TruncationBound, truncation_bound
-from theory.l0.glossary import term
 from theory.l0.ladder import LADDER, SMALL_EXPONENTS, TOP, power_budget
 from theory.l0.limit_rule import Value, limit_check, simulation_steps
 from theory.l0.setting import Setting

@@ -17,6 +17,7 @@ from numerics.l0 import coupling
 from reports.record import Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import as_tex, cell
+from theory.claims.terms import term
 from theory.claims.verdicts import FALSE_ALARM, Simulated, agreement, cited
 from theory.kernel.absence import Missing
 from theory.kernel.enclosure import Enclosure
@@ -34,7 +35,6 @@ from theory.l0.exhibits.density_figures import overlap
 from theory.l0.exhibits.lesson_tables import ladder_table
 from theory.l0.exhibits.ratio_figures import erased_label
 from theory.l0.explicit_bounds import ConverseBound, converse_bound
-from theory.l0.glossary import term
 from theory.l0.ladder import LADDER, LARGE_EXPONENTS, TOP, TOP_TWO, power_budget
 from theory.l0.limit_rule import limit_check
 from theory.l0.setting import Setting

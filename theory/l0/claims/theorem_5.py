@@ -14,6 +14,7 @@ from reports.prose import literal
 from reports.record import Check, Claim, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import cell
+from theory.claims.terms import term
 from theory.claims.verdicts import Proof, judge
 from theory.densities.assumptions.rulings import ASSUMPTIONS, WINDOWS, Ruling
 from theory.l0.claims import assumption_4, domination
@@ -21,7 +22,6 @@ from theory.l0.claims.assumption_1 import remarks_on_mean
 from theory.l0.claims.hypotheses import equation, established, evidence
 from theory.l0.exercises.on_assumptions import on_theorem_5
 from theory.l0.exhibits.assumption_figures import beaten_polynomials
-from theory.l0.glossary import term
 from theory.l0.study import Study
 
 ID = "theorem-5"

@@ -23,13 +23,13 @@ from numerics.l0 import window
 from reports.record import Check, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import cell, phrase
+from theory.claims.terms import term
 from theory.claims.verdicts import Computed, cited, every
 from theory.kernel.absence import DoesNotExist, Missing
 from theory.l0.claims.conclusions import conclude
 from theory.l0.exercises.on_theorems import on_the_window
 from theory.l0.exhibits.error_figures import window_curve
 from theory.l0.exhibits.lesson_tables import brackets_table
-from theory.l0.glossary import term
 from theory.l0.ladder import SHOWN_RUNGS, TOP, TOP_TWO, Bracket
 from theory.l0.limit_rule import reaches, spot_checked
 from theory.l0.setting import Setting

@@ -6,11 +6,11 @@ from flint import arb
 from sympy import Expr, Piecewise, Rational
 
 from reports.record import Exercise
+from theory.claims.answers import finite, formula, given, number, posed, require
 from theory.densities.assumptions.rulings import WINDOWS
 from theory.densities.derivatives import MomentForms
 from theory.distributions import z
 from theory.kernel.balls import Formula, ball
-from theory.l0.exercises.answers import finite, formula, given, number, posed, require
 from theory.l0.noise_model import differentiated
 from theory.l0.study import Study
 

@@ -11,11 +11,11 @@ from flint import arb
 
 from numerics.l0 import window
 from reports.record import Exercise
+from theory.claims.answers import finite, given, number, posed, require
 from theory.claims.numbers import as_tex
 from theory.kernel.absence import Missing
 from theory.kernel.balls import ball
 from theory.kernel.enclosure import Enclosure
-from theory.l0.exercises.answers import finite, given, number, posed, require
 from theory.l0.explicit_bounds import NormalBound, TruncationBound, normal_bound, truncation_bound
 from theory.l0.study import Study
 

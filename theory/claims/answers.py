@@ -12,10 +12,10 @@ from reports.record import Exercise, Tex
 from theory.claims.numbers import Result, as_tex, cell, enclosed
 from theory.kernel.enclosure import Enclosure
 from theory.kernel.precision import bits_for
-from theory.l0.study import Study
 from theory.typeset import tex
 
 T = TypeVar("T")
+Study = TypeVar("Study")
 
 MOST_EXERCISES = 3
 LONGEST_FORMULA = 200
@@ -23,7 +23,7 @@ LONGEST_FORMULA = 200
 
 
 def posed(study: Study, *exercises: Callable[[Study], Exercise]) -> tuple[Exercise, ...]:
-    """Return the first few of these that have an answer for this noise."""
+    """Return the first few of these that have an answer for this problem."""
     found: list[Exercise] = []
     for exercise in exercises:
         with suppress(OutOfReach), ctx.workprec(bits_for(30)):
@@ -34,7 +34,7 @@ def posed(study: Study, *exercises: Callable[[Study], Exercise]) -> tuple[Exerci
 def require(condition: object) -> None:
     """Leave the exercise out unless its premise holds."""
     if not condition:
-        raise OutOfReach("The exercise does not suit this noise.")
+        raise OutOfReach("The exercise does not suit this problem.")
 
 
 def given(value: object, kind: type[T]) -> T:
