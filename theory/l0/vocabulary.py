@@ -6,7 +6,6 @@ from sympy import Expr, Integer, Piecewise, S, oo, sign
 
 from theory.claims.vocabulary import Point, Vocabulary
 from theory.densities.derivatives import derivative
-from theory.densities.integrals.general_route import INFINITE_INFORMATION
 from theory.distributions import z
 from theory.inputs.problems.kinds import L0Problem
 from theory.kernel.absence import DoesNotExist, Missing
@@ -56,8 +55,9 @@ class L0Vocabulary(Vocabulary):
         return study.integrals.expectation(function) if study.integrals else study.obstacle
 
     def exact_value(self, study: Study, id: str) -> Expr | None:
-        if id == "fisher" and study.fisher == DoesNotExist(INFINITE_INFORMATION):
-            return oo
+        if id in ("fisher", "mean_abs_score") and isinstance(absent := study.constant(id), DoesNotExist):
+            # The other way not to exist is a jump, at which there is no score.
+            return oo if absent.reason.endswith(" infinite.") else None
         if id == "variance" and isinstance(study.constant(id), DoesNotExist):
             mean = study.constant("mean")
             return oo if isinstance(mean, Enclosure) and mean.is_finite else None

@@ -48,7 +48,7 @@ class Known:
         """Whether its proved bounds are held back by nothing but the digits that were asked for."""
         if not isinstance(span := self.enclosed, Interval):
             return span is not None
-        size = span.abs_lower() if span.abs_lower() > 0 else arb(1)
+        size = arb(1) if span.sign is None else span.abs_lower()
         return bool(span.high - span.low <= size * arb(10) ** -int(SHARP_SHARE * digits))
 
 

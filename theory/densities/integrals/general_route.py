@@ -54,7 +54,6 @@ PLAIN_SIZE = 24
 CONSTANT_ALLOWANCE, REPEATED_ALLOWANCE = 2, 1 / 3
 """Factors on the work. A run asks once for each constant, and for dozens of divergences and probabilities."""
 
-INFINITE_INFORMATION = "The Fisher information is infinite."
 DIVERGES = f"{NO_EXPECTATION}: the integral of |f| q is infinite."
 
 
@@ -277,7 +276,7 @@ class GeneralRoute:
         try:
             return self._constant(self._squared_scores, partial(score_converges, self._density, 2))
         except Divergent:
-            raise Absent(INFINITE_INFORMATION) from None
+            raise Absent("The Fisher information is infinite.") from None
 
     def _moment(self, order: int, centre: arb, absence: str) -> Value:
         def weight_on(chart: Chart, _: Curve) -> Function:

@@ -152,5 +152,6 @@ def _axis(document: Document, place: Place, texts: list[str]) -> dict[Any, str]:
     """Return the distinct values of one list, each with its text."""
     with document.at(*place):
         if words := [text for text in texts if text in SYMBOLIC]:
-            raise InputError(f"A list to sweep holds numbers, not {words[0]}.", "Write the word alone.")
+            remedy = "Write the word alone." if place[0] == "parameters" else "Remove the word."
+            raise InputError(f"A list to sweep holds numbers, not {words[0]}.", remedy)
         return {read_number(text): text for text in texts}
