@@ -148,7 +148,7 @@ def _recorded(finding: Finding) -> Lesson:
 def _premises(catalogue: Catalogue[Any], study: Any, findings: Iterable[Finding]) -> tuple[Premise, ...]:
     def find(id: str) -> Premise | None:
         finding = catalogue.claims[id](study)
-        return finding and Premise(claim=finding.claim, lesson=_recorded(finding))
+        return Premise(claim=finding.claim, lesson=_recorded(finding)) if finding else None
 
     found = excerpts.premises((finding.lesson for finding in findings), find)
     return tuple(found[id] for id in catalogue.claims if id in found)

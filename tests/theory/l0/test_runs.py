@@ -151,7 +151,7 @@ def test_a_sweep_compares_its_points():
     report = theory.verify({"psi": "-a*z^2/2", "parameters": {"a": [1, 4, 9]}}, only="fisher,assumption-1")
     assert [float(report.quantity("fisher", a=a).value) for a in (1, 4, 9)] == [1, 4, 9]
     assert len(report.points) == 3 and report.claim("assumption-1").verdict == "proved"
-    assert [row[1] for row in report.sections[0].blocks[0].rows] == ["1.00000", "4.00000", "9.00000"]
+    assert [row[1] for row in report.sections[-1].blocks[0].rows] == ["1.00000", "4.00000", "9.00000"]
 
 
 @pytest.mark.parametrize(

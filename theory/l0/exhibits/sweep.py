@@ -64,7 +64,7 @@ def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
     return {
         "summary": Summary(
             read_as=_read_as(sweep, points),
-            formula=sweep.family and exponent_of(sweep.family, _ranges(sweep)),
+            formula=exponent_of(sweep.family, _ranges(sweep)) if sweep.family else None,
             sentence=f"At every point: {sentences.pop()}"
             if len(sentences) == 1
             else f"The verdicts vary by point. {sentence(users) if users else ''}".strip(),
