@@ -112,7 +112,7 @@ def _verdict(claim: Claim) -> Text:
 
 def _claims(claims: Sequence[Claim], width: int) -> Iterator[RenderableType]:
     names, verdicts = max(len(claim.id) for claim in claims), max(len(_verdict(claim)) for claim in claims)
-    if width - names - verdicts - 4 >= _NARROWEST:
+    if width - names - verdicts - 4 >= min(max(len(claim.reason) for claim in claims), _NARROWEST):
         yield _columns((_plain(claim.id), _verdict(claim), _plain(claim.reason)) for claim in claims)
         return
     for claim in claims:

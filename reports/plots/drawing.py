@@ -132,7 +132,10 @@ def _own_settings() -> Iterator[None]:
 
 
 def _plot(axes: Axes, frame: Frame, x: Scale, y: Scale, names: Names) -> None:
-    axes.set_xticks(names.places, names.labels, fontsize=names.size, rotation=90 * names.upright)
+    # Anchored at their ends, turned labels meet the axis in whichever font the page draws them.
+    angle, across, up = (90, "right", "center") if names.upright else (0, "center", "top")
+    turned = {"rotation": angle, "ha": across, "va": up, "rotation_mode": "anchor"}
+    axes.set_xticks(names.places, names.labels, fontsize=names.size, **turned)
     axes.set_yticks(*y.ticks())
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
     axes.grid(not marks.is_shaded(frame), axis="y")
@@ -153,7 +156,8 @@ def _saved(canvas: Canvas, format: str) -> bytes:
 def _for_page(svg: str, height: int) -> str:
     """Keep the marks and the tick labels, to a tenth of a point, with colours as CSS variables."""
     rewrites: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-        (r'(?<=<g) id="[^"]*"| transform="rotate\(-?0 [^"]*"|font(?:-size|-family)?: [^;"]*;? ?|xlink:', ""),
+        (r'(?<=<g) id="[^"]*"| transform="rotate\(-?0 [^"]*"|xlink:', ""),
+        (r'font(?:-size|-family)?: ([\d.]+px)?[^;"]*;? ?', _unusual_size),
         (r'(?<=[ "])-?\d+\.\d{3,}(?=[ "])', lambda match: f"{float(match[0]):.1f}"),
         (r"\s+", " "),
         *((paint, f"var(--{name})") for name, paint in COLOURS.items()),
@@ -165,6 +169,10 @@ def _for_page(svg: str, height: int) -> str:
         tags = re.sub(pattern, replacement, tags)
     body = "".join(tag + text.strip() for tag, text in zip(tags.split("\0"), [*parts[1::2], ""], strict=True))
     return f'<svg class="plot" viewBox="0 0 {_WIDTH} {height}" aria-hidden="true">{body}'
+
+
+def _unusual_size(font: re.Match[str]) -> str:
+    return "" if font[1] in (None, f"{_TICK_SIZE}px") else f"font-size: {font[1]}; "
 
 
 def _handle(shape: str, colour: str) -> Artist:

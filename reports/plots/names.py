@@ -1,6 +1,7 @@
 """The labels under a figure's x axis: numbers, or the names of its categories, set so that none overlap."""
 
 import math
+import textwrap
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
@@ -10,8 +11,11 @@ from reports.text import printable
 
 _LETTER = 0.58
 """The mean width of a letter, as a share of the size of its type."""
+_ENLARGED = 1.6
+"""A narrow page may enlarge labels of the usual size so much. It leaves those of any other size alone."""
+_LINES = 4
 _LONGEST = 24
-"""Letters of a name. A longer one loses its middle, since names often differ only at one end."""
+"""Letters of a name that is turned. A longer one loses its middle, since names often differ only at one end."""
 
 
 class Names(NamedTuple):
@@ -26,22 +30,29 @@ class Names(NamedTuple):
     def of(
         cls, frame: Frame, x: Scale, width: float, size: float, lettered: Callable[[str], str] = printable
     ) -> Self:
-        """Label an axis of `width` points. Names that lack room are turned, then smaller, then thinned."""
+        """Label an axis of `width` points. Names that lack room are wrapped, or turned, shrunk and thinned."""
         named = [(at, name) for at, name in enumerate(frame.categories, 1) if x.low <= at <= x.high]
         if x.log or not named:
             return cls(*x.ticks(), size)
-        places, labels = [float(at) for at, _ in named], [_shortened(lettered(name)) for _, name in named]
+        places, labels = [float(at) for at, _ in named], [lettered(name) for _, name in named]
         room = width / (x.high - x.low)
-        if (fitting := room / (_LETTER * (max(map(len, labels)) + 1))) >= 0.8 * size:
-            return cls(places, labels, min(size, fitting))
+        if _ENLARGED * size * _LETTER * max(map(len, labels)) <= room:
+            return cls(places, labels, size)
+        size *= 0.95
+        for smaller in (size, 0.85 * size):
+            letters = max(int(room / (_LETTER * smaller)) - 1, 1)
+            wrapped = [textwrap.wrap(label, letters, break_long_words=False) for label in labels]
+            if all(len(lines) <= _LINES and all(len(line) <= letters for line in lines) for lines in wrapped):
+                return cls(places, ["\n".join(lines) for lines in wrapped], smaller)
         size = min(size, max(room / 1.1, 0.55 * size))
         step = math.ceil(1.05 * size / room)
-        return cls(places[::step], labels[::step], size, upright=True)
+        return cls(places[::step], [*map(_shortened, labels[::step])], size, upright=True)
 
     @property
     def overhang(self) -> int:
         """Points that the labels need below one line of text."""
-        return self.upright * math.ceil(1.1 * _LETTER * self.size * max(map(len, self.labels), default=0))
+        ems = (1.1 * _LETTER * len(name) if self.upright else 1.25 * name.count("\n") for name in self.labels)
+        return math.ceil(self.size * max(ems, default=0))
 
 
 def _shortened(name: str) -> str:

@@ -86,11 +86,13 @@ def derivatives(setting: Setting, ruling: Ruling) -> Figure:
 
 
 @where_possible
-def window_supremum(setting: Setting, id: str, ruling: Ruling) -> Figure:
+def window_supremum(setting: Setting, id: str, ruling: Ruling) -> Figure | None:
     view, (order, power) = _View(setting.model), WINDOWS[id]
     name = window_term(order, power)
     sizes = np.abs(view.derivative(order)(view.grid[:, None] + np.linspace(0, 1, 97))) ** power
     supremum = np.fmax.reduce(sizes, axis=1)
+    if not (supremum > 0).any() and not view.flaws(ruling):
+        return None
     layers = [
         line(name, view.x, sizes[:, 0], colour=GREY),
         line("its supremum over [z, z + 1]", view.x, supremum),
@@ -111,9 +113,11 @@ def window_supremum(setting: Setting, id: str, ruling: Ruling) -> Figure:
 
 
 @where_possible
-def largest_score(setting: Setting, ruling: Ruling) -> Figure:
+def largest_score(setting: Setting, ruling: Ruling) -> Figure | None:
     d = 10.0 ** np.arange(1, 21)
     low, median, high = (_score_levels(setting.model.noise, -math.log(p) / d) for p in (0.05, 0.5, 0.95))
+    if not high.any():
+        return None
     layers = [
         band("90% of samples", d, low, high),
         line("median of the largest score", d, median),

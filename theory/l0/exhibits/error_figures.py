@@ -43,7 +43,7 @@ def error_against_dimension(setting: Setting, errors: Mapping[Rational, Laws]) -
         ]
     return Figure(
         id="error-against-d",
-        title="The limit is reached, very slowly",
+        title="The error as d grows",
         caption=r"The truncated classifier under the worst attack on $k = d^{\alpha}$ readings. Dots are "
         f"computed in full, and lines {_CHEAP}. An error above 1/2 is possible, since the adversary knows "
         "the label.",
@@ -100,11 +100,14 @@ def phase_diagram(setting: Setting) -> Figure | None:
         Layer(kind="hline", label="k = √d", y=[0.5], colour=GREY, dashed=True),
         Layer(kind="vline", label="three cuts", x=_CUTS, colour=1),
     )
+    border = (
+        r" The border between the two phases sharpens, and climbs to $\alpha = 1/2$, only as fast as "
+        r"$1/\log d$ falls."
+    ) * (not isinstance(setting.limit, Missing))
     figure = Figure(
         id="phase-diagram",
         title="The phase diagram",
-        caption=rf"The error of the clipped classifier with $k = d^{{\alpha}}$, {_CHEAP}. The border between "
-        rf"the two phases sharpens, and climbs to $\alpha = 1/2$, only as fast as $1/\log d$ falls.",
+        caption=rf"The error of the clipped classifier with $k = d^{{\alpha}}$, {_CHEAP}.{border}",
         x=Axis(label="log₁₀ d"),
         y=Axis(label="α = log k / log d"),
         frames=(Frame(layers=layers),),
@@ -126,7 +129,7 @@ def transition(setting: Setting) -> Figure:
     )
     return Figure(
         id="transition",
-        title="The transition sharpens as d grows",
+        title="The transition at three values of d",
         caption=f"The three vertical cuts through the phase diagram, {_CHEAP}.",
         x=Axis(label="α = log k / log d"),
         y=Axis(label="robust error", limits=(0, 0.55)),

@@ -24,13 +24,15 @@ def budgets(study: Study) -> Iterator[Table]:
     found = [study.largest_budget(name, d) for name in CLASSIFIERS for d in dimensions]
     if all(isinstance(budget, NotReached) for budget in found):
         return
-    missed = f" {_NONE}" * any(isinstance(budget, DoesNotExist) for budget in found)
+    rows = tuple((_in_full(d), *(_cells(study, name, d)[0] for name in CLASSIFIERS)) for d in dimensions)
+    notes = f" {_NONE}" * any(isinstance(budget, DoesNotExist) for budget in found)
+    notes += " After “≥” a larger $k$ may keep to it too." * any("≥" in text for row in rows for text in row)
     yield Table(
         id="budgets",
         caption="The most readings $k$, of $d$, that an adversary may rewrite before a classifier's error "
-        f"passes the target. {_target(study)} {_PROVED}{missed}",
+        f"passes the target. {_target(study)} {_PROVED}{notes}",
         header=("$d$", *(f"$k$, {name}" for name in CLASSIFIERS)),
-        rows=tuple((_in_full(d), *(_tolerated(study, name, d) for name in CLASSIFIERS)) for d in dimensions),
+        rows=rows,
     )
 
 
