@@ -147,7 +147,8 @@ def _lesson(report: Report, taught: Lesson) -> Iterator[RenderableType]:
     yield from _part("Statement", [_prose(taught.statement)])
     yield from _part("Idea", [_prose(taught.idea)])
     for number, step in enumerate(outline.proof(taught), 1):
-        yield from ("", _plain(f"Step {number}. {step.title}", "bold"), *map(_indented, _argued(step)))
+        yield from ("", _plain(f"Step {number}. {step.title}", "bold"))
+        yield from map(_indented, _argued(step))
     yield from _part("What the program checked", starmap(_check, outline.checks(taught)))
     yield from _part("What this run found", (part for b in taught.evidence for part in _block(report, b)))
     if taught.failure:

@@ -4,6 +4,8 @@ It is laid out for one column of a two-column article if it fits there, and else
 at its top say which, in a float with the caption and the label, ready to copy.
 """
 
+import operator
+
 from reports import outline
 from reports.latex import columns, escaping
 from reports.record import Table
@@ -29,7 +31,7 @@ def file(shown: Table, path: str, label: str) -> str:
         kinds.append("lr"[right] if is_whole else share)
         leads.append("" if is_whole else r"\raggedleft " if right else r"\raggedright ")
     header, *rows = (
-        " & ".join(lead + escaping.cell(*each) for lead, *each in zip(leads, row, fitted.widths, strict=True))
+        " & ".join(map(operator.add, leads, map(escaping.cell, row, fitted.widths)))
         + (r" \tabularnewline" if leads[-1] else r" \\")
         for row in (shown.header, *shown.rows)
     )

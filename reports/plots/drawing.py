@@ -134,7 +134,7 @@ def _own_settings() -> Iterator[None]:
 def _plot(axes: Axes, frame: Frame, x: Scale, y: Scale, names: Names) -> None:
     # Anchored at their ends, turned labels meet the axis in whichever font the page draws them.
     angle, across, up = (90, "right", "center") if names.upright else (0, "center", "top")
-    turned = {"rotation": angle, "ha": across, "va": up, "rotation_mode": "anchor"}
+    turned: dict[str, Any] = {"rotation": angle, "ha": across, "va": up, "rotation_mode": "anchor"}
     axes.set_xticks(names.places, names.labels, fontsize=names.size, **turned)
     axes.set_yticks(*y.ticks())
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))

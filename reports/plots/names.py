@@ -12,7 +12,7 @@ from reports.text import printable
 _LETTER = 0.58
 """The mean width of a letter, as a share of the size of its type."""
 _ENLARGED = 1.6
-"""A narrow page may enlarge labels of the usual size so much. It leaves those of any other size alone."""
+"""A narrow page enlarges labels of the usual size up to so much, and leaves any other size alone."""
 _LINES = 4
 _LONGEST = 24
 """Letters of a name that is turned. A longer one loses its middle, since names often differ only at one end."""
@@ -30,7 +30,7 @@ class Names(NamedTuple):
     def of(
         cls, frame: Frame, x: Scale, width: float, size: float, lettered: Callable[[str], str] = printable
     ) -> Self:
-        """Label an axis of `width` points. Names that lack room are wrapped, or turned, shrunk and thinned."""
+        """Label an axis of `width` points. Crowded names are wrapped, or turned, shrunk and thinned."""
         named = [(at, name) for at, name in enumerate(frame.categories, 1) if x.low <= at <= x.high]
         if x.log or not named:
             return cls(*x.ticks(), size)
