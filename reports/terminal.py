@@ -48,7 +48,8 @@ def summary(report: Report, console: Console) -> None:
     if report.claims:
         _print(console, ["", *map(_indented, _claims(report.claims, console.width - 2))])
     for table in first.tables:
-        _print(console, ["", *filter(None, [_prose(table.caption)]), "", _indented(_table(table))])
+        caption = [_prose(table.caption), ""] if table.caption else []
+        _print(console, ["", *caption, _indented(_table(table))])
     if first.answers:
         _print(console, ["", _columns([(Text("•"), _plain(answer)) for answer in first.answers], gap=1)])
 
@@ -143,7 +144,7 @@ def _part(heading: str, body: Iterable[RenderableType]) -> Iterator[RenderableTy
 
 def _lesson(report: Report, taught: Lesson) -> Iterator[RenderableType]:
     terms = (*notation.shared_terms(report, taught), *taught.terms)
-    yield from _part(outline.GLOSSARY, [_columns(map(_term, terms))] if terms else [])
+    yield from _part(outline.GLOSSARY, [_columns(map(_term, terms), gap=1)] if terms else [])
     yield from _part("Statement", [_prose(taught.statement)])
     yield from _part("Idea", [_prose(taught.idea)])
     for number, step in enumerate(outline.proof(taught), 1):
@@ -159,10 +160,8 @@ def _lesson(report: Report, taught: Lesson) -> Iterator[RenderableType]:
 
 
 def _term(term: Term) -> tuple[Text, Text]:
-    symbols = _prose(outline.term_symbols(term))
-    return Text("•"), Text(" ").join(
-        filter(None, (symbols, _plain(f"{term.name}:", "bold"), _prose(term.meaning)))
-    )
+    symbols = f" ({outline.term_symbols(term)})" if term.symbols else ""
+    return Text("•"), Text.assemble((printable(term.name), "bold"), _prose(f"{symbols}: {term.meaning}"))
 
 
 def _argued(step: Step) -> Iterator[RenderableType]:

@@ -15,7 +15,7 @@ _ENLARGED = 1.6
 """A narrow page enlarges labels of the usual size up to so much, and leaves any other size alone."""
 _LINES = 4
 _LONGEST = 24
-"""Letters of a name that is turned. A longer one loses its middle, since names often differ only at one end."""
+"""Letters of a name that is turned. A longer one loses its middle, since names often differ at an end."""
 
 
 class Names(NamedTuple):

@@ -8,6 +8,7 @@ import mpmath
 from sympy import Expr, Symbol
 
 from reports.layers import dots, line
+from reports.outline import literal_table
 from reports.prose import literal
 from reports.record import (
     Axis,
@@ -68,10 +69,7 @@ def compare(sweep: Sweep, points: Sequence[Report]) -> dict[str, Any]:
             sentence=f"At every point: {sentences.pop()}"
             if len(sentences) == 1
             else f"The verdicts vary by point. {sentence(users) if users else ''}".strip(),
-            answers=tuple(
-                f"{name}: I = {fisher}, limit error {limit}, κ* = {kappa}"
-                for name, fisher, limit, kappa in rows
-            ),
+            tables=(literal_table(("point", *COMPARED.values()), rows, id="constants"),),
         ),
         "claims": claims,
         "quantities": tuple(
