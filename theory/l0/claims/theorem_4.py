@@ -211,7 +211,7 @@ def _argument(study: Study) -> tuple[Step, ...]:
         check=cited("The argument above, and Markov's inequality."),
     )
     meet = Step(
-        title="Half that budget is enough",
+        title="Meet in the middle, with half the budget",
         text=(
             r"Blanking changes all $N$ telling readings in each sample. The bound on $\mathbb{E} N$ is sharp "
             r"for large $d$, so this takes a budget of about $2\kappa^*\sqrt{d}$, twice the critical one. "
