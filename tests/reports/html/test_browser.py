@@ -150,7 +150,8 @@ def test_a_phone_has_the_contents_and_the_whole_planning_table_and_print_splits_
             return [cell.textContent, range.getClientRects().length];
         })"""
         cells = page.eval_on_selector_all("td", lines)
-        assert {count for text, count in cells if re.fullmatch(r"[\d.,e]{2,20}", text)} == {1}
+        assert {count for text, count in cells if re.fullmatch(r"[-\d.,e]{2,40}", text)} == {1}
+        assert page.evaluate(OVERFLOW) == 0
 
 
 def test_the_handout_on_theorems_2_to_4_prints_to_at_most_12_pages(browser, l0_report, tmp_path):

@@ -35,6 +35,7 @@ addEventListener("load", async () => {
     drawn: share("math", ([whole]) => whole.width > 0 && whole.height > 0),
     stacked: share("mfrac", ([, top, bottom]) => top.bottom <= bottom.top + 1),
     raised: share("msup", ([, base, power]) => power.right > base.right && power.bottom < base.bottom),
+    primed: share("msup:has(> .prime)", ([, base, prime]) => prime.bottom > base.top),
     rooted: share("msqrt", ([whole, first]) => first.left > whole.left + 3),
     source: boxes("annotation").filter(([whole]) => whole.width > 0).length,
     overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
@@ -65,4 +66,5 @@ def test_firefox_lays_out_every_formula_and_copies_one_as_latex(l0_report, tmp_p
     found = measured(render(l0_report, ["html"])["report.html"], tmp_path)
     assert {"Report Math", "Report Text"} <= set(found.pop("fonts"))
     assert r"$Q(c\sqrt{I})$" in found.pop("copied")
-    assert found == {"drawn": 1, "stacked": 1, "raised": 1, "rooted": 1, "source": 0, "overflow": 0}
+    assert (found.pop("source"), found.pop("overflow")) == (0, 0)
+    assert found == dict.fromkeys(("drawn", "stacked", "raised", "primed", "rooted"), 1)
