@@ -34,8 +34,10 @@ addEventListener("load", async () => {
     fonts: fonts.map((font) => font.family.replaceAll('"', "")),
     drawn: share("math", ([whole]) => whole.width > 0 && whole.height > 0),
     stacked: share("mfrac", ([, top, bottom]) => top.bottom <= bottom.top + 1),
-    raised: share("msup", ([, base, power]) => power.right > base.right && power.bottom < base.bottom),
-    primed: share("msup:has(> .prime)", ([, base, prime]) => prime.bottom > base.top),
+    raised: share("msup:not(:has(> .prime))",
+      ([, base, power]) => power.right > base.right && power.bottom < base.bottom),
+    // The font's prime is raised already, so its box belongs beside the letter's.
+    primed: share("msup:has(> mi + .prime)", ([, base, prime]) => prime.bottom > base.bottom - 3),
     rooted: share("msqrt", ([whole, first]) => first.left > whole.left + 3),
     source: boxes("annotation").filter(([whole]) => whole.width > 0).length,
     overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
