@@ -48,7 +48,7 @@ def summary(report: Report, console: Console) -> None:
     if report.claims:
         _print(console, ["", *map(_indented, _claims(report.claims, console.width - 2))])
     for table in first.tables:
-        caption = [_prose(table.caption), ""] if table.caption else []
+        caption: list[RenderableType] = [_prose(table.caption), ""] if table.caption else []
         _print(console, ["", *caption, _indented(_table(table))])
     if first.answers:
         _print(console, ["", _columns([(Text("•"), _plain(answer)) for answer in first.answers], gap=1)])
