@@ -11,9 +11,10 @@ from typing import Self, TypeAlias
 
 @dataclass(frozen=True)
 class DoesNotExist:
-    """It is shown that there is no such number."""
+    """It is shown that there is no such number, and perhaps that this is because it is infinite."""
 
     reason: str
+    is_infinite: bool = False
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class L0Vocabulary(Vocabulary):
     def exact_value(self, study: Study, id: str) -> Expr | None:
         if id in ("fisher", "mean_abs_score") and isinstance(absent := study.constant(id), DoesNotExist):
             # The other way not to exist is a jump, at which there is no score.
-            return oo if absent.reason.endswith(" infinite.") else None
+            return oo if absent.is_infinite else None
         if id == "variance" and isinstance(study.constant(id), DoesNotExist):
             mean = study.constant("mean")
             return oo if isinstance(mean, Enclosure) and mean.is_finite else None

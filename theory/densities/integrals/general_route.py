@@ -37,7 +37,7 @@ from theory.densities.integrals.modes import OCTAVES, Landscape
 from theory.densities.integrals.panels import Function, Panel
 from theory.densities.integrals.sign_changes import partition, sign_changes
 from theory.densities.integrals.turning_points import TurningPoints
-from theory.densities.integrals.value import Absent, Value
+from theory.densities.integrals.value import Absent, Infinite, Value
 from theory.densities.integrals.weights import NO_EXPECTATION, tilted, weight_cells
 from theory.distributions import Density
 from theory.kernel.balls import ball, exact, magnitude, power
@@ -276,7 +276,7 @@ class GeneralRoute:
         try:
             return self._constant(self._squared_scores, partial(score_converges, self._density, 2))
         except Divergent:
-            raise Absent("The Fisher information is infinite.") from None
+            raise Infinite("The Fisher information is infinite.") from None
 
     def _moment(self, order: int, centre: arb, absence: str) -> Value:
         def weight_on(chart: Chart, _: Curve) -> Function:

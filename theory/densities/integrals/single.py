@@ -21,7 +21,7 @@ from theory.densities.integrals.convergence import infinite_sign
 from theory.densities.integrals.general_route import DIVERGES, GeneralRoute
 from theory.densities.integrals.modes import Landscape
 from theory.densities.integrals.polynomial_route import PolynomialRoute
-from theory.densities.integrals.value import UNBOUNDED, Absent, Value
+from theory.densities.integrals.value import UNBOUNDED, Absent, Infinite, Value
 from theory.densities.integrals.weights import is_odd_about_zero, is_polynomial_by_sides
 from theory.distributions import Density, z
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
@@ -174,7 +174,7 @@ def sharpened(attempt: Callable[[int], Value], digits: int) -> Result:
         try:
             value = attempt(bits)
         except Absent as absence:
-            return DoesNotExist(str(absence))
+            return DoesNotExist(str(absence), isinstance(absence, Infinite))
         except OutOfReach as obstacle:
             if best is None:
                 return NotReached(str(obstacle))

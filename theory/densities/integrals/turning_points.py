@@ -22,7 +22,7 @@ from theory.densities.integrals.divergences import constant
 from theory.densities.integrals.modes import Landscape, fall_width
 from theory.densities.integrals.panels import Panel
 from theory.densities.integrals.sign_changes import SignProblem, Stretch, partition, sign_changes
-from theory.densities.integrals.value import UNBOUNDED, Absent, Value
+from theory.densities.integrals.value import UNBOUNDED, Infinite, Value
 from theory.distributions import Density, z
 from theory.kernel.balls import Formula, ball, exact
 from theory.kernel.intervals import EVERYTHING, INFINITY, ZERO, Interval, Unbounded
@@ -89,7 +89,7 @@ class TurningPoints:
             if not (self._slack.proved or score_converges(self._density, 1)):
                 raise OutOfReach(UNBOUNDED)
         except Divergent:
-            raise Absent("The mean of |score| is infinite.") from None
+            raise Infinite("The mean of |score| is infinite.") from None
         heights = sum((-1) ** i * self._height(turn).ball for i, turn in enumerate(self.turns))
         return Value.of(2 * (heights + self._slack.ball), self._slack)
 
@@ -98,7 +98,7 @@ class TurningPoints:
         for chart in self._charts:
             piece = chart.pieces[0]
             if chart.anchor == point and piece and try_analysis(_is_pole, piece.psi, point, chart.direction):
-                raise Absent(
+                raise Infinite(
                     f"The density is unbounded at z = {float(point):.6g}, so its Fisher information and "
                     "the mean of |score| are infinite."
                 )

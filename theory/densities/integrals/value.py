@@ -20,6 +20,10 @@ class Absent(ArithmeticError):
     """It is shown that the quantity does not exist. Where it is only not found, `OutOfReach` is raised."""
 
 
+class Infinite(Absent):
+    """The integral of a function that is never negative diverges."""
+
+
 @dataclass(frozen=True)
 class Value:
     """`converged` is false if the work ran out, and `proved` if samples stood in for a bound."""

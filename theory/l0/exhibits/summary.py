@@ -100,6 +100,7 @@ def _beyond_the_paper(study: Study, claims: Sequence[Claim]) -> Iterator[str]:
     if isinstance(errors[TOP], Missing):
         return
     found = f"at d = 1e100 the error with no adversary is {cell(errors[TOP])}"
+    found += "" if setting.is_given else f" (at c = {float(setting.c):.6g}, where the limits are checked)"
     if isinstance(setting.limit, DoesNotExist):
         yield f"The limit Q(c√I) does not describe this noise: {found}."
     elif isinstance(setting.limit, Missing):
