@@ -23,8 +23,9 @@ from theory.kernel.balls import Formula, ball
 
 POINT, RADIUS = Rational(3, 4), Rational(1, 8)
 ARGUMENTS = {"min": "z, 1", "max": "z, 0", "binomial": "z, 1/2", "piecewise": "z, z < 1, 0"}
-ARGUMENTS |= {"besselk": "1/3, z", "besseli": "1, z", "beta": "z, 2"}
-ONLY_OF_NUMBERS = {"gamma", "factorial", "binomial", "floor", "ceil", "besseli", "beta", "lgamma"}
+ARGUMENTS |= {"besselk": "1/3, z", "besseli": "1, z", "beta": "z, 2", "B": "z, 2"}
+ARGUMENTS |= {"pow": "z, 1/3", "where": "z < 1, z, 0"}
+ONLY_OF_NUMBERS = {"gamma", "factorial", "binomial", "floor", "ceil", "besseli", "beta", "B", "lgamma"}
 
 
 def call(name):

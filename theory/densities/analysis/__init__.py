@@ -8,6 +8,7 @@ raises `Unknown`, and the verdict is undecided.
     zeros, smooth_cells               the intervals on which it is analytic
     pieces                            those of a density, found under a time limit
     log_sums                          its derivatives, in a form that intervals can bound
+    cancellation                      its other forms, for a tail in which its terms cancel
     growth, oscillation, expansions   how it grows at the ends of those intervals
     ends, breakpoints                 what that means at each end, and where two intervals meet
 """

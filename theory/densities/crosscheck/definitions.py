@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import mpmath
 from mpmath import mpf
-from sympy import Expr, Rational
+from sympy import Expr, Rational, erf
 
 from numerics.estimates import OutOfReach
+from theory.densities.analysis.cancellation import tail_form
 from theory.densities.crosscheck.mpmath_formulas import Function, compiled, exp, number
 from theory.densities.crosscheck.tanh_sinh import EVALUATIONS, Integrand, integrals
 from theory.densities.integrals.charts import smooth_pieces
@@ -17,6 +18,7 @@ from theory.distributions import Density, z
 from theory.kernel.absence import Missing, NotReached
 from theory.kernel.enclosure import Enclosure
 from theory.kernel.precision import SPARE_BITS, bits_for
+from theory.kernel.special.nodes import erfc
 
 Key: TypeAlias = tuple[str, Expr | None]
 Sum: TypeAlias = tuple[mpf, mpf]
@@ -36,6 +38,8 @@ RUNG_OCTAVES = 16
 """Over this many octaves towards an end, the first levels of tanh-sinh have a node in every two or three."""
 LONG_FORMULA = 100
 """A formula with more operations than this gets fewer evaluations, in proportion."""
+ATTEMPTS = 3
+"""For a formula whose terms cancel in a tail. It is evaluated as written, with up to 16 times the bits."""
 MOST_LOCATION_BITS = 900
 """A mode that lies 1e270 of its widths from 0 takes mpmath many times as long as the rest of a run."""
 
@@ -97,8 +101,8 @@ class _Unnormalised:
         landscape, pieces = integrate(density).landscape, smooth_pieces(density)
         self._bits, self.width, self._mode = bits, mpf(landscape.width), number(Rational(landscape.mode))
         self._ends = [(number(piece.lower), number(piece.upper)) for piece in pieces]
-        self._psi = [compiled(piece.psi) for piece in pieces]
-        self._slope = [compiled(piece.psi.diff(z)) for piece in pieces]
+        self._psi = [compiled(piece.psi, _attempts(piece.psi)) for piece in pieces]
+        self._slope = [compiled(piece.psi.diff(z), _attempts(piece.psi)) for piece in pieces]
         longest = max(LONG_FORMULA, *(piece.psi.count_ops() for piece in pieces))
         self._evaluations = EVALUATIONS * LONG_FORMULA // longest
         self._kinks = {end for ends in self._ends for end in ends if mpmath.isfinite(end)}
@@ -210,6 +214,12 @@ class _Unnormalised:
     def _integrals(self, integrand: Integrand, cuts: list[mpf], mu: mpf = 0) -> list[Sum]:
         ends = [-mpmath.inf, *sorted(set(cuts)), mpmath.inf]
         return integrals(integrand, ends, self._reach + mu, self._bits, self._evaluations)
+
+
+def _attempts(psi: Expr) -> int:
+    """A normal tail has no mass left where it cancels, and erfc is slow with many bits."""
+    cancels = any(tail_form(psi, side) is not None for side in (-1, 1))
+    return ATTEMPTS if cancels and not psi.has(erf, erfc) else 0
 
 
 def _details(cuts: list[mpf], turns: list[mpf], kinks: set[mpf], width: mpf) -> list[mpf]:

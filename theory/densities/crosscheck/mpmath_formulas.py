@@ -77,8 +77,25 @@ def number(value: Expr) -> mpf:
     return value.evalf(mpmath.mp.dps + 10)._to_mpmath(mpmath.mp.prec)
 
 
-def compiled(expression: Expr) -> Function:
-    """Return the formula with its constants rounded to the present working precision."""
+def compiled(expression: Expr, attempts: int = 0) -> Function:
+    """Return the formula with its constants rounded to the present working precision.
+
+    With `attempts`, a sum that cancels is evaluated up to so many times, each at four times the precision of
+    the last. One that cancels in them all is 0.
+    """
+
+    def checked_sum(node: Expr, parts: list[Function]) -> Function:
+        bits = mpmath.mp.prec
+        again = cache(lambda: compiled(node, attempts - 1))
+
+        def total(x: mpf) -> mpf:
+            value = mpmath.fsum(terms := [part(x) for part in parts])
+            if not max(map(mpmath.mag, terms)) - mpmath.mag(value) > bits // 3:
+                return value
+            with mpmath.workprec(4 * bits):
+                return again()(x) if attempts > 1 else mpf(0)
+
+        return total
 
     @cache
     def build(node: Expr) -> Function:
@@ -93,6 +110,8 @@ def compiled(expression: Expr) -> Function:
         parts = [build(argument) for argument in node.args]
         if node.is_Pow:
             return lambda x: _power(max(parts[0](x), mpf(0)), parts[1](x))
+        if node.is_Add and attempts and not node.is_polynomial(z):
+            return checked_sum(node, parts)
         if node.is_Add or node.is_Mul:
             combine = mpmath.fsum if node.is_Add else mpmath.fprod
             return lambda x: combine([part(x) for part in parts])

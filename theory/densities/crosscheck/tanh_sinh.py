@@ -26,6 +26,9 @@ FIRST_LEVEL, LAST_LEVEL = 2, 6
 FARTHEST_NODE = 8
 """The node at t = 8 lies 3e-2034 from its end, where only a tail on the edge of diverging has mass."""
 
+LASTING = 4
+"""The node at t = 4 lies 1e-37 from its end."""
+
 EVALUATIONS = 12_000
 """The work for one set of integrals. It was only found to work."""
 
@@ -78,10 +81,12 @@ class _Interval:
         """Sum level 0 towards one end, and return the t at which the terms, or the digits, die out."""
         last = self._sums
         for t in count(1):
-            if t > FARTHEST_NODE or not self._is_resolved(t, side):
+            terms = self._term(t, side) if t <= FARTHEST_NODE and self._is_resolved(t, side) else None
+            # A tail that has lasted so long does not end at a stroke: its formula has run out of digits.
+            if terms is None or (t > LASTING and not any(terms)):
                 t -= 1
                 break
-            last = self._include(self._term(t, side))
+            last = self._include(terms)
             if t >= 3 and all(
                 abs(a) <= mpmath.ldexp(b, -self.bits) for a, b in zip(last, self._sizes, strict=True)
             ):

@@ -27,7 +27,7 @@ class Special(NamedTuple):
 
     `bounds` takes a way to enclose constants, and those constants. It serves all the proved arithmetics.
     `chord` names its rule for floats, in `numerics.special_chords`. Without these two, the function is
-    evaluated through `nodes.in_logarithms`.
+    evaluated through `nodes.in_logarithms`. One with `bounds` alone arises only inside the proved routes.
 
     A function that a user can write is strictly monotone, and is expanded by `at_infinity`. It is analytic on
     the whole line or, if it has an expansion `at_zero`, on the right of 0. It is odd, or else positive.

@@ -261,3 +261,8 @@ def test_the_precision_is_left_as_it_was():
     before = ctx.prec, ctx.cap, mpmath.mp.prec
     assert of("-2*log(cosh(z/7)) + sin(z)/9").tv(S.Half).basis == "enclosed"
     assert (ctx.prec, ctx.cap, mpmath.mp.prec) == before
+
+
+def test_a_far_centre_costs_the_fisher_information_no_digit():
+    eighth = Rational(1, 8)
+    assert_holds(of("-(z - 10**15)**8").fisher, 64 * gamma(2 - eighth) / gamma(eighth))
