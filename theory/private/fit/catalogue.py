@@ -5,8 +5,9 @@ from functools import partial
 from theory.claims.findings import Catalogue
 from theory.private.fit.claims import level, power, privacy, rates
 from theory.private.fit.claims.comparisons import comparisons
-from theory.private.fit.exhibits import alternatives, corrections, figures, procedures, rate_tables, tables
+from theory.private.fit.exhibits import alternatives, corrections, figures, opening, rate_tables, tables
 from theory.private.fit.exhibits.summary import read_as, summary
+from theory.private.fit.glossary import GLOSSARY
 from theory.private.fit.quantities import QUANTITIES
 from theory.private.fit.study import Study
 
@@ -23,6 +24,8 @@ CATALOGUE: Catalogue[Study] = Catalogue(
     comparisons=comparisons,
     read_as=read_as,
     summary=summary,
-    exhibits=tuple(part.exhibit for part in (tables, alternatives, procedures, rate_tables, corrections)),
+    exhibits=tuple(part.exhibit for part in (tables, alternatives, rate_tables, corrections)),
+    opening=opening.exhibit,
+    glossary=GLOSSARY,
     figures={"users": lambda study: [figures.power_curves(study, simulated=False)] if study.plans else []},
 )

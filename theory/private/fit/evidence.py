@@ -44,15 +44,28 @@ def meets(rates: Sequence[Rejections | Missing], side: Side, target: float, test
     return (len(found) == len(rates) > 0 and all(resolved(rate.interval()) for rate in found)) or None
 
 
-def rule(side: Side, target: float) -> Paragraph:
-    """Say how `meets` decides."""
-    return Paragraph(
-        text="**The rule.** The claim is contradicted if the interval of a simulated rate lies wholly "
-        f"{'above' if side == 'at most' else 'below'} {target:g}, at a confidence that makes this happen to "
-        "a true claim in under 1 run in 1,000. It is undecided if a 99% interval reaches more than "
-        f"{resolution(side, target):g} past both that target and its own rate, and otherwise confirmed. The "
-        "intervals also allow for the error of a simulated threshold."
+def rule(study: Study) -> tuple[Paragraph, ...]:
+    """Say how each claim is judged."""
+    level, power = study.goal.level, study.goal.power
+    texts = (
+        "**Privacy** is proved: the largest ratio of each channel in use is computed in "
+        "exact arithmetic. The other claims rest on arguments that no program checks, most with a spot "
+        "check on one case, and on simulation. They are at best *confirmed*.",
+        "**Level and power.** Each is contradicted if the interval of a simulated rate of "
+        f"rejection lies wholly above {level:g} under $p_0$, or wholly below {power:g} under an "
+        "alternative, at a confidence that makes this happen to a true claim in under 1 run in 1,000. "
+        "It is undecided if a 99% interval reaches too far past both that target and its own rate: "
+        f"more than {resolution('at most', level):g} for the level, or "
+        f"{resolution('at least', power):g} for the power. Otherwise it is confirmed. The intervals "
+        "also allow for the error of a simulated threshold.",
+        "**Rates.** A test is simulated on a *ladder*: a row of ever smaller distances, or "
+        "of ever more cells. Each rung is run with 2/3 and 3/2 of the users that the power formula "
+        "asks for, and the measured users are read off between the two. A rate is contradicted if the "
+        "target power lies significantly outside them, if the power of $d$ is off, or if the "
+        "simulation and the masses of $p_0$ agree on a smaller exponent than the derived one. It is "
+        "confirmed if every step passes.",
     )
+    return tuple(Paragraph(text=text) for text in texts)
 
 
 def why_undecided(study: Study, argument: Sequence[Step] = ()) -> str:

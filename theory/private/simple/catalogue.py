@@ -8,7 +8,8 @@ from theory.claims.findings import Catalogue
 from theory.claims.vocabulary import Vocabulary
 from theory.private.simple.claims import lower_bound, privacy, upper_bound
 from theory.private.simple.claims.comparisons import comparisons
-from theory.private.simple.exhibits import corrections, figures, summary, tables
+from theory.private.simple.exhibits import corrections, figures, opening, summary, tables
+from theory.private.simple.glossary import GLOSSARY
 from theory.private.simple.quantities import QUANTITIES
 from theory.private.simple.study import Study
 
@@ -28,6 +29,8 @@ CATALOGUE = Catalogue(
     read_as=summary.read_as,
     summary=summary.summary,
     exhibits=(tables.exhibit, corrections.exhibit),
+    opening=opening.exhibit,
+    glossary=GLOSSARY,
     figures=figures.OF_QUANTITIES,
     vocabulary=_Vocabulary(),
 )

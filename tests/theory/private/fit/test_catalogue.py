@@ -189,7 +189,8 @@ def test_a_one_round_test_does_not_pass_for_interactive(monkeypatch):
 
 
 def test_the_statistics_are_defined_before_the_lessons_use_them(whole):
-    assert all(name in text_of(whole, "tests") for name in ("S_B =", "D_B =", "T_B", "Berrett"))
+    assert all(name in text_of(whole, "tests") for name in ("S_B =", "D_B =", "T_B"))
+    assert "Berrett" in text_of(whole, "problem")
 
 
 def test_a_symbolic_rate_states_the_condition_that_it_needs():

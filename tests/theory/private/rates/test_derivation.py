@@ -4,6 +4,7 @@ import mpmath
 import pytest
 from sympy import Abs, Min, Piecewise, Rational, S, Symbol, cancel, exp, gamma, log, oo, sin, sqrt
 
+from theory.claims.verdicts import judge
 from theory.distributions import Density, MassFunction, j, z
 from theory.inputs.problems.kinds import PrivateFitProblem
 from theory.kernel.absence import Missing
@@ -43,7 +44,7 @@ def test_tails_that_are_in_neither_table(p0, noninteractive, interactive):
     for setting, expected in (("noninteractive", noninteractive), ("interactive", interactive)):
         rate = derive(p0).rate(setting, 1)
         assert (rate.exponent, rate.log_power) == tuple(map(Rational, expected))
-    assert all(step.check.passed for step in rate_derivation.derivation_steps(problem(p0), "interactive"))
+    assert judge(rate_derivation.derivation_steps(problem(p0), "interactive")) == "confirmed"
 
 
 def test_symbolic_tail_and_smoothness():
@@ -59,9 +60,7 @@ def test_symbolic_tail_and_smoothness():
 def test_an_oscillating_tail_is_undecided_and_still_has_a_support():
     p0 = pmf((2 + sin(j)) / j**2)
     assert isinstance(derive(p0).rate("interactive", 1), Missing)
-    assert None in [
-        step.check.passed for step in rate_derivation.derivation_steps(problem(p0), "interactive")
-    ]
+    assert judge(rate_derivation.derivation_steps(problem(p0), "interactive")) == "undecided"
     assert effective_support(p0, "noninteractive", 1, 1e4) == 9
 
 

@@ -18,12 +18,42 @@ from numerics.private.fit.simulation import Experiment, Rejections
 from reports.record import Claim, FigureRef, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import observed
+from theory.claims.terms import term
 from theory.claims.verdicts import Simulated, SpotCheck, cited, judge, shortfall
 from theory.kernel.absence import Missing
 from theory.kernel.binomial import binomial_sf
-from theory.private.fit.evidence import close, meets, rule, why_undecided
+from theory.private.fit import exercises
+from theory.private.fit.evidence import close, meets, why_undecided
 from theory.private.fit.exhibits import figures, tables
 from theory.private.fit.study import FEW_USERS, FEW_USERS_LEVEL, NO_SIMULATION, Run, Study, miniature
+from theory.private.teaching import without_unused_terms
+
+_TERMS = (
+    term(
+        "valid p-value",
+        "",
+        r"A number computed from the reports that, under $p_0$, is at most $\gamma$ with "
+        r"probability at most $\gamma$, for every $\gamma$. Each test rejects when its p-value is at "
+        "most the level.",
+    ),
+    term(
+        "null draws",
+        "T; M; m",
+        r"$T$ is a test's statistic. $T_1, \dots, T_M$, indexed by $m$, are its values in $M$ "
+        "independent surveys simulated under $p_0$.",
+    ),
+    term(
+        "count of ones",
+        "K; q_0",
+        "$K$ of the bits in a round, or in a group, are 1. Under $p_0$ each is 1 with probability $q_0$.",
+    ),
+    term(
+        "deviance",
+        "G; g; t",
+        "Under `public-coins`, $G_g$ measures how far the count of group $g$ is from its "
+        "null mean, and $G$ is the sum over the groups. A threshold for it is called $t$.",
+    ),
+)
 
 
 def check(study: Study) -> Finding | None:
@@ -68,17 +98,24 @@ def check(study: Study) -> Finding | None:
         title="A true p₀ is seldom rejected",
         statement=f"If the users' values follow $p_0$, each test rejects with probability at most {level:g}, "
         "for any number of users.",
-        idea="The channel is public, so under $p_0$ the law of the reports is known completely. The p-values "
-        "use that law and no limit theorem. For a density the bins' probabilities are all that matters, so "
-        "the level needs no smoothness.",
+        idea="The channel is public, so under $p_0$ the law of the reports is known completely. "
+        "Each test turns its statistic into a valid p-value by that law itself: by simulating it, or "
+        "because it is binomial. No limit theorem is used, so a small survey is as safe as a large "
+        "one. For a density only the bins' probabilities matter, so the level needs no smoothness.",
         steps=steps,
-        evidence=(rule("at most", level), *table, *(FigureRef(figure=figure.id) for figure in drawn)),
-        failure="Let one user in ten skip the question, and count the blanks in the cell outside $B$. The "
-        "reports then follow another distribution than $p_0$, and a large survey rejects almost surely. The "
-        "same goes for cells that were chosen after seeing the data.",
+        evidence=(*table, *(FigureRef(figure=figure.id) for figure in drawn)),
+        failure="Let one user in ten skip the question, and count the blanks in the tail cell. The "
+        "reports then follow another distribution than $p_0$, and the chance of a rejection tends to 1 "
+        "as the survey grows. The argument also fails for cells that were chosen after seeing the data.",
+        terms=_TERMS,
+        exercises=exercises.on_the_level(study),
     )
     witness = {method: observed(rate) for method, rate in sizes.items()}
-    return Finding(Claim(id="level", verdict=verdict, reason=reason, witness=witness), lesson, drawn)
+    return Finding(
+        Claim(id="level", verdict=verdict, reason=reason, witness=witness),
+        without_unused_terms(lesson),
+        drawn,
+    )
 
 
 def _with_few_users(study: Study, plan: Plan) -> Rejections | Missing:
@@ -100,11 +137,11 @@ def _construction(study: Study) -> Iterator[Step]:
     if any(test.tail_apart for test in tests):
         yield Step(
             title="Two statistics share the level",
-            text="The two Laplace tests also reject when too many users fall outside $B$. The statistic "
-            "$T_B$ is the mean of the noisy indicators of that event, less $p_0(B^c)$, and is ranked like "
-            "$S_B$.",
-            general=r"P(2\min\{p_1, p_2\} \le \gamma) \le P(p_1 \le \gamma/2) + P(p_2 \le \gamma/2) \le "
-            r"\gamma",
+            text="The two Laplace methods have a second p-value, for the tail cell, from ranking "
+            r"$T_B$ among null draws. They reject if either p-value is at most $\gamma/2$. Under $p_0$ each "
+            r"does so with probability at most $\gamma/2$, and the chance of a union is at most the sum of "
+            "the chances, whether or not the two are independent. This is Bonferroni's correction.",
+            general=r"\mathbb{P}(\text{reject}) \le \gamma/2 + \gamma/2 = \gamma",
             check=cited("The union bound, which needs no independence."),
         )
 
@@ -119,11 +156,14 @@ def _ranks(level: float) -> Step:
     )
     return Step(
         title="Rank the statistic among null draws",
-        text=r"Draw the test's statistic $T$ another $M$ times under $p_0$. If $p_0$ is true, the observed "
-        "one is as likely to hold any place among the $M + 1$ as any other, and ties only raise its p-value. "
-        r"So the p-value is at most $\gamma$ with probability at most $\gamma$, whatever the level $\gamma$. "
-        "Each draw needs just the totals of the reports, whose law is known exactly.",
-        general=r"p = \frac{1 + \#\{m : T_m \ge T\}}{M + 1}, \qquad P(p \le \gamma) \le \gamma",
+        text="This serves the one-round tests other than `public-coins`. Among the $M + 1$ "
+        r"numbers $T, T_1, \dots, T_M$, call one *extreme* if at most $\gamma(M + 1)$ of them, itself "
+        r"included, are at least as large. The p-value below is at most $\gamma$ just when $T$ is "
+        "extreme. All extreme numbers are at least as large as the least of them, so there are at most "
+        r"$\gamma(M + 1)$. Under $p_0$ the $M + 1$ numbers are independent and have one law, so each "
+        r"has the same chance of being extreme. That chance is therefore at most $\gamma$, with or "
+        "without ties.",
+        general=r"\text{p-value} = \frac{1 + \#\{m : T_m \ge T\}}{M + 1}",
         check=cited("The draws are exchangeable.", SpotCheck([(share, level), (p_values.max(), 1)], detail)),
     )
 
@@ -133,17 +173,23 @@ def _binomial(test: TwoRounds) -> Step:
     q0 = float(statistics.plus_probability(w, test.p0, test.second))
     plus = min(round(users * q0) + 20, users)
     computed, exact = float(test.second_p_value(w, plus, users)), binomial_sf(plus - 1, users, arb(q0), 12)
+    detail = (
+        rf"with the weights $w_j = \cos j$ and {plus} ones from {users} users, the p-value is "
+        f"{computed:.6f}, and the tail is enclosed as {exact.text(6)}."
+    )
     return Step(
-        title="The second round is a coin toss",
-        text="Once the first round's weights $w$ are published, the new users send independent bits with one "
-        "and the same probability $q_0$ of a 1. So the p-value of $D_B$ is a binomial tail, whatever the "
-        r"first round did. Here $\kappa = \tanh(\alpha/2)$, and $K$ of the $n_2$ bits are 1.",
-        general=r"q_0 = \tfrac12\Big(1 + \kappa \sum_j p_0(j) w_j\Big), \qquad p = P(\mathrm{Bin}(n_2, q_0) "
-        r"\ge K)",
-        specific=rf"w_j = \cos j: \quad P(\mathrm{{Bin}}({users}, {q0:.4f}) \ge {plus}) = {computed:.6f}",
+        title="The second round is binomial",
+        text="Condition on the first round, which fixes the weights $w$. The $n_2$ new users are "
+        r"independent of it. Under $p_0$, each draws a 1 with probability $(1 + \sum_j p_0(j) w_j)/2$, "
+        "and after the flip reports a 1 with the probability $q_0$ below. So $K$ is binomial, and "
+        r"$D_B$ rises with $K$. The p-value is at most $\gamma$ just when $K$ reaches the least count "
+        r"whose binomial tail is at most $\gamma$, and that tail is the chance of this. The bound holds "
+        "for every first round, so it holds on average over them.",
+        general=r"\begin{aligned} q_0 &= \tfrac12\Big(1 + \kappa \sum_j p_0(j) w_j\Big) \\ "
+        r"\text{p-value} &= \mathbb{P}(\mathrm{Bin}(n_2, q_0) \ge K) \end{aligned}",
         check=cited(
             "The argument above, for all weights.",
-            close(computed, float(exact), 0, 1e-9, f"for these, Arb encloses the tail as {exact.text(6)}."),
+            close(computed, float(exact), 0, 1e-9, detail),
         ),
     )
 
@@ -161,11 +207,17 @@ def _groups(test: PublicCoins) -> Step:
         "deviance was summed, and compared with that of the chi-square."
     )
     return Step(
-        title="Each group of public coins is a coin toss",
-        text="Fix the halves, whatever they are, and the sizes of the groups. The groups' counts are then "
-        "independent binomials with known chances. Moving a count by 1 towards its mean makes its deviance "
-        "$G_g$ stochastically no larger than a chi-square, at every size. So the same holds for their sum.",
-        general=rf"P(G_g \ge t) \le P(\chi^2_1 \ge t), \qquad p = P(\chi^2_{{{public_coins.GROUPS}}} \ge G)",
+        title="Each group of public coins is binomial",
+        text="Condition on the halves and on the sizes of the groups. The groups' counts of ones "
+        "are then independent binomials, with known chances. Zubkov and Serov (2013) showed, for every "
+        "size, that a binomial is at most a given count below its mean with a probability no greater "
+        "than the normal tail beyond the root of the next count's deviance. This is why a count is "
+        "moved by 1. Swapping zeros and ones gives the same above the mean, and the two normal tails "
+        r"beyond $\sqrt{t}$ add up to the first line. So each $G_g$ can be realised below a $\chi^2_1$ "
+        "variable of its own, and their sum $G$ below the sum of these. The p-value is therefore valid "
+        "for every toss of the coins.",
+        general=r"\begin{aligned} \mathbb{P}(G_g \ge t) &\le \mathbb{P}(\chi^2_1 \ge t) \\ "
+        rf"\text{{p-value}} &= \mathbb{{P}}(\chi^2_{{{public_coins.GROUPS}}} \ge G) \end{{aligned}}",
         check=cited("Zubkov and Serov's bound on a binomial tail (2013).", SpotCheck(tails, detail)),
     )
 
@@ -176,4 +228,4 @@ def _simulated(title: str, text: str, passed: bool | None) -> Step:
         False: "A rate of rejection is significantly above the level.",
         None: "The simulation was not run for every method, or is too coarse to tell.",
     }[passed]
-    return Step(title=title, text=text, check=Simulated(passed=passed, detail=detail))
+    return Step(title=title, role="check", text=text, check=Simulated(passed=passed, detail=detail))

@@ -16,16 +16,75 @@ from numerics.private.fit.simulation import Rejections
 from reports.record import Claim, FigureRef, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import as_tex, observed
+from theory.claims.terms import term
 from theory.claims.verdicts import Computed, Simulated, SpotCheck, cited, judge, titles
 from theory.kernel.absence import Missing
-from theory.private.fit.evidence import close, meets, rule, why_undecided
+from theory.private.fit import exercises
+from theory.private.fit.evidence import close, meets, why_undecided
 from theory.private.fit.exhibits import figures, tables
 from theory.private.fit.phrases import covered, over_the_coins
 from theory.private.fit.study import Run, Study
+from theory.private.teaching import without_unused_terms
 from theory.typeset import tex
 
 CAUTION = "That alternative comes from a numerical search over all of them, which is no proof."
 _ARGUMENT = "The argument above, for every alternative."
+_EVENLY = (
+    r" By the Cauchy–Schwarz inequality $\|\Delta\|_1 \le \sqrt{k}\,\|\Delta\|_2$, with equality when the "
+    "change is spread evenly over the cells."
+)
+_TERMS = (
+    term(
+        "error of a report",
+        r"\xi; \Sigma; \mathrm{tr}",
+        r"The vector $\xi_i = Z_i - p$ on $B$. It has the mean 0 and the covariance matrix "
+        r"$\Sigma$. The trace $\mathrm{tr}$ sums a diagonal.",
+    ),
+    term(
+        "flips",
+        "r; r'",
+        "Unary encoding flips the indicator of the user's own cell with probability $r'$, "
+        "and each other with $r$.",
+    ),
+    term(
+        "law of a report",
+        "q; q_0",
+        "Under $p$ and under $p_0$: the chances of naming each cell, or the chance of sending a 1.",
+    ),
+    term(
+        "Zelterman's statistic",
+        "C; N; m",
+        "$C$ compares the counts $N_j$ of the named cells with their null means $m_j = nq_0(j)$.",
+    ),
+    term("deviance", "G", "Under `public-coins`, how far the groups' counts are from their null means."),
+)
+_BIN_TERMS = (
+    term(
+        "smoothness",
+        r"\varphi; L; s; y",
+        r"The difference $\varphi = p - p_0$ of the densities is assumed to have $|\varphi(x) "
+        r"- \varphi(y)| \le L|x - y|^s$ at all points $x$ and $y$ of the support.",
+    ),
+    term(
+        "bins",
+        "R; h; V",
+        "$B$ is an interval of length $R$, cut into bins of width $h$. $V$ bounds the "
+        r"variance of $\varphi$ within a bin.",
+    ),
+)
+_PLANNING = Step(
+    title="From means and variances to a number of users",
+    text="This step is an approximation, and is why the claim is simulated. With the cells "
+    "fixed and many users, the standardised totals of the reports are close to normal, by the "
+    "central limit theorem. Each statistic is then close in distribution to a normal or a "
+    "chi-square variable, with the mean and variance found above. That gives a formula for the "
+    "power against any $p$. The plan searches numerically for the least favourable alternative, "
+    "takes the users that it needs, and adds 2.5%. It does so for each size of $B$ that it tries, "
+    "and keeps the one with the fewest users. With few users or little noise, simulation takes the "
+    "place of the formula.",
+    uses=("level",),
+    check=cited("The central limit theorem, as an approximation."),
+)
 
 
 def check(study: Study) -> Finding | None:
@@ -33,7 +92,7 @@ def check(study: Study) -> Finding | None:
         return None
     target, best = study.goal.power, study.best()
     runs = [run for run in study.runs.values() if isinstance(run, Run)]
-    steps = (*([_visible(study, best), *_statistics(study)] if best else []), _simulated(study))
+    steps = (*([_visible(study, best), *_statistics(study), _PLANNING] if best else []), _simulated(study))
     verdict = judge(steps)
     if verdict == "undecided" or titles(steps[:-1], False):
         reason = why_undecided(study, steps[:-1])
@@ -49,22 +108,30 @@ def check(study: Study) -> Finding | None:
     lesson = Lesson(
         claim="power",
         title="The planned users are enough",
-        statement=f"With the users planned for it, each test rejects with probability at least {target:g} "
-        f"against {covered(study)}, in $L_{study.problem.norm}$. It is simulated at the least favourable "
-        f"alternative. {CAUTION}{over_the_coins(*study.plans)}",
-        idea=r"Write $\Delta = p - p_0$. The noise of a report has mean zero, so the reports estimate "
-        r"$\Delta$ on the cells without bias. A one-round test looks at the squared length of that estimate, "
-        "to which every cell adds noise. A two-round test uses the first round only to guess the direction "
-        r"of $\Delta$, and spends the second on that single direction, so its noise does not grow with the "
-        "number of cells.",
+        statement="With the users planned for it, each test rejects with probability at least "
+        f"{target:g} against {covered(study)}, in $L_{study.problem.norm}$. It is simulated at the "
+        f"least favourable alternative. {CAUTION}{over_the_coins(*study.plans)}",
+        idea=r"A distance between $p$ and $p_0$ must show as a change $\Delta$ in the cells, and "
+        r"the reports estimate $\Delta$ without bias. A test has power once the mean of its statistic "
+        r"is a few standard deviations above 0. Estimating the whole length of $\Delta$ collects noise "
+        "from every cell. It is cheaper to look in a few directions only: one that a first round "
+        "suggests, or some that public coins pick. The first step finds how much must show, and the "
+        "next ones take the methods in turn.",
         steps=steps,
-        evidence=(rule("at least", target), *table, *(FigureRef(figure=figure.id) for figure in drawn)),
-        failure="Take a $p_0$ with mass 0.1 outside $B$, and move all of it to one far value. The $L_1$ "
-        "distance is nearly 0.2, yet every cell keeps its probability, so the power equals the level for any "
-        r"number of users. This is the blind spot, and $B$ is chosen to keep it below $\delta$.",
+        evidence=(*table, *(FigureRef(figure=figure.id) for figure in drawn)),
+        failure="Take a $p_0$ with mass 0.1 spread thinly outside $B$, and move all of it to one far "
+        "value. The $L_1$ distance is nearly 0.2, yet every cell keeps its probability, so the power "
+        "is at most the level for any number of users. This is the blind spot, and $B$ is chosen to "
+        r"keep it below $\delta$.",
+        terms=(*_BIN_TERMS * isinstance(study.layout, Bins), *_TERMS),
+        exercises=exercises.on_the_power(study),
     )
     witness = {run.plan.method: observed(run.power) for run in runs}
-    return Finding(Claim(id="power", verdict=verdict, reason=reason, witness=witness), lesson, drawn)
+    return Finding(
+        Claim(id="power", verdict=verdict, reason=reason, witness=witness),
+        without_unused_terms(lesson),
+        drawn,
+    )
 
 
 def _visible(study: Study, plan: Plan) -> Step:
@@ -77,13 +144,15 @@ def _visible(study: Study, plan: Plan) -> Step:
     detail = f"at the least favourable alternative of `{plan.method}`, {delta:.4g} ≤ {bound:.4g}."
     return Step(
         title="What the cells can see",
-        text="The users report on $k$ cells: those of $B$, and one for all the rest, if there is "
-        r"any. The blind spot $\beta$ is the farthest that $p$ can get by moving mass within that last cell; "
-        "in $L_1$ it is at most $2p_0(B^c)$. What remains must show in the cells. In $L_1$ it shows least "
-        "when spread evenly, by Cauchy–Schwarz.",
-        general=rf"\|\Delta\|_{study.problem.norm} \le {root}\|\Delta_{{\mathrm{{cells}}}}\|_2 + \beta",
+        text="Split $p - p_0$ into two parts. The first changes each cell's probability by "
+        r"$\Delta_j$, and within the tail cell only adds mass or only removes it. The second moves mass "
+        r"within the tail cell, so its norm is at most the blind spot $\beta$. The norm of the first is "
+        r"at most that of $\Delta$. Add the two by the triangle inequality."
+        + _EVENLY
+        * (study.problem.norm == 1),
+        general=rf"\delta \le \|p - p_0\|_{study.problem.norm} \le {root}\|\Delta\|_2 + \beta",
         specific=rf"k = {len(cells.p0)}, \quad \beta = {as_tex(cells.blind_spot)}, \quad "
-        rf"\|\Delta_{{\mathrm{{cells}}}}\|_2 \ge {as_tex(least)}",
+        rf"\|\Delta\|_2 \ge {as_tex(least)}",
         check=cited(_ARGUMENT, SpotCheck([(delta, bound * (1 + 1e-6))], detail)),
     )
 
@@ -100,19 +169,28 @@ def _visible_in_bins(bins: Bins, plan: Plan) -> Step:
     if bins.norm == 2:
         least *= math.sqrt(widths.min() / widths.max())
     seen = float(np.linalg.norm((p - cells.p0)[: cells.size]))
-    left = r"(\|g\|_1 - \beta)^2 \le R\Big(" if bins.norm == 1 else r"\|g\|_2^2 - \beta^2 \le \Big("
+    inside = r"\|\Delta_B\|_2^2/h + RV"
+    bound = (
+        rf"\|\varphi\|_1 \le \sqrt{{R({inside})}} + \int_{{B^{{\text{{c}}}}}} |\varphi|"
+        if bins.norm == 1
+        else rf"\|\varphi\|_2^2 \le {inside} + \int_{{B^{{\text{{c}}}}}} \varphi^2"
+    )
     detail = (
         rf"the bound on $\|\Delta_B\|_2$ against its value at the least favourable alternative of "
         f"`{plan.method}` is {least:.3g} ≤ {seen:.3g}."
     )
     return Step(
         title="What the bins can see",
-        text=r"Let $g = f - f_0$ satisfy $|g(x) - g(y)| \le L|x - y|^s$, and cut $B$, of length $R$, into "
-        r"bins of width $h$. Outside $B$, a distance $\beta$ can hide. Inside a bin, $g$ is its mean plus a "
-        r"part whose variance is at most $V = L^2h^{2s}/((2s + 1)(2s + 2))$, and the means are what $\Delta$ "
-        "records. The plan applies this to each bin, and for $s = 1$ in $L_1$ in its sharp form, in which "
-        "$g$ is linear in the bin. Without such smoothness, $g$ could have the mean 0 in every bin.",
-        general=left + r"\|\Delta_B\|_2^2/h + RV\Big)",
+        text=r"Without smoothness, $\varphi$ could have the mean 0 in every bin, and no test would "
+        r"see it. In bin $j$ its mean is $\Delta_j/h$. Its variance there is half the mean of "
+        r"$(\varphi(x) - \varphi(y))^2$ over two uniform points of the bin, and so at most $V = "
+        "L^2h^{2s}/((2s + 1)(2s + 2))$. A mean square is the squared mean plus the variance, so "
+        r"$\int_B \varphi^2 \le \|\Delta_B\|_2^2/h + RV$. For $L_1$, the Cauchy–Schwarz inequality adds "
+        r"$(\int_B |\varphi|)^2 \le R\int_B \varphi^2$. The norm of $\varphi$ outside $B$ is at most "
+        r"the blind spot $\beta$, unless the tail cell gains mass, which the test can see. So with "
+        r"narrow bins and a small tail, $\Delta$ cannot be short. The plan uses a sharper form of this "
+        "bound, bin by bin.",
+        general=bound,
         specific=rf"R = {as_tex(float(length))}, \quad h = {as_tex(float(length) / cells.size)}, \quad "
         rf"L = {as_tex(bins.lipschitz)}, \quad \beta = {as_tex(cells.blind_spot)}",
         check=cited(_ARGUMENT, SpotCheck([(least, seen * (1 + 1e-4))], detail)),
@@ -139,14 +217,20 @@ def _squared_length(privacy: float) -> Step:
     detail = "SymPy reduced the variance $r(1 - r)/(1 - 2r)^2$ of a debiased bit to that form."
     return Step(
         title="One round estimates the squared length",
-        text=r"$S_B$ averages $(Z_i - p_0) \cdot (Z_k - p_0)$ over pairs of different users, whose noises "
-        "are independent and so cancel in the mean. Under $p_0$, each of the $d$ cells of $B$ adds the "
-        r"square of the noise variance $\sigma^2$ to its variance. Flipped bits have at most half the "
-        r"$\sigma^2$ of Laplace noise, and so need about half the users. The test detects a change once the "
-        r"mean is a few standard deviations, at $\|\Delta_B\|_2^2 \approx \sqrt{d}\,\sigma^2/n$.",
-        general=r"E S_B = \|\Delta_B\|_2^2, \qquad \operatorname{Var}_0 S_B \approx \frac{2d\sigma^4}{n^2}",
-        specific=rf"\begin{{aligned}} \sigma^2_{{\mathrm{{Laplace}}}} &= 8/\alpha^2 = "
-        rf"{as_tex(Laplace.at_level(privacy).noise)} \\ \sigma^2_{{\mathrm{{bits}}}} &= {tex(claimed)} = "
+        text=r"Write $Z_i - p_0 = \Delta_B + \xi_i$. Then $S_B$ is $\|\Delta_B\|_2^2$, plus twice "
+        r"the mean of $\Delta_B \cdot \xi_i$ over users, plus the mean of $\xi_i \cdot \xi_{i'}$ over "
+        "pairs. Users are independent, so all these products have the mean 0 and are uncorrelated, and "
+        "their variances add up as shown. (The change to $S_B$ under `laplace` adds a term of smaller "
+        r"order in $n$.) Where the noise outweighs the sampling error, $\Sigma$ is about $\sigma^2$ "
+        r"times the identity, and $\mathrm{tr}\,\Sigma^2 \approx d\sigma^4$. By Chebyshev's inequality "
+        r"the test then has power once $\|\Delta_B\|_2^2$ is a large enough multiple of "
+        r"$\sqrt{d}\,\sigma^2/n$. Flipped bits have at most half the $\sigma^2$ of Laplace noise, and "
+        "so need at most about half the users.",
+        general=r"\begin{aligned} \mathbb{E}\,S_B &= \|\Delta_B\|_2^2 \\ \operatorname{Var} S_B &= "
+        r"\frac{4\,\Delta_B \cdot \Sigma\Delta_B}{n} + \frac{2\,\mathrm{tr}\,\Sigma^2}{n(n - 1)} "
+        r"\end{aligned}",
+        specific=rf"\begin{{aligned}} \sigma^2_{{\text{{Laplace}}}} &= 8/\alpha^2 = "
+        rf"{as_tex(Laplace.at_level(privacy).noise)} \\ \sigma^2_{{\text{{bits}}}} &= {tex(claimed)} = "
         rf"{as_tex(float(claimed.subs(alpha, Rational(privacy))))} \end{{aligned}}",
         uses=("privacy",),
         check=Computed(kind="identity", passed=simplify(difference) == 0, detail=detail),
@@ -166,10 +250,14 @@ def _two_flips(plan: Plan) -> Step:
     gaps = [(abs(mean - 1), 1e-6), (abs(variance - channel.noise), 1e-6 * channel.noise)]
     return Step(
         title="Two flip probabilities lower the noise",
-        text="All of a user's indicators but one are 0, so their flip probability $r$ makes most of the "
-        "noise. It falls if they get more of the privacy level, and the user's own indicator, flipped with "
-        r"probability $r'$, gets less. Among many cells $r'$ is close to $1/2$, and $\sigma^2$ falls like "
-        r"$e^{-\alpha}$ in place of $e^{-\alpha/2}$. A large cell of $p_0$ suffers from $r'$, and lowers it.",
+        text="A reported bit $z$ is 1 with probability $1 - r'$ in the user's own cell, and $r$ "
+        "in another. So $(z - r)/(1 - r - r')$ is unbiased for the indicator, and in another cell has "
+        "the variance below. All of a user's indicators but one are 0, so among many cells this is "
+        "nearly all the noise. It pays to make $r$ small, at the price of a large $r'$. With $r' = "
+        r"1/2$ and $r = 1/(1 + e^\alpha)$ it is $4e^\alpha/(e^\alpha - 1)^2$, which falls like "
+        r"$e^{-\alpha}$, where equal flips give only $e^{-\alpha/2}$. A likely cell is often the user's "
+        "own, and suffers from $r'$. So `optimised-unary` tries several pairs, and takes the one that "
+        "gives $S_B$ the least variance under $p_0$.",
         general=r"\sigma^2 = \frac{r(1 - r)}{(1 - r - r')^2}",
         specific=rf"r = {as_tex(other)}, \quad r' = {as_tex(own)}, \quad \sigma^2 = {as_tex(channel.noise)}",
         uses=("privacy",),
@@ -192,13 +280,17 @@ def _random_halves(plan: Plan) -> Step:
     )
     return Step(
         title="A random half keeps the squared length",
-        text=r"A group's bit is 1 with a chance $q$ that differs from $q_0$ by $\kappa = \tanh(\alpha/2)$ "
-        r"times the sum of $\Delta$ over its half. The coins are independent, so the cross terms of the "
-        f"square cancel in the mean. Only {public_coins.GROUPS} counts add noise, however many cells there "
-        r"are, and a length with $\|\Delta\|_2^2 \approx 20/(n\kappa^2)$ is detected four times in five. "
-        r"This holds for each $\Delta$ that is fixed before the coins are tossed, and each simulated survey "
-        r"tosses its own. With the coins in hand, one can find a $\Delta$ that sums to 0 on every half.",
-        general=r"E_{\mathrm{coins}} (q - q_0)^2 = \tfrac14 \kappa^2 \|\Delta\|_2^2",
+        text=r"A group's chance of a 1 changes by $q - q_0$, which is $\kappa$ times the sum of "
+        r"$\Delta$ over its half. All the $\Delta_j$ sum to 0, so this is $\tfrac12\kappa\sum_j "
+        r"\pm\Delta_j$, with $+$ for a cell in the half. The signs are independent and fair, so the "
+        "cross terms of the square have the mean 0, which gives the formula. A share of ones has a "
+        "variance of at most 1/4 divided by the group's size, however many cells there are. So $G$ is "
+        rf"about a $\chi^2_{{{public_coins.GROUPS}}}$ variable times $1 + "
+        rf"n\kappa^2\|\Delta\|_2^2/{public_coins.GROUPS}$, and the power 0.8 at the level 0.05 takes "
+        r"$n\kappa^2\|\Delta\|_2^2 \approx 20$. This is an average over the coins, for a $\Delta$ that "
+        r"does not depend on them. With the coins in hand and enough cells, one can find a $\Delta$ "
+        "that sums to 0 on every half.",
+        general=r"\mathbb{E}_{\text{coins}} (q - q_0)^2 = \tfrac14 \kappa^2 \|\Delta\|_2^2",
         uses=("privacy",),
         check=cited(_ARGUMENT, close(mean, claimed, 1e-3, 1e-15 * math.sqrt(claimed) + 1e-30, detail)),
     )
@@ -214,10 +306,15 @@ def _one_cell(plan: Plan) -> Step:
     detail = f"the channel in use shrinks the least favourable change by {shrunk:.4g}."
     return Step(
         title="Naming one cell shrinks the change",
-        text="Under $k$-ary randomised response the reports are again a sample on $k$ cells, from a law $q$ "
-        "that the statistic $C$ compares with $q_0$. The change shrinks by a factor that falls like $1/k$, "
-        r"so this method wins with few cells or a large $\alpha$, and loses badly otherwise.",
-        general=r"q - q_0 = \frac{e^\alpha - 1}{e^\alpha + k - 1}\, \Delta",
+        text="Under `k-ary` the reports are again a sample on $k$ cells. Their law $q$ is a "
+        "mixture of $p$ and the uniform law. The uniform part is the same under $p_0$, so the change "
+        "is multiplied by the weight of $p$ in the mixture: the first line. Each $N_j$ is binomial, so "
+        "$(N_j - m_j)^2 - N_j$ has the mean $n^2(q(j) - q_0(j))^2 - nq(j)^2$. Dividing by $m_j$ and "
+        "summing gives the second line, which is least at $q = q_0$. Pearson's statistic lacks the "
+        "term $-N_j$, and its mean can fall when rare cells empty. The weight falls like $1/k$, so "
+        r"this method wins with few cells or a large $\alpha$, and loses badly otherwise.",
+        general=r"\begin{aligned} q - q_0 &= \frac{e^\alpha - 1}{e^\alpha + k - 1}\, \Delta \\ "
+        r"\mathbb{E}\,C &= (n - 1)\sum_j \frac{(q(j) - q_0(j))^2}{q_0(j)} - 1 \end{aligned}",
         specific=rf"k = {len(p0)}: \quad q - q_0 = {as_tex(claimed)}\, \Delta",
         uses=("privacy",),
         check=cited(_ARGUMENT, close(shrunk, claimed, 1e-3, 1e-14 / np.abs(p - p0).sum(), detail)),
@@ -234,18 +331,19 @@ def _one_direction(plan: Plan) -> Step:
     tau = statistics.clipping_level(plan.rounds[0], plan.goal.alpha)
     detail = (
         r"with $u = \tau \operatorname{sign} \Delta$ at the least favourable alternative, the channel gives "
-        rf"$E D_B/\tau$ = {mean:.4g}, and the formula {claimed:.4g}."
+        rf"$\mathbb{{E}} D_B/\tau$ = {mean:.4g}, and the formula {claimed:.4g}."
     )
     return Step(
         title="Two rounds estimate one direction",
-        text=r"The first $n_1$ users give an estimate of $\Delta$, clipped to $u_j \in [-\tau, \tau]$. Each "
-        r"of the other $n_2$ sends $\pm c_\alpha\tau$ with mean $u_X$, where $c_\alpha = (e^\alpha + "
-        r"1)/(e^\alpha - 1)$, and $D_B$ is their average less its null value. Since $u$ leans the way of "
-        r"$\Delta$, the mean of $D_B$ is of the order of $\sum_j \min(\Delta_j^2, \tau|\Delta_j|)$, which is "
-        r"at least $\min(\|\Delta_B\|_2^2, \tau\|\Delta_B\|_2)$. Its standard deviation is of the order of "
-        r"$\tau^2$ however many cells there are, so a length of a few times $\tau$ is detected.",
-        general=r"E[D_B \mid u] = \Delta \cdot u, \qquad \operatorname{Var}[D_B \mid u] \le "
-        r"c_\alpha^2\tau^2/n_2",
+        text="Condition on the first round, and so on the guess $u$. A second-round user in cell "
+        r"$j$ sends $Y_i = \pm\tau/\kappa$ with the mean $u_j$. Over the cells that mean is $\sum_j "
+        "p(j)u_j$, and $D_B$ subtracts the same sum for $p_0$. The $Y_i$ are independent and $Y_i^2 = "
+        r"\tau^2/\kappa^2$, which bounds the variance. For small $\alpha$ the standard deviation is of "
+        r"the order of $\tau^2$, however many cells there are. As $u$ leans the way of $\Delta$, the "
+        r"mean is of the order of $\|\Delta_B\|_2^2$ for a small change. So a length of a few times "
+        r"$\tau$ is detected. The lesson on the interactive rate proves this for Laplace noise.",
+        general=r"\mathbb{E}[D_B \mid u] = \Delta \cdot u, \qquad \operatorname{Var}[D_B \mid u] \le "
+        r"\frac{\tau^2}{\kappa^2 n_2}",
         specific=rf"\tau = (n_1\alpha^2)^{{-1/2}} = {as_tex(tau)}",
         uses=("privacy",),
         check=cited(_ARGUMENT, close(mean, claimed, 1e-3, 1e-14 / plan.goal.alpha, detail)),
@@ -263,14 +361,9 @@ def _simulated(study: Study) -> Step:
         None: why_undecided(study),
     }[passed]
     return Step(
-        title="Find the least favourable alternative, then simulate",
-        text="With many users the statistics are close to normal or chi-square, which gives the power "
-        "against any $p$. Once it is fixed which cells gain and which lose, the $L_1$ distance is linear in "
-        "$p$ and the noncentrality convex, so the least noncentrality is a projection. The plan searches "
-        "over these patterns, and then lowers the power further along its gradient, since a larger variance "
-        "under $p$ also costs power. It takes the users that this alternative needs, adds 2.5%, and picks "
-        "the $B$ that makes them fewest. With few users or little noise, simulation ranks the alternatives "
-        "and finds the users. Fresh simulations then run each test as it stands.",
-        uses=("level",),
+        title="The planned surveys, simulated",
+        role="check",
+        text="Each test is run with its planned users against its least favourable alternative "
+        "and the closest rivals, with random draws that the plan has not seen.",
         check=Simulated(passed=passed, detail=detail),
     )

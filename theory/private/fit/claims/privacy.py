@@ -17,6 +17,7 @@ from numerics.private.response import RandomisedResponse
 from reports.record import Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import as_tex, cell
+from theory.claims.terms import term
 from theory.claims.verdicts import Proof, judge, shortfall
 from theory.private.channel_levels import (
     is_within,
@@ -26,13 +27,30 @@ from theory.private.channel_levels import (
     product,
     response_channel,
 )
+from theory.private.fit import exercises
 from theory.private.fit.exhibits import figures, tables
 from theory.private.fit.study import Study
+from theory.private.teaching import without_unused_terms
 from theory.typeset import plain, tex
 
 IDEAL = (
     "For Laplace noise this is the ideal channel on the real line. Its floating-point image is not private, "
     "because the last bits of a report can give the value away: real surveys use the other methods."
+)
+_TERMS = (
+    term(
+        "Laplace noise",
+        "W; b",
+        "The $W_j$ are independent, with the density $e^{-|z|}/2$ at $z$. They are "
+        "multiplied by the scale $b$.",
+    ),
+    term(
+        "chances of noise",
+        "r; r'; t",
+        "A bit is flipped with probability $r$ or $r'$, at most 1/2. A cell is replaced by a "
+        "random one with probability $t$.",
+    ),
+    term("group", "g", "Under `public-coins`, the group that a user joins."),
 )
 
 
@@ -63,20 +81,28 @@ def check(study: Study) -> Finding | None:
     lesson = Lesson(
         claim="privacy",
         title="No report gives its sender away",
-        statement=r"Whatever a user sends is at most $e^\alpha$ times as likely under one value as under any "
-        rf"other, with $\alpha = {tex(alpha)}$. Nobody has to be trusted with the value itself.",
-        idea="Each user adds noise before anything leaves their device. Changing the value switches one "
-        "cell's indicator off and another's on, and leaves the rest alone. So the noise has to mask two "
-        "indicators, however many cells there are. The cell outside $B$ is one more indicator, and costs no "
-        "more privacy.",
+        statement=rf"Each method's channel is $\alpha$-private, with $\alpha = {tex(alpha)}$: whatever a "
+        r"user sends is at most $e^\alpha$ times as likely under one value as under any other. Each "
+        "user sends one report, in one of the rounds, so this covers all that they reveal.",
+        idea="Take a user in cell $x$ and one in cell $x'$, and bound the ratio of their chances "
+        "of sending the same report $z$. Among the indicators of the cells, only those of $x$ and $x'$ "
+        "differ, and all the others cancel in the ratio. So the noise has to mask two indicators, "
+        "however many cells there are. A report of one bit, or of one cell, is simpler still: its "
+        "probability has a floor and a ceiling that do not depend on the value. There is one step "
+        "below for each kind of report.",
         steps=steps,
         evidence=(table, *([Paragraph(text=IDEAL)] if ideal else []), FigureRef(figure=figure.id)),
-        failure=r"With half the Laplace noise, a user in cell 1 is $e^{2\alpha}$ times as likely as one in "
-        "cell 2 to send a first coordinate above 1 and a second below 0. This holds for every $p_0$ with two "
-        "cells or more: privacy is a property of the channel, not of the population.",
+        failure=r"Halve the Laplace noise, to $b = 1/\alpha$, as if only one indicator changed. A "
+        r"user in cell 1 is then $e^{2\alpha}$ times as likely as one in cell 2 to send a first "
+        "coordinate above 1 and a second below 0. This holds for every $p_0$ with two cells or more: "
+        "privacy is a property of the channel, not of the population.",
+        terms=_TERMS,
+        exercises=exercises.on_privacy(study),
     )
     return Finding(
-        Claim(id="privacy", verdict=judge(steps), reason=reason, witness=levels), lesson, (figure,)
+        Claim(id="privacy", verdict=judge(steps), reason=reason, witness=levels),
+        without_unused_terms(lesson),
+        (figure,),
     )
 
 
@@ -103,11 +129,12 @@ def _reports(test: Procedure) -> Iterator[_Message]:
 def _laplace(channel: Laplace) -> _Message:
     return _Message(
         "Indicators with Laplace noise",
-        r"The report is $Z_j = \mathbf{1}\{X = j\} + bW_j$, where each $W_j$ has the density $e^{-|w|}/2$. "
-        "By the triangle inequality, moving a coordinate by 1 changes the density by a factor of at most "
-        r"$e^{1/b}$, and two coordinates move. So $b = 2/\alpha$ is enough.",
-        r"\frac{q(z \mid x)}{q(z \mid x')} = \prod_{j \in \{x, x'\}} e^{\pm(|z_j| - |z_j - 1|)/b} \le "
-        "e^{2/b}",
+        r"The report has the coordinates $\mathbf{1}\{X = j\} + bW_j$, so its density is a "
+        "product over the cells. In the ratio only the factors of $x$ and $x'$ remain. By the triangle "
+        "inequality $|z_j|$ and $|z_j - 1|$ differ by at most 1, so each factor is at most $e^{1/b}$. "
+        r"The scale $b = 2/\alpha$ makes the product at most $e^\alpha$.",
+        r"\frac{Q(z \mid x)}{Q(z \mid x')} = \frac{e^{-|z_x - 1|/b}}{e^{-|z_x|/b}} \cdot "
+        r"\frac{e^{-|z_{x'}|/b}}{e^{-|z_{x'} - 1|/b}} \le e^{2/b}",
         f"b = {as_tex(channel.scale)}",
         laplace_ratio(channel),
     )
@@ -117,15 +144,18 @@ def _unary(channel: Unary) -> _Message:
     one, zero = response_channel(channel.own.flip)[1], response_channel(channel.other.flip)[0]
     alike = channel.own == channel.other
     choice = (
-        r"$r = r' = 1/(1 + e^{\alpha/2})$ gives each of them half the level."
+        r"`unary` takes $r = r' = 1/(1 + e^{\alpha/2})$, which makes each fraction "
+        r"$e^{\alpha/2}$."
         if alike
-        else r"their levels add up to $\alpha$. A small $r$ quiets the many other cells, at the price of a "
-        "large $r'$ in one."
+        else r"`optimised-unary` gives the two fractions unequal shares of $e^\alpha$: any $r$ and "
+        "$r'$ will do if the product is at most that."
     )
     return _Message(
         "Indicators with flipped bits" if alike else "Indicators with two flip probabilities",
-        "The indicator of the user's own cell is flipped with probability $r'$ and every other with $r$, "
-        f"independently. Only two bits have laws that depend on which of two values was sent, and {choice}",
+        "The indicator of the user's own cell is flipped with probability $r'$ and every "
+        "other with $r$, independently. Only the bits of $x$ and $x'$ have laws that differ between "
+        "the two users. The ratio is largest when the first is reported as 1, with the chances $1 - "
+        f"r'$ and $r$, and the second as 0, with the chances $1 - r$ and $r'$. {choice}",
         r"\frac{Q(z \mid x)}{Q(z \mid x')} \le \frac{1 - r'}{r'} \cdot \frac{1 - r}{r}",
         rf"r' = {as_tex(channel.own.flip)}, \quad r = {as_tex(channel.other.flip)}",
         largest_ratio(product([one, zero], [zero, one])),
@@ -135,9 +165,10 @@ def _unary(channel: Unary) -> _Message:
 def _one_half(channel: RandomisedResponse) -> _Message:
     return _Message(
         "A group, and a bit about its half",
-        "The user draws a group $g$ without looking at their value, and says whether their cell is in the "
-        "group's half $A_g$, flipped with probability $r$. The chance of the group cancels in the ratio. The "
-        "bit is 1 with the probability $r$ or $1 - r$, whatever the halves are and whoever chose them.",
+        "The user draws a group $g$ without looking at their value, so its chance cancels in "
+        "the ratio. They then say whether their cell is in the group's half, flipped with probability "
+        r"$r = \rho$. Either answer has the probability $r$ or $1 - r$, whatever the halves are and "
+        r"whoever chose them, and $(1 - \rho)/\rho = e^\alpha$.",
         r"\frac{Q(g, z \mid x)}{Q(g, z \mid x')} \le \frac{1 - r}{r}",
         f"r = {as_tex(channel.flip)}",
         largest_ratio(response_channel(channel.flip)),
@@ -149,8 +180,9 @@ def _k_ary(channel: KAry) -> _Message:
     right, elsewhere = 1 - (channel.cells - 1) * wrong, (channel.cells - 2) * wrong
     return _Message(
         "One cell, perhaps a random one",
-        "With probability $t$ the user names one of the $k$ cells uniformly at random, and otherwise their "
-        r"own. The choice $t = k/(e^\alpha + k - 1)$ makes the ratio $e^\alpha$.",
+        "With probability $t$ the user names one of the $k$ cells uniformly at random, and "
+        "otherwise their own. So their own cell is named with probability $1 - t + t/k$, and each "
+        r"other with $t/k$. The choice $t = k/(e^\alpha + k - 1)$ makes the ratio of these $e^\alpha$.",
         r"\frac{Q(z \mid x)}{Q(z \mid x')} \le \frac{1 - t + t/k}{t/k}",
         rf"k = {channel.cells}, \quad t = {as_tex(channel.blur)}",
         largest_ratio([[right, wrong, elsewhere], [wrong, right, elsewhere]]),
@@ -160,9 +192,10 @@ def _k_ary(channel: KAry) -> _Message:
 def _second_round(channel: RandomisedResponse) -> _Message:
     return _Message(
         "A second-round bit",
-        "The server publishes a weight $w_j$ in $[-1, 1]$ for each cell. A new user in cell $j$ draws a bit "
-        "that is 1 with probability $(1 + w_j)/2$, and flips it with probability $r$. The result is 1 with a "
-        "probability between $r$ and $1 - r$, whatever the first round showed.",
+        "The analyst publishes a weight $w_j$ in $[-1, 1]$ for each cell. A new user in cell "
+        "$j$ draws a bit that is 1 with probability $(1 + w_j)/2$, and flips it with probability $r = "
+        r"\rho$. Either result then has a probability between $r$ and $1 - r$, and $(1 - \rho)/\rho = "
+        r"e^\alpha$. This holds for all weights, so not even a dishonest analyst can learn more.",
         r"\frac{Q(z \mid x, w)}{Q(z \mid x', w)} \le \frac{1 - r}{r}",
         f"r = {as_tex(channel.flip)}",
         largest_ratio(response_channel(channel.flip)),

@@ -5,20 +5,86 @@ import math
 from sympy import Dummy, Expr, Rational, S, cancel, expand_log, log, oo, sqrt
 
 from reports.prose import literal
-from reports.record import Check, Step
+from reports.record import Check, Step, Term
+from theory.claims.terms import term
 from theory.claims.verdicts import Computed, cited
+from theory.distributions import Density
 from theory.inputs.problems.kinds import PrivateFitProblem
 from theory.kernel.absence import Missing
+from theory.private.fit.claims import detection
 from theory.private.rates.derivation import CELLS, NU, Cost, Rate, cell_power, cost, derive, null_variance
 from theory.private.rates.rate_notation import rate_tex, scale, support_tex
 from theory.private.rates.supports import effective_support
 from theory.private.tails import FAR, Tail, agree
-from theory.typeset import tex
+from theory.typeset import plain, tex
 
 LADDER = (1e100, 1e120)
 """The values of nu between which the exponent is measured: far enough out for any scale of p0."""
 TOLERANCE = 0.01
 """For the exponent of the effective support. It was only found to cover the terms that a formula drops."""
+_MEETING = {
+    "bounded": "On a bounded support, take all of it: nothing is left out, and the rate is the cost.",
+    "power": r"For $G(R) = R^{-k}$ they meet at $R = (n\alpha^2)^{Q/(P + k)}$, where both are "
+    r"$(n\alpha^2)^{-Qk/(P + k)}$. A logarithm in $G$ is carried along.",
+    "light": r"For $-\log G(R) \asymp R^b$, a large multiple of $\log^{1/b}(n\alpha^2)$ as $R$ "
+    r"puts $G$ below $(n\alpha^2)^{-Q}$. The cost is then that power times $\log^{P/b}(n\alpha^2)$.",
+    "between": r"This $G$ falls faster than every power, so any positive power of $n\alpha^2$ as "
+    "$R$, however small, puts it below the cost.",
+}
+
+
+def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
+    """Return the symbols and words of a rate's lesson."""
+    nu, parameters = tex(scale(problem.p0, setting)), sorted(map(tex, problem.p0.parameters))
+    smoothness = term(
+        "smoothness",
+        r"\varphi; s; h; y",
+        r"The difference $\varphi = p - p_0$ of the densities is assumed to have $|\varphi(x) "
+        r"- \varphi(y)| \lesssim |x - y|^s$ at all points $x$ and $y$ of the support. A bin has the "
+        "width $h$.",
+    )
+    own = term(
+        "parameters",
+        "; ".join(parameters),
+        "Those of this $p_0$. In the statement, the answers and the lines marked “Here”, "
+        "these letters mean the parameters.",
+    )
+    return (
+        term(
+            "separation",
+            "",
+            r"The least distance $\delta$ at which a test of a given level has a given power "
+            "against every alternative. Its *rate* is how it falls as $n$ grows.",
+        ),
+        term(
+            "effective users", nu, rf"${nu} = n\alpha^2$: under privacy, $n$ users are worth about so many."
+        ),
+        term(
+            "orders of size",
+            r"\lesssim; \asymp; o",
+            r"$\lesssim$ is “at most a constant times”, $\gtrsim$ is the reverse, "
+            r"and $\asymp$ is that both ways. A "
+            "constant may depend on $p_0$, the level, the power and the smoothness, and not on $n$, "
+            r"$\alpha$ or the cells. $o(1)$ tends to 0.",
+        ),
+        *detection.TERMS[setting],
+        *[smoothness] * isinstance(problem.p0, Density),
+        term(
+            "cost",
+            "R; a; P; Q",
+            "$R$ is the size of $B$: its number of categories, or its length. The test detects a "
+            f"distance of the order of $R^P {nu}^{{-Q}}$ within $B$, the cost of $B$. On $d$ cells the cost "
+            f"is $d^a {nu}^{{-1/2}}$.",
+        ),
+        term(
+            "tail",
+            r"G; f; \eta; k; b; c",
+            "$G(R)$ is the mass of $p_0$ outside the likeliest set of size $R$. If $p_0$ is "
+            r"proportional to a formula $f(x)$, its local exponent is $\eta = -xf'/f$. The constants $k$, "
+            "$b$ and $c$ describe how that behaves for large $x$.",
+        ),
+        *[own] * bool(parameters),
+    )
 
 
 def derivation_steps(problem: PrivateFitProblem, setting: str) -> tuple[Step, ...]:
@@ -30,6 +96,7 @@ def derivation_steps(problem: PrivateFitProblem, setting: str) -> tuple[Step, ..
     assert isinstance(price, Cost)
     nu = scale(problem.p0, setting)
     steps = [
+        *detection.steps(setting, tex(nu)),
         _cells(setting, norm, nu),
         *([_bins(cell_power(setting, 1), s, price, nu)] if s else []),
         _tail(tail),
@@ -43,21 +110,24 @@ def derivation_steps(problem: PrivateFitProblem, setting: str) -> tuple[Step, ..
 def _cells(setting: str, norm: int, nu: Dummy) -> Step:
     a, variance = cell_power(setting, norm), null_variance(setting)
     distance = variance ** Rational(1, 4) * (sqrt(CELLS) if norm == 1 else 1)
-    noise = (
-        "Each of the $d$ cells adds its own privacy noise to $S_B$, so its variance grows with $d$."
-        if setting == "noninteractive"
-        else "The second round sends one bounded number a user, so the variance of $D_B$ is free of $d$."
+    statistic, inside = ("S_B" if setting == "noninteractive" else "D_B"), r"\sqrt{d}\," * (norm == 1)
+    spread = r"By the Cauchy–Schwarz inequality, $\|\Delta_B\|_1 \le \sqrt{d}\,\|\Delta_B\|_2$. " * (
+        norm == 1
     )
+    null = variance.xreplace({NU: nu})
     return Step(
         title="What d cells cost",
-        text=rf"Write ${tex(nu)} = n\alpha^2$, with $\alpha \le 1$. The statistic estimates the squared "
-        f"$L_2$ distance on $d$ cells, and detects it once that exceeds its standard deviation. {noise}"
-        + (
-            r" By Cauchy–Schwarz the $L_1$ distance is at most $\sqrt d$ times as large." if norm == 1 else ""
-        ),
-        general=rf"\delta \asymp {r'd^{1/2}' if norm == 1 else ''} \operatorname{{Var}}^{{1/4}}",
-        specific=rf"\operatorname{{Var}} \approx {tex(variance.xreplace({NU: nu}))}, \qquad "
-        rf"\delta \asymp {rate_tex(Rate(S.Half, size_power=a), tex(nu))}",
+        text="Take $p$ and $p_0$ on categories. Outside $B$, the norm of $p - p_0$ is at most "
+        r"$p(B^{\text{c}}) + p_0(B^{\text{c}})$, which is $2p_0(B^{\text{c}})$ plus the change in the "
+        f"tail cell. {spread}That gives the bound below. Its middle term is the mean of $T_B$, whose "
+        rf"variance is $\lesssim 1/{tex(nu)}$, so by Chebyshev's inequality $T_B$ detects it once it is "
+        f"a large multiple of ${tex(nu)}^{{-1/2}}$. And ${statistic}$ detects the first term once that "
+        f"is a large multiple of $d^a {tex(nu)}^{{-1/2}}$, with $a = {plain(a)}$. So the separation is "
+        rf"$\lesssim d^a {tex(nu)}^{{-1/2}} + p_0(B^{{\text{{c}}}})$.",
+        general=rf"\|p - p_0\|_{norm} \le {inside}\|\Delta_B\|_2 + \mathbb{{E}}\,T_B + "
+        r"2p_0(B^{\text{c}})",
+        specific=rf"\operatorname{{Var}}_{{p_0}} {statistic} \approx {tex(null)}, \qquad \text{{cost}} "
+        rf"\asymp {rate_tex(Rate(S.Half, size_power=a), tex(nu))}",
         check=Computed(
             kind="identity",
             passed=bool((distance * sqrt(NU) / CELLS**a).is_number),
@@ -72,11 +142,13 @@ def _bins(a: Expr, s: Expr, price: Cost, nu: Dummy) -> Step:
     width = (distance / length) ** (1 / s)
     return Step(
         title="From a density to bins",
-        text="Cut a set of length $R$ into bins of width $h$. If $f - f_0$ is Hölder with exponent $s$, at "
-        "most about $Rh^s$ of its $L_1$ norm cancels inside the bins. There are $d = R/h$ of them, and $a$ "
-        "is the power of $d$ in the last step. Finer bins hide less and cost more, "
-        "and the best $h$ makes the two equal.",
-        general=rf"(R/h)^a {tex(nu)}^{{-1/2}} = R h^s = R^P {tex(nu)}^{{-Q}}",
+        text=r"Cut a set $B$ of length $R$ into $d = R/h$ bins. Within a bin, $\varphi$ differs "
+        r"from its mean by $\lesssim h^s$, and that mean is $\Delta_j/h$. So $\int_B |\varphi|$ exceeds "
+        r"$\|\Delta_B\|_1$ by $\lesssim Rh^s$, which adds to the separation of the last step. Finer "
+        "bins hide less and cost more. The sum is least, up to a factor 2, at the $h$ that makes the "
+        "two equal. Solving for it gives the cost of $B$.",
+        general=rf"\begin{{aligned}} &(R/h)^a {tex(nu)}^{{-1/2}} = R h^s = R^P {tex(nu)}^{{-Q}} \\ &P "
+        r"= \frac{a(s + 1)}{s + a}, \qquad Q = \frac{s}{2(s + a)} \end{aligned}",
         specific=rf"a = {tex(a)}, \quad s = {tex(s)}: \qquad P = {tex(price.P)}, \quad Q = {tex(price.Q)}",
         check=Computed(
             kind="identity",
@@ -104,12 +176,15 @@ def _tail(tail: Tail | Missing) -> Step:
         specific = _mass_outside(tail)
     return Step(
         title="The mass that is left out",
-        text="Let $G(R)$ be the mass of $p_0$ outside its likeliest $R$ cells, or its likeliest set of "
-        "length $R$. The test sees how much mass lies there but not where, so a distance of about $G(R)$ can "
-        r"hide. If $p_0$ is given by a formula $f(x)$, the limit of its local exponent $\eta$ as $x$ grows "
-        "gives the order of $G$ without summing anything.",
-        general=r"\begin{aligned} \eta = -xf'/f \to k + 1 &\;\Rightarrow\; G(R) \approx R^{-k} \\ "
-        r"\eta \sim cbx^b &\;\Rightarrow\; G(R) \approx e^{-cR^b} \end{aligned}",
+        text=r"Choose for $B$ the likeliest set of size $R$, so that $p_0(B^{\text{c}}) = G(R)$. "
+        "On a bounded support this is 0 once $B$ covers it. Otherwise its order follows from the local "
+        r"exponent, in the heavier tail. The derivative of $\log f$ is $-\eta/x$. So if $\eta$ tends to "
+        "$k + 1 > 1$, integrating gives $f(x) = x^{-k - 1 + o(1)}$, and summing or integrating that "
+        r"beyond $R$ gives the first line. If $\eta$ grows like $cbx^b$, then $-\log f$ grows like "
+        "$cx^b$, and the mass beyond $R$ has the same exponent: the second line. A finer limit finds "
+        r"any power of $\log R$ that the $o(1)$ hides.",
+        general=r"\begin{aligned} \eta \to k + 1 &\;\Rightarrow\; G(R) = R^{-k + o(1)} \\ \eta \sim "
+        r"cbx^b &\;\Rightarrow\; -\log G(R) \asymp R^b \end{aligned}",
         specific=specific,
         check=check,
     )
@@ -140,10 +215,10 @@ def _balance(price: Cost, tail: Tail, rate: Rate, nu: Dummy) -> Step:
         sides = [outside] if tail.index == 0 else [spent, outside]
     return Step(
         title="Balance the two",
-        text=f"Within a region of size $R$, the test detects a distance of $R^P {tex(nu)}^{{-Q}}$: its "
-        f"cost. Here $P = {tex(price.P)}$ and $Q = "
-        f"{tex(price.Q)}$. A larger one costs more and leaves out less. The effective support is the size at "
-        f"which the two meet, and the rate is their common value. {literal(rate.caveat)}".strip(),
+        text="The separation is at most a constant times the larger of the cost $R^P "
+        f"{tex(nu)}^{{-Q}}$ and the mass $G(R)$. Here $P = {tex(price.P)}$ and $Q = {tex(price.Q)}$. As "
+        "$R$ grows the cost never falls and the mass does, so the best $R$ is where they meet. It is "
+        f"called the *effective support*. {_MEETING[tail.kind]} {literal(rate.caveat)}".strip(),
         general=rf"\delta \lesssim \min_R \max\{{R^P {tex(nu)}^{{-Q}},\, G(R)\}}",
         specific=r"\begin{aligned} " + r" \\ ".join(lines) + r" \end{aligned}",
         check=Computed(
@@ -170,6 +245,7 @@ def _numerically(
     return [
         Step(
             title="The same, in numbers",
+            role="check",
             text="The effective support can also be found from the masses of $p_0$, with no limit taken.",
             check=Computed(
                 # A p0 that reaches its tail only beyond the ladder does not contradict the limit.

@@ -18,7 +18,8 @@ from reports.record import Block, Check, Claim, Figure, FigureRef, Lesson, Parag
 from theory.claims.findings import Finding
 from theory.claims.verdicts import Simulated, judge, shortfall
 from theory.kernel.absence import Missing
-from theory.private.fit.claims.rate_derivation import LADDER, derivation_steps
+from theory.private.fit import exercises
+from theory.private.fit.claims.rate_derivation import LADDER, derivation_steps, terms
 from theory.private.fit.evidence import strict
 from theory.private.fit.exhibits import figures, tables
 from theory.private.fit.study import LADDER_METHODS, Study, separations
@@ -38,11 +39,13 @@ NOT_OPTIMALITY = (
 
 _IDEAS = {
     "noninteractive": "Every user must answer for every cell, as nobody knows yet where $p$ differs from "
-    "$p_0$. Each cell brings its own noise, so the test keeps only the likeliest cells and gives up on the "
-    "rest.",
-    "interactive": "The first round shows roughly where $p$ differs from $p_0$, and the second spends all "
-    "its privacy on that one question. More cells then add no noise; in $L_1$ they only spread the change "
-    "thinner.",
+    "$p_0$, and each cell brings its own noise. So a larger $B$ costs more, while a smaller one "
+    "leaves more mass in the tail cell, where a change can hide. The proof bounds each of the two, "
+    "and picks the $B$ at which they are equal.",
+    "interactive": "The first round shows roughly where $p$ differs from $p_0$, and the second spends "
+    "all its privacy on that one question. More cells then add no noise; in $L_1$ they only spread "
+    "the change thinner. The proof weighs that cost of a larger $B$ against the mass that a "
+    "smaller one leaves in the tail cell, where a change can hide.",
 }
 _FAILURES = {
     "noninteractive": r"For $p_0(j)$ proportional to $1/(j \log^2 j)$, the mass outside $R$ cells falls like "
@@ -85,13 +88,15 @@ def check(study: Study, setting: str) -> Finding:
     lesson = Lesson(
         claim=f"rate-{setting}",
         title=f"The {NAMES[setting]} rate",
-        statement=rf"For $\alpha \le 1$, the least $L_{problem.norm}$ distance from $p_0$ that the "
-        f"{NAMES[setting]} test `{LADDER_METHODS[setting]}` detects with $n$ users is at most {bound}. "
-        f"{NOT_OPTIMALITY}",
+        statement=r"Let $\alpha \le 1$. With $n$ users and the best choice of cells, the "
+        f"{NAMES[setting]} test `{LADDER_METHODS[setting]}` has a separation in $L_{problem.norm}$ of "
+        f"at most {bound}. {NOT_OPTIMALITY}",
         idea=_IDEAS[setting],
         steps=steps,
-        evidence=tuple(block for part in measured for block in part.blocks) or (_DERIVED_RULE,),
+        evidence=tuple(block for part in measured for block in part.blocks) or (_NOT_SIMULATED,),
         failure=_FAILURES[setting],
+        terms=terms(problem, setting),
+        exercises=exercises.on_a_rate(study, setting),
     )
     claim = Claim(id=f"rate-{setting}", verdict=verdict, reason=reason, witness=witness)
     return Finding(claim, lesson, tuple(figure for part in measured for figure in part.figures))
@@ -123,7 +128,7 @@ def _in_n(study: Study, setting: str, rate: Rate | Missing) -> _Measured:
     rungs = study.distance_ladder(setting, float(rate.exponent if isinstance(rate, Rate) else 0) or 1 / 4)
     if isinstance(rungs, Missing):
         check: Check = Simulated(passed=None, detail=f"Not run. {rungs.reason}")
-        return _Measured(Step(title=title, text=text, check=check), {})
+        return _Measured(Step(title=title, role="check", text=text, check=check), {})
     users, distances = [rung.users for rung in rungs], [rung.plan.goal.delta for rung in rungs]
     exponent = -slope(users, distances)
     passed, detail = None, "There is no derived exponent to compare it with."
@@ -132,7 +137,7 @@ def _in_n(study: Study, setting: str, rate: Rate | Missing) -> _Measured:
     check = _with_brackets(rungs, passed, f"The distance falls with the exponent {exponent:.3f}. {detail}")
     figure = figures.separation_in_n(study, setting, rate, users, distances)
     table = tables.ladder(rungs, "The ladder of distances.")
-    step = Step(title=title, text=text, uses=("level", "power"), check=check)
+    step = Step(title=title, role="check", text=text, uses=("level", "power"), check=check)
     return _Measured(
         step, {"exponent in n": f"{exponent:.3f}"}, (table, FigureRef(figure=figure.id)), (figure,)
     )
@@ -181,6 +186,7 @@ def _in_d(study: Study, setting: str) -> _Measured:
     figure = figures.separation_in_d(study)
     step = Step(
         title="The power of d, by simulation",
+        role="check",
         text=f"The same is done for the uniform distribution on {ladders.SIZES[0]} to {ladders.SIZES[-1]} "
         "cells, in $L_1$. With the cells fixed the distance falls like $n^{-1/2}$, which carries each rung "
         "to one $n$.",
@@ -191,19 +197,12 @@ def _in_d(study: Study, setting: str) -> _Measured:
     blocks = (
         tables.ladder(rungs, "The ladder of uniform distributions."),
         FigureRef(figure=figure.id),
-        _RULE,
     )
     return _Measured(step, {"power of d": f"{measured:.3f}"}, blocks, (figure,))
 
 
-_RULE = Paragraph(
-    text="**The rule.** Each rung is simulated with 2/3 and 3/2 of the users that the power formula asks "
-    "for, and the measured users are read off between the two. The claim is contradicted if the target power "
-    "lies significantly outside them, if the power of $d$ is off, or if the simulation and the effective "
-    "support agree on a smaller exponent than the derived one. It is confirmed if every step passes."
-)
-_DERIVED_RULE = Paragraph(
-    text="**The rule.** No test was simulated, which takes `trials` and a number for each parameter. The "
+_NOT_SIMULATED = Paragraph(
+    text="No test was simulated, which takes `trials` and a number for each parameter. The "
     "claim rests on the derivation alone, and is confirmed if each of its steps passes."
 )
 

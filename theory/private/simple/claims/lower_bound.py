@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from flint import arb, ctx
 from sympy import Dummy
 
-from reports.record import Claim, FigureRef, Lesson, Paragraph, Step
+from reports.record import Claim, FigureRef, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import rounded, short, short_tex
+from theory.claims.terms import term
 from theory.claims.verdicts import SpotCheck, cited, identity, shortfall
 from theory.kernel.absence import Missing
 from theory.kernel.balls import ball
 from theory.kernel.enclosure import Enclosure
-from theory.private.simple import bounds
+from theory.private.simple import bounds, exercises
 from theory.private.simple.evidence import along_the_ladder, inequality, verdict
 from theory.private.simple.exhibits import figures
 from theory.private.simple.scheffe import Scheffe
@@ -23,17 +24,63 @@ from theory.typeset import count
 LESSON = Lesson(
     claim="lower-bound",
     title="No private test does much better",
-    statement=r"Let $\alpha \le 7.4$. Every test on every $\alpha$-private mechanism, even one in which each "
-    "user sees the earlier reports, has for some outliers a risk of at least "
-    r"$\frac12\exp(-16n\alpha^2 t^2)$, where $t = \max\{\mathrm{TV} - \varepsilon/(1 - \varepsilon), 0\}$.",
-    idea="A test can tell the hypotheses apart only as far as the laws of the reports differ. Measure that "
-    r"by their affinity $\int\!\sqrt{m_0 m_1}$, which is 1 minus the squared Hellinger distance and "
-    "multiplies over users. A private channel gives every value nearly the same law of reports, so inputs "
-    r"that are $g$ apart leave an affinity of at least about $1 - \alpha^2 g^2/8$ for each user. It takes of "
-    r"the order of $1/(\alpha g)^2$ users to bring that down.",
+    statement=r"Let $\alpha \le 7.4$, and let each of $n$ users report through any $\alpha$-private "
+    "channel, which may even depend on the earlier users' reports. Then every test has a risk of "
+    r"at least $\frac12\exp(-16n\alpha^2 t^2)$, where $t = \max\{\mathrm{TV} - \varepsilon/(1 - "
+    r"\varepsilon), 0\}$.",
+    idea="A test can tell the hypotheses apart only as far as the laws of the reports differ. "
+    r"A private channel gives every value nearly the same law of reports. So for small $\alpha$, "
+    "two laws of values that are $g$ apart leave one report with an affinity of at least about $1 "
+    r"- \alpha^2 g^2/8$. Affinities multiply over users, and it takes of the order of $1/(\alpha "
+    "g)^2$ users to bring the product well below 1. That is also what the Scheffé test needs.",
     steps=(),
-    failure=r"The last step fails for a rare event and a large $\alpha$, such as $p_0 = (1, 0)$ and "
-    r"$p_1 = (0.9999, 0.0001)$ at $\alpha = 12$. The corrections below compute a risk under the bound there.",
+    terms=(
+        term(
+            "affinity",
+            "H; h",
+            "The affinity of two densities is the integral of the root of their product: 1 if "
+            "they are equal, and 0 if they do not overlap. One minus it is their squared Hellinger "
+            r"distance, as in $H^2 = 1 - \int\!\sqrt{p_0 p_1}$. The proof finds a bound $h$ on that "
+            "distance for one report.",
+        ),
+        term(
+            "excesses",
+            "U; V",
+            r"The densities $U = \max(p_0 - p_1, 0)/\mathrm{TV}$ and $V = \max(p_1 - p_0, "
+            r"0)/\mathrm{TV}$.",
+        ),
+        term(
+            "laws of a value",
+            "r_0; r_1",
+            "Its densities under the two hypotheses, with the outliers mixed in.",
+        ),
+        term(
+            "laws of reports",
+            "m_0; m_1; u; v; M_0; M_1",
+            "One report has the density $m_0$, $m_1$, $u$ or $v$ when the value is drawn from "
+            "$r_0$, $r_1$, $U$ or $V$. All $n$ reports together have the density $M_0$ or $M_1$.",
+        ),
+        term("overlap", "R", r"The integral $R = \int \min(M_0, M_1)$."),
+    ),
+    failure=r"The constant 16 fails for a rare event and a large $\alpha$. Take $p_0 = (1, 0)$, "
+    r"$p_1 = (0.9999, 0.0001)$ and $\alpha = 12$. Flips are then rarer than the event itself, so "
+    "privacy costs little, and with 200,000 users randomised response has a risk below the bound. "
+    r"The bound in $h$ holds for every $\alpha$.",
+)
+_LARGE_ALPHA = Step(
+    title="Three more bounds, for large α",
+    text=r"First, $\sqrt{m_0 m_1} \ge \min(m_0, m_1)$, so the squared Hellinger distance is at "
+    r"most $\frac12\int|m_0 - m_1| \le \kappa g$. Second, $m_0/m_1$ lies between $e^{-\alpha}$ and "
+    r"$e^\alpha$, so $(m_0 + m_1)/2 \le \cosh(\alpha/2)\sqrt{m_0 m_1}$; integrating shows that the "
+    r"affinity is at least $1/\cosh(\alpha/2)$. Third, by the Cauchy–Schwarz inequality, $\sqrt{m_0 "
+    r"m_1}$ at $z$ is at least the integral of $Q(z \mid x)\sqrt{r_0 r_1}$ over $x$. So the reports "
+    "are no farther apart than $r_0$ and $r_1$. For those, use the fraction of the last step: $r_0 "
+    r"- r_1 = (p_0 - p_1)g/\mathrm{TV}$ in its numerator, and $r_0 \ge (1 - \varepsilon)p_0$ and "
+    r"$r_1 \ge (1 - \varepsilon)p_1$ in its denominator. Let $h$ be the least of all four bounds.",
+    general=r"\begin{aligned} h = \min\Big\{ &\frac{(e^\alpha - 1)\kappa g^2}{4},\ \kappa g, \\ "
+    r"&1 - \frac{1}{\cosh(\alpha/2)},\ \frac{g^2 H^2}{(1 - \varepsilon)\mathrm{TV}^2} \Big\} "
+    r"\end{aligned}",
+    check=cited("The argument in the step, for every private channel."),
 )
 
 
@@ -42,19 +89,13 @@ def check(study: Study) -> Finding:
         return Finding(Claim(id="lower-bound", verdict="undecided", reason=study.pair.reason), LESSON)
     in_range = bool(study.problem.alpha <= bounds.LOWER_RANGE)
     constant = _constant(study)
-    steps = (
-        _outliers(study),
-        _channel(),
-        _contraction(study),
-        _distance(study),
-        _product(),
-        _le_cam(study),
-        _printed(study, constant),
-    )
-    # Outside the range the last step is allowed to fail: it is what the range is for.
-    judged = steps if in_range else steps[:-1]
+    general = (_outliers(study), _channel(), _contraction(study), _LARGE_ALPHA, _product(), _le_cam(study))
+    printed, distance = _printed(study, constant), _distance(study)
+    steps = (*general, printed, distance)
+    # Outside the range the slides' form is allowed to fail: it is what the range is for.
+    judged = steps if in_range else (*general, distance)
     if not in_range:
-        reason = f"The constant 16 is claimed only for α ≤ 7.4. {_outside(study, steps[-1])}"
+        reason = f"The constant 16 is claimed only for α ≤ 7.4. {_outside(study, printed)}"
     elif study.test.possible is False:
         reason = "Every test has risk 1, at every n. The hypotheses can be made identical."
     else:
@@ -72,16 +113,12 @@ def check(study: Study) -> Finding:
         witness=witness,
     )
     figure = figures.users_by_alpha(study)
-    rule = Paragraph(
-        text="The last step compares two exponents, so it settles every $n$ at once. The claim is refuted if "
-        "a step fails, or if the exact risk of the best threshold falls below the bound at any $n$ of the "
-        r"ladder. For $\alpha > 7.4$ it is not applicable; the bound in $h$, which the tables use, holds for "
-        r"every $\alpha$."
+    drawn = (figure,) if figure else ()
+    evidence = tuple(FigureRef(figure=shown.id) for shown in drawn)
+    lesson = LESSON.model_copy(
+        update={"steps": steps, "evidence": evidence, "exercises": exercises.on_the_lower_bound(study)}
     )
-    evidence = (rule, *([FigureRef(figure=figure.id)] if figure else []))
-    return Finding(
-        claim, LESSON.model_copy(update={"steps": steps, "evidence": evidence}), (figure,) if figure else ()
-    )
+    return Finding(claim, lesson, drawn)
 
 
 def _outliers(study: Study) -> Step:
@@ -92,11 +129,14 @@ def _outliers(study: Study) -> Step:
     )
     return Step(
         title="Outliers that bring the pair closer",
-        text=r"Write $P_0 - P_1 = \mathrm{TV}\,(U - V)$, where $U$ and $V$ are the excess of each over the "
-        "other, scaled to distributions. Draw the outliers from $V$ under $P_0$ and from $U$ under $P_1$, "
-        "and call the contaminated laws $R_0$ and $R_1$. If $g$ would be negative, fewer such outliers make "
-        "the two identical, and $g$ counts as 0.",
-        general=r"R_0 - R_1 = g\,(U - V), \qquad g = (1 - \varepsilon)\mathrm{TV} - \varepsilon",
+        text="The risk is taken at the worst outliers, so any choice of them bounds it from "
+        "below. Draw them from $V$ under $P_0$ and from $U$ under $P_1$, so that each hypothesis "
+        r"imitates the other. As $p_0 - p_1 = \mathrm{TV}\,(U - V)$, the two laws then differ as shown, "
+        "and at the breakdown point they are equal. Past it, let the spare outliers answer honestly, "
+        "and they are equal again. Equal laws give every test the risk 1, which proves the claim if $g "
+        "= 0$. From here on let $g > 0$.",
+        general=r"\begin{aligned} r_0 &= (1 - \varepsilon)p_0 + \varepsilon V \\ r_1 &= (1 - "
+        r"\varepsilon)p_1 + \varepsilon U \\ r_0 - r_1 &= g\,(U - V) \end{aligned}",
         specific=rf"g = {short_tex(study.test.gap)}",
         check=identity([first - second - ((1 - epsilon) * t - epsilon) * (u - v)], "SymPy verified it."),
     )
@@ -105,11 +145,12 @@ def _outliers(study: Study) -> Step:
 def _channel() -> Step:
     return Step(
         title="What any private channel leaves",
-        text="Let $m_0$, $m_1$, $u$ and $v$ be the densities of one report when the value is drawn from "
-        "$R_0$, $R_1$, $U$ and $V$. A channel is linear, so $m_0 - m_1 = g(u - v)$. Each of the four is an "
-        r"average of the channel's rows, and by privacy no row exceeds $e^\alpha$ times another. That gives "
-        r"the first bound. It also gives $|u - v| \le \kappa(u + v)$ with $\kappa = \tanh(\alpha/2)$, which "
-        "integrates to the second.",
+        text=r"The density of a report is an average of $Q(z \mid x)$ over the values $x$. "
+        "Averages are linear, so $m_0 - m_1 = g(u - v)$. Fix $z$, and let $m$ be the infimum of $Q(z "
+        r"\mid x)$ over $x$. By privacy every such average lies between $m$ and $e^\alpha m$. So $|u - "
+        r"v| \le (e^\alpha - 1)m$, and $m$ is at most $m_0$ and $m_1$: that is the first line. Also "
+        r"$u/v$ lies between $e^{-\alpha}$ and $e^\alpha$, so $|u - v|/(u + v)$ is at most $(e^\alpha - "
+        r"1)/(e^\alpha + 1) = \kappa$. As $u + v$ integrates to 2, the second line follows.",
         general=r"\begin{aligned} |u - v| &\le (e^\alpha - 1)\min(m_0, m_1) \\ \int |u - v| &\le 2\kappa "
         r"\end{aligned}",
         check=cited(r"The definition of $\alpha$-local privacy, for every channel that meets it."),
@@ -124,16 +165,12 @@ def _contraction(study: Study) -> Step:
         reached = sum(gap * gap for gap in gaps) / 2
     return Step(
         title="One report hardly tells the two apart",
-        text=r"The squared Hellinger distance, on the left below, is half the integral of $(m_0 - "
-        r"m_1)^2/(m_0^{1/2} + m_1^{1/2})^2$. The numerator is $g^2|u - v|\,|u - v|$: use one bound of the "
-        "last step on each factor. Three more bounds "
-        r"help when $\alpha$ is large. The left side is at most the total variation $\kappa g$. It is at "
-        r"most $1 - 1/\cosh(\alpha/2)$, as $m_0/m_1$ lies within $e^{\pm\alpha}$. And no channel raises the "
-        r"squared Hellinger distance of $R_0$ and $R_1$, which is at most $g^2H^2/((1 - "
-        r"\varepsilon)\mathrm{TV}^2)$ if $H^2$ is that of $P_0$ and $P_1$. Call the least of the four $h$.",
-        general=r"\begin{aligned} 1 - \int\!\sqrt{m_0 m_1} &\le \int \frac{(m_0 - m_1)^2}{8\min(m_0, m_1)} "
-        r"\\ &\le \frac{(e^\alpha - 1)\kappa g^2}{4} \end{aligned}",
-        specific=rf"h = {short_tex(h)}",
+        text=r"The squared Hellinger distance is $\frac12\int(\sqrt{m_0} - \sqrt{m_1})^2$, which "
+        r"can be written as the fraction below. Its denominator is at least $8\min(m_0, m_1)$. Its "
+        "numerator is $g^2$ times two factors $|u - v|$. Bound one factor by the first line of the "
+        "last step, which cancels the minimum, and integrate the other by the second line.",
+        general=r"\begin{aligned} 1 - \int\!\sqrt{m_0 m_1} &= \int \frac{(m_0 - m_1)^2}{2(\sqrt{m_0} "
+        r"+ \sqrt{m_1})^2} \\ &\le \frac{(e^\alpha - 1)\kappa g^2}{4} \end{aligned}",
         uses=("privacy",),
         check=cited(
             "The argument above, for every private channel.",
@@ -171,10 +208,9 @@ def _distance(study: Study) -> Step:
     least = Enclosure(low.lower, high.upper)
     return Step(
         title="The number h for this pair",
-        text="The tables and the constant below use one number for $h$. It must not be smaller than what the "
-        "last step allows.",
-        general=r"h \ge \min\left\{ \frac{(e^\alpha - 1)\kappa g^2}{4},\ \kappa g,\ "
-        r"1 - \frac{1}{\cosh(\alpha/2)},\ \frac{g^2 H^2}{(1 - \varepsilon)\mathrm{TV}^2} \right\}",
+        role="check",
+        text="The tables use one number for $h$. It must not be smaller than the least of the "
+        "four bounds, evaluated afresh.",
         check=inequality(study, least, used, f"The minimum is {short(least)}, and $h$ is {short(used)}."),
     )
 
@@ -182,9 +218,11 @@ def _distance(study: Study) -> Step:
 def _product() -> Step:
     return Step(
         title="Users multiply",
-        text="Whatever the earlier reports were, the next user's channel is private, so the last step "
-        "applies to it. Let $M_0$ and $M_1$ be the joint densities of all $n$ reports, and integrate the "
-        "reports out from the last to the first: each gives a factor of at least $1 - h$.",
+        text="Each joint density is a product: that of the first $n - 1$ reports, times that of "
+        "the last given those. Whatever the earlier reports were, the last user's value is independent "
+        r"of them and their channel is private. So integrating the last report out of $\sqrt{M_0 M_1}$ "
+        "gives a factor of at least $1 - h$, and leaves the same integral for $n - 1$ users. Repeat "
+        "this down to the first user.",
         general=r"\int\!\sqrt{M_0 M_1} \ge (1 - h)^n",
         check=cited("The chain rule for the Hellinger affinity."),
     )
@@ -194,11 +232,13 @@ def _le_cam(study: Study) -> Step:
     sides = [(n, bounds.lower(study.test, n), study.best_risk(n)) for n in study.ladder]
     return Step(
         title="Close laws cannot be told apart",
-        text=r"By the Neyman–Pearson lemma the least risk of any test is $r = \int\min(M_0, M_1)$. Write "
-        r"$M_0 M_1$ as the minimum times the maximum, which integrates to $2 - r$. By Cauchy–Schwarz the "
-        "squared affinity is then at most $r(2 - r)$. Solve that for $r$.",
+        text="Wherever a test rejects it adds $M_0$ to its risk, and wherever it does not it adds "
+        "$M_1$. So its risk is at least the overlap $R$. Now $M_0 M_1$ is the minimum of the two times "
+        "their maximum, and the maximum integrates to $2 - R$. By the Cauchy–Schwarz inequality the "
+        r"squared affinity is at most $R(2 - R)$, so $(1 - h)^{2n} \le R(2 - R) \le 2R$. Solve for $R$. "
+        r"This is Le Cam's method, and holds for every $\alpha$.",
         general=r"\text{risk} \ge 1 - \sqrt{1 - (1 - h)^{2n}} \ge \tfrac12 (1 - h)^{2n}",
-        specific=rf"\text{{risk}} \ge \tfrac12 (1 - {short_tex(bounds.distance(study.test))})^{{2n}}",
+        specific=rf"h = {short_tex(bounds.distance(study.test))}",
         check=cited(
             "The Neyman–Pearson lemma and the Cauchy–Schwarz inequality.",
             along_the_ladder(sides, "the bound was compared with the enclosed risk of the best threshold"),
@@ -221,11 +261,16 @@ def _constant(study: Study) -> arb:
 def _printed(study: Study, constant: arb) -> Step:
     value = rounded(constant, "up") if constant.is_finite() else "beyond what was enclosed"
     return Step(
-        title="The slides' form",
-        text=r"It remains to compare the two exponents. For small $\alpha$ the left is about $\alpha^2 "
-        r"g^2/4$, so 16 is generous; for large $\alpha$ it grows like $e^\alpha$, which is why the range is "
-        "needed.",
-        general=r"-2\log(1 - h) \le 16\alpha^2\left(\frac{g}{1 - \varepsilon}\right)^2",
+        title="The constant 16",
+        text=r"As $g \le t$, it is enough to show $-2\log(1 - h) \le 16\alpha^2 g^2$. The left "
+        r"side is at most $2h/(1 - h)$. There are three cases. **If** $h \le 1/16$, use the first bound "
+        r"on $h$. The quotient $(e^\alpha - 1)\kappa/(2\alpha^2)$ grows with $\alpha$ and is 14.9 at "
+        r"7.4, so $2h \le 15\alpha^2 g^2$; divide that by $1 - h \ge 15/16$. Only this case limits "
+        r"$\alpha$. **If** $1/16 < h \le 1/2$, use $h \le \kappa g \le \alpha g/2$: the right side is "
+        "at least $64h^2$, and the left at most $4h$, which is less. **If** $h > 1/2$, the same bound "
+        r"gives $g > 1/2$ and $\alpha g > 1$, so the right side exceeds $8\alpha$. By the third bound "
+        r"on $h$, the left is at most $2\log\cosh(\alpha/2) \le \alpha$.",
+        general=r"\tfrac12 (1 - h)^{2n} \ge \tfrac12 \exp(-16n\alpha^2 t^2)",
         check=inequality(study, constant, 16, f"The least constant that this allows is {value}, against 16."),
     )
 

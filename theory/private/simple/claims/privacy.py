@@ -5,12 +5,28 @@ from sympy import Dummy, E, exp, tanh
 from reports.record import Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import cell, short, short_tex
-from theory.claims.verdicts import Proof, identity, judge, shortfall
+from theory.claims.terms import term
+from theory.claims.verdicts import Proof, cited, identity, judge, shortfall
 from theory.kernel.absence import Missing
 from theory.private.channel_levels import is_within, largest_ratio, level, response_channel
+from theory.private.simple import exercises
 from theory.private.simple.exhibits import figures
 from theory.private.simple.separation import as_ball
 from theory.private.simple.study import Study
+
+_TERMS = (
+    term("bit", "a", "A yes-or-no fact about a user's value, written 1 or 0. It is 1 with probability $a$."),
+    term("report", "Z; q", "The bit as it is sent, perhaps flipped. It is 1 with probability $q$."),
+)
+_ODDS = Step(
+    title="What an observer learns",
+    text="Someone who sees the report $z$ wonders whether the value was $x$ or $x'$. By "
+    "Bayes' rule, their odds are multiplied by the ratio of the last step. So whatever they knew "
+    r"before, the odds move by a factor of at most $e^\alpha$, either way.",
+    general=r"\frac{\mathbb{P}(x \mid z)}{\mathbb{P}(x' \mid z)} = \frac{Q(z \mid x)}{Q(z \mid "
+    r"x')} \cdot \frac{\mathbb{P}(x)}{\mathbb{P}(x')}",
+    check=cited("Bayes' rule."),
+)
 
 
 def check(study: Study) -> Finding:
@@ -18,8 +34,9 @@ def check(study: Study) -> Finding:
     spent, alpha = cell(level(ratio), 17), short(study.problem.alpha, 10)
     steps = (
         _ideal(study),
-        _in_use(study, is_within(ratio, study.problem.alpha), spent, alpha),
+        _ODDS,
         _price(study),
+        _in_use(study, is_within(ratio, study.problem.alpha), spent, alpha),
     )
     reason = (
         f"Each report is α-private, with α = {alpha}. It is one bit, flipped with probability "
@@ -37,23 +54,28 @@ def check(study: Study) -> Finding:
     lesson = Lesson(
         claim="privacy",
         title="Randomised response is private",
-        statement=r"A mechanism $Q$ is $\alpha$-locally private if $Q(S \mid x) \le e^\alpha Q(S \mid x')$ "
-        "for all values $x, x'$ and every set $S$ of reports. Sending one bit, flipped with probability "
-        r"$\rho = 1/(1 + e^\alpha)$, is $\alpha$-private.",
-        idea="Nobody, the analyst included, sees a true answer. Either report could have come from any "
-        r"value, so it moves an observer's odds about that person by at most $e^\alpha$. Over many users the "
-        "flips average out, but they pull both hypotheses towards a fair coin.",
+        statement="Let a user turn their value into one bit, in any way, and send it flipped with "
+        r"probability $\rho = 1/(1 + e^\alpha)$. This channel, randomised response, is "
+        r"$\alpha$-private. It multiplies every difference between two probabilities of a 1 by $\kappa "
+        r"= \tanh(\alpha/2)$.",
+        idea="Nobody, the analyst included, sees a true answer, and anyone who reported a 1 can "
+        "say that it was a flip. Over many users the flips average out, so the share of true ones can "
+        "still be estimated. The price is that the flips pull both hypotheses towards a fair coin, "
+        "where they are harder to tell apart.",
         steps=steps,
         evidence=(
             Paragraph(
-                text="The claim is proved if the level of the channel that was run, computed exactly from "
-                rf"its own flip probability, is at most $\alpha$. That level is {spent}."
+                text=r"A program must round $\rho$. The channel that was run, with its rounded $\rho$, has "
+                f"the privacy level {spent}."
             ),
             FigureRef(figure=figure.id),
         ),
-        failure="The bound holds for every distribution, but not for every channel. Answering by a fair coin "
-        rf"with probability $\rho$, in place of flipping, has the level {cell(careless, 3)} "
-        r"when $\alpha = 1$.",
+        failure="The claim holds for every distribution, but a small slip in the channel breaks it. "
+        r"Suppose that, with probability $\rho$, a user tosses a fair coin in place of flipping the "
+        r"bit. The report is then wrong only half as often, and at $\alpha = 1$ the true privacy level "
+        f"is {cell(careless, 3)}.",
+        terms=_TERMS,
+        exercises=exercises.on_privacy(study),
     )
     return Finding(claim, lesson, (figure,))
 
@@ -63,9 +85,10 @@ def _ideal(study: Study) -> Step:
     rho = 1 / (1 + exp(alpha))
     flip = exp(-study.problem.alpha) / (1 + exp(-study.problem.alpha))
     return Step(
-        title="Two reports, two ratios",
-        text=r"A value matters only through its bit, so the channel is a table with the rows $(1 - \rho, "
-        r"\rho)$ and $(\rho, 1 - \rho)$. Its level is the logarithm of the largest ratio within a column.",
+        title="Compare any two values",
+        text=r"A report $z$ is 0 or 1. It has the probability $1 - \rho$ if it equals the bit of "
+        r"the value $x$, and $\rho$ if not. So the ratio of its probabilities under two values is 1, "
+        r"$\rho/(1 - \rho)$ or $(1 - \rho)/\rho$. The last is the largest, because $\rho < 1/2$.",
         general=r"\max_{z, x, x'} \frac{Q(z \mid x)}{Q(z \mid x')} = \frac{1 - \rho}{\rho} = e^\alpha",
         specific=rf"\alpha = {short_tex(study.problem.alpha)}, \qquad \rho = {short_tex(flip)}",
         check=identity([(1 - rho) / rho - exp(alpha)], r"SymPy verified it for every $\alpha$."),
@@ -75,9 +98,10 @@ def _ideal(study: Study) -> Step:
 def _in_use(study: Study, holds: bool | None, spent: str, alpha: str) -> Step:
     return Step(
         title="The channel that was run",
-        text=r"A program holds $\rho$ as a binary fraction. It is rounded up, towards more flips, and the "
-        "ratio is taken again from that very fraction.",
-        general=r"\log \frac{1 - \tilde\rho}{\tilde\rho} \le \alpha",
+        role="check",
+        text=r"A program holds $\rho$ as a binary fraction. That is rounded up, towards more "
+        "flips, and the ratio is taken again from the very fraction in use.",
+        general=r"\log \frac{1 - \rho}{\rho} \le \alpha",
         check=Proof(
             kind="enclosure",
             passed=holds,
@@ -99,9 +123,12 @@ def _price(study: Study) -> Step:
         )
     return Step(
         title="What it costs",
-        text="If the bit is 1 with probability $a$, the report is 1 with probability $q$. Differences shrink "
-        r"by $\kappa$, about $\alpha/2$ for small $\alpha$, so the users needed grow like $1/\alpha^2$.",
-        general=r"q = \rho + \kappa a, \qquad \kappa = \tanh(\alpha/2)",
+        text="A report is 1 if the bit is 1 and is kept, or is 0 and is flipped. So $q$ is a "
+        r"straight line in $a$, of slope $\kappa$, and two hypotheses whose $a$ differ by $\mathrm{TV}$ "
+        r"have $q$ that differ by $\kappa\,\mathrm{TV}$. The standard error of a mean falls like "
+        r"$1/\sqrt{n}$, so winning that back takes about $1/\kappa^2$ times the users. For small "
+        r"$\alpha$, $\kappa$ is about $\alpha/2$.",
+        general=r"q = a(1 - \rho) + (1 - a)\rho = \rho + \kappa a",
         specific=specific,
         check=identity(
             [(a * (1 - rho) + (1 - a) * rho - rho - tanh(alpha / 2) * a).rewrite(exp)],

@@ -4,13 +4,14 @@ from flint import arb
 from sympy import Dummy, Expr
 
 from reports.prose import literal
-from reports.record import Claim, FigureRef, Lesson, Paragraph, Step
+from reports.record import Claim, FigureRef, Lesson, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import as_tex, rounded, short, short_tex
+from theory.claims.terms import term
 from theory.claims.verdicts import SpotCheck, cited, identity, shortfall
 from theory.kernel.absence import Missing
 from theory.kernel.balls import ball
-from theory.private.simple import bounds
+from theory.private.simple import bounds, exercises
 from theory.private.simple.evidence import along_the_ladder, inequality, verdict
 from theory.private.simple.exhibits import figures
 from theory.private.simple.separation import as_ball
@@ -19,17 +20,63 @@ from theory.private.simple.study import Study
 LESSON = Lesson(
     claim="upper-bound",
     title="The private Scheffé test works",
-    statement=r"Let $\alpha \le 1$, and let each of $n$ users be, with probability $\varepsilon$, an outlier "
-    "with any distribution. One private bit from each gives a test whose risk, type I plus type II error, is "
-    r"at most $2\exp(-Cn\alpha^2 t^2)$. Here $t = \max\{\mathrm{TV} - \varepsilon/(1 - \varepsilon), 0\}$, "
-    r"$\mathrm{TV}$ is the total variation distance between $p_0$ and $p_1$, and "
-    r"$C = (1 - \varepsilon)^2 \tanh^2(1/2)/2$.",
-    idea="The likelihood ratio can be huge for one user, so it is neither private nor robust. Keep only "
-    "whether it exceeds 1. That bit has different means under the two hypotheses, outliers and flips each "
-    "narrow the difference by a known amount, and a mean of bits concentrates.",
+    statement=r"Let $\alpha \le 1$. With $n$ users, and its cutoff half way between the two "
+    r"expected counts, the Scheffé test has a risk of at most $2\exp(-Cn\alpha^2 t^2)$. Here $t = "
+    r"\max\{\mathrm{TV} - \varepsilon/(1 - \varepsilon), 0\}$ and $C = (1 - \varepsilon)^2 "
+    r"\tanh^2(1/2)/2$.",
+    idea="The classical test multiplies the users' likelihood ratios $p_1/p_0$. One ratio can "
+    "be huge, so it would give its user away, and one outlier could decide the test. Keep only "
+    "whether the ratio is at least 1. That bit has different means under the two hypotheses. "
+    "Outliers and flips each narrow the difference by a known amount, and a mean of many bits is "
+    "close enough to its expectation to resolve what is left.",
     steps=(),
+    terms=(
+        term(
+            "chances of a 1",
+            "a_0; a_1; b_0; b_1; q_0; q_1",
+            "Under $P_0$ and under $P_1$: $a$ for an honest user's bit, $b$ for a bit once the "
+            "worst outliers are mixed in, and $q$ for a report.",
+        ),
+        term(
+            "count",
+            "K; s",
+            "$K$ of the $n$ reports are 1. A margin between $K/n$ and its mean is called $s$.",
+        ),
+        term(
+            "constant",
+            "C",
+            r"It depends on $\varepsilon$ and on the range of $\alpha$, and not on $n$ or the hypotheses.",
+        ),
+        term(
+            "level and power",
+            r"\gamma_0; \gamma_1",
+            r"A test has the level $\gamma_0$ and the power $1 - \gamma_1$ if its errors of type "
+            r"I and II are at most $\gamma_0$ and $\gamma_1$.",
+        ),
+    ),
     failure=r"For $p_0 = (0.9, 0.1)$ and $p_1 = (0.7, 0.3)$ the second step leaves no gap once "
     r"$\varepsilon \ge 1/6$: the bound is then 2, and no test beats a coin.",
+)
+_TWO_ERRORS = Step(
+    title="Going further: a level and a power",
+    text="To limit each error on its own, move the cutoff. Put it at $n(q_0 + s)$, where $s$ "
+    r"solves $e^{-2ns^2} = \gamma_0$. By Hoeffding's inequality the level is then $\gamma_0$. The "
+    r"type II error is at most $\gamma_1$ if the rest of the distance, $\kappa g - s$, is at least "
+    r"$\sqrt{\log(1/\gamma_1)/(2n)}$. Solve that for $n$:",
+    general=r"n \ge \frac{\left(\sqrt{\log(1/\gamma_0)} + \sqrt{\log(1/\gamma_1)}\right)^2}{2\kappa^2 g^2}",
+    check=cited("Hoeffding's inequality, on each side."),
+)
+_BEST_BIT = Step(
+    title="Going further: the best bit",
+    text=r"Any set can take the place of $S$, with $a_1 - a_0$ in place of $\mathrm{TV}$. None "
+    "has a wider gap, but Hoeffding's inequality treats every bit as if it varied like a fair "
+    "coin, and a bit that is nearly always 0 varies far less. So a smaller set can need fewer "
+    "users. Which sets are worth trying? By the Neyman–Pearson lemma, a set on which $p_1/p_0$ "
+    "exceeds a threshold has the largest $a_1$ of all sets with its $a_0$, and a larger $a_1$ only "
+    "lowers the type II error. The run searches these thresholds, with exact binomial tails in "
+    "place of the bound. The *best bit* is the one that reaches the target with the fewest users. "
+    "Reports of more than one bit may do better still.",
+    check=cited("The Neyman–Pearson lemma."),
 )
 
 
@@ -46,6 +93,8 @@ def check(study: Study) -> Finding:
         _threshold(study),
         _hoeffding(study),
         _constant(study, top, constant),
+        _TWO_ERRORS,
+        _BEST_BIT,
     )
     if not in_range:
         reason = f"The constant is stated for α ≤ 1 only. At this α the bound holds with C = {constant}."
@@ -63,13 +112,13 @@ def check(study: Study) -> Finding:
         id="upper-bound", verdict=verdict(steps, in_range), reason=shortfall(steps) or reason, witness=witness
     )
     figure = figures.risks(study)
-    rule = Paragraph(
-        text="The steps hold for every $n$. The claim is refuted if one of them fails for this pair, or if "
-        "the exact risk, a sum of two binomial tails, exceeds the bound at any $n$ of a ladder that runs on "
-        r"to where the bound is negligible. For $\alpha > 1$ it is not applicable, and the steps are still "
-        "checked."
+    lesson = LESSON.model_copy(
+        update={
+            "steps": steps,
+            "evidence": (FigureRef(figure=figure.id),),
+            "exercises": exercises.on_the_upper_bound(study),
+        }
     )
-    lesson = LESSON.model_copy(update={"steps": steps, "evidence": (rule, FigureRef(figure=figure.id))})
     return Finding(claim, lesson, (figure,))
 
 
@@ -80,10 +129,12 @@ def _one_bit(study: Study) -> Step:
         sides = [(kept.lower(), tv.upper()), (tv.lower(), kept.upper())]
     return Step(
         title="One bit keeps the whole distance",
-        text=r"On the set $A = \{p_0 > p_1\}$ the two probabilities differ the most, by the total variation "
-        "distance. Each user holds 1 if their value lies outside $A$, that is, if "
+        text="Both densities integrate to 1, so the positive and the negative part of $p_1 - p_0$ "
+        r"have the same integral, which is half that of $|p_1 - p_0|$, or $\mathrm{TV}$. The set $S = "
+        r"\{p_1 \ge p_0\}$ collects all of the positive part and none of the negative. So its "
+        r"probabilities differ by $\mathrm{TV}$, and no set's differ by more. Here a value is in $S$ if "
         f"{literal(pair.region.text)}.",
-        general=r"a_i = P_i(A^c), \qquad a_1 - a_0 = \mathrm{TV}",
+        general=r"a_1 - a_0 = P_1(S) - P_0(S) = \int_S (p_1 - p_0) = \mathrm{TV}",
         specific=rf"a_0 = {short_tex(a0)}, \quad a_1 = {short_tex(a1)}, \quad \mathrm{{TV}} = "
         f"{short_tex(pair.tv)}",
         check=cited("Scheffé's identity.", SpotCheck(sides, "the two sides must overlap.")),
@@ -95,11 +146,13 @@ def _outliers(study: Study) -> Step:
     b0, b1 = (1 - epsilon) * a + epsilon, (1 - epsilon) * (a + t)
     return Step(
         title="The worst outliers",
-        text="More ones make rejection likelier. So the worst outliers all hold 1 under $p_0$ and all hold 0 "
-        "under $p_1$, which leaves the means $b_0$ and $b_1$. Their gap $g$ closes at the breakdown point "
-        r"$\varepsilon = \mathrm{TV}/(1 + \mathrm{TV})$, and counts as 0 beyond it.",
+        text="An outlier's bit is 1 with some probability from 0 to 1. So a user's bit is 1 with "
+        "probability at most $b_0$ under $P_0$, where at worst every outlier holds 1, and at least "
+        r"$b_1$ under $P_1$, where at worst every outlier holds 0. If $b_1 \le b_0$, then $t = 0$ and "
+        "the bound is 2, which every risk meets. From here on let $b_1 > b_0$. Their difference is "
+        "then the gap.",
         general=r"\begin{aligned} b_0 &= (1 - \varepsilon)a_0 + \varepsilon, \quad b_1 = (1 - "
-        r"\varepsilon)a_1 \\ g &= b_1 - b_0 = (1 - \varepsilon)\mathrm{TV} - \varepsilon \end{aligned}",
+        r"\varepsilon)a_1 \\ b_1 - b_0 &= (1 - \varepsilon)\mathrm{TV} - \varepsilon = g \end{aligned}",
         specific=rf"\varepsilon = {short_tex(study.problem.epsilon)}, \qquad g = "
         f"{short_tex(study.test.gap)}",
         check=identity(
@@ -118,12 +171,13 @@ def _threshold(study: Study) -> Step:
             sides += [(n * (q0 + margin), high + 1), (low, n * (q1 - margin))]
     detail = f"the cutoff was held to both margins at {len(study.ladder)} values of n."
     return Step(
-        title="A threshold half way",
-        text=r"Each bit is flipped with probability $\rho = 1/(1 + e^\alpha)$, which shrinks the gap by "
-        r"$\kappa = 1 - 2\rho = \tanh(\alpha/2)$. The number $K$ of ones is then binomial with mean $nq_0$ "
-        "or $nq_1$. Reject $p_0$ "
-        r"when $K$ passes the midpoint. An error then needs $K/n$ to stray from its mean by $\kappa g/2$.",
-        general=r"q_i = \rho + \kappa b_i, \qquad \text{reject if } K > n\,\frac{q_0 + q_1}{2}",
+        title="A cutoff half way",
+        text="After the flips, a report is 1 with probability at most $q_0$ under $P_0$, and at "
+        r"least $q_1$ under $P_1$. These differ by $\kappa g$. Reject $P_0$ when the share $K/n$ of "
+        "ones is above their midpoint. Under either hypothesis, an error then needs $K/n$ to stray "
+        r"from its mean by at least $s = \kappa g/2$, towards the other.",
+        general=r"\begin{aligned} &q_0 = \rho + \kappa b_0, \qquad q_1 = \rho + \kappa b_1 \\ "
+        r"&\text{reject if } K/n > (q_0 + q_1)/2 \end{aligned}",
         specific=rf"q_0 = {short_tex(q0)}, \quad q_1 = {short_tex(q1)}, \quad \kappa g/2 = "
         f"{short_tex(margin)}",
         uses=("privacy",),
@@ -135,9 +189,10 @@ def _hoeffding(study: Study) -> Step:
     sides = [(n, study.risk(n), bounds.upper(study.test, n)) for n in study.ladder]
     return Step(
         title="Means of bits concentrate",
-        text="By Hoeffding's inequality, a mean of $n$ independent bits strays to one side by $s$ with "
-        r"probability at most $e^{-2ns^2}$. Add the two errors, with $s = \kappa g/2$. This holds for every "
-        r"$\alpha$.",
+        text="Hoeffding's inequality says that a mean of $n$ independent bits exceeds its "
+        "expectation by $s$ or more with probability at most $e^{-2ns^2}$, and likewise for falling "
+        r"short. Apply it to each of the two errors with $s = \kappa g/2$, and add. So far $\alpha$ may "
+        "be any positive number.",
         general=r"\text{risk} \le 2\exp(-n\kappa^2 g^2/2)",
         specific=rf"\text{{risk}} \le 2\exp(-{short_tex(bounds.hoeffding_exponent(study.test))} \times n)",
         check=cited(
@@ -152,9 +207,12 @@ def _constant(study: Study, top: Expr, constant: str) -> Step:
         stated, hoeffding = arb(constant) * ball(test.alpha / (1 - test.epsilon)) ** 2, test.kappa**2 / 2
     return Step(
         title="One constant for small α",
-        text=r"Put $g = (1 - \varepsilon)t$. Since $\tanh$ is concave, $\kappa/\alpha$ falls as $\alpha$ "
-        r"grows, so the constant at the top of a range of $\alpha$ serves all of it. That constant tends to "
-        r"0 as the range grows, so none serves every $\alpha$.",
+        text=r"It remains to write the exponent with $\alpha$ and $t$. The function $\tanh$ is "
+        r"concave for positive arguments and is 0 at 0, so $\kappa/\alpha$ falls as $\alpha$ grows. For "
+        r"$\alpha \le \alpha_{\max}$ it is therefore at least its value at $\alpha_{\max}$. With $g = "
+        r"(1 - \varepsilon)t$ this gives $\kappa^2 g^2/2 \ge C\alpha^2 t^2$ for the $C$ below, and "
+        r"$\alpha_{\max} = 1$ is the claim. As $\alpha_{\max}$ grows, $C$ tends to 0: this is why "
+        r"$\alpha$ must be bounded.",
         general=r"C = \frac{(1 - \varepsilon)^2 \tanh^2(\alpha_{\max}/2)}{2\alpha_{\max}^2}",
         specific=rf"\alpha_{{\max}} = {short_tex(top)}, \qquad C = "
         f"{as_tex(constant)}",

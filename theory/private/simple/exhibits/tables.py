@@ -12,7 +12,6 @@ from theory.private.simple.best_bit import Best
 from theory.private.simple.exhibits import figures
 from theory.private.simple.study import REGIMES, Study
 from theory.private.simple.users import Users
-from theory.private.wording import SOURCE
 from theory.typeset import MOST_NAMES, count
 
 
@@ -55,13 +54,10 @@ def _users(study: Study) -> Section:
         rows=rows,
     )
     source = Paragraph(
-        text=r"Each of $n$ users holds a value drawn from $p_0$, or each from $p_1$, but is with probability "
-        r"$\varepsilon$ an outlier whose value may have any distribution. Only an $\alpha$-private report of "
-        "each value is seen. The **risk** of a test is its type I plus its type II error, at the worst "
-        r"outliers. The **Scheffé test** counts the users whose value has $p_1 \ge p_0$, and rejects $p_0$ "
-        f"if there are too many. It and its bounds are from {SOURCE}. The **best bit** counts "
-        r"those with $p_1 \ge r\,p_0$, at the threshold $r$ that needs the fewest users. Its two means may "
-        "lie closer together, but it can vary far less."
+        text=r"The **Scheffé test** counts the users whose value has $p_1 \ge p_0$, and rejects "
+        r"$p_0$ if there are too many. The **best bit** counts those with $p_1 \ge r\,p_0$, at the "
+        "threshold $r$ that needs the fewest users. Its two means may lie closer together, but it can "
+        "vary far less."
     )
     remarks = (Paragraph(text=text) for text in _remarks(study))
     return Section(id="sample-sizes", title="How many users", blocks=(source, table, *_best(study), *remarks))

@@ -1,0 +1,103 @@
+"""The first steps of a rate's proof: the length of change that S_B and D_B detect, on Laplace reports.
+
+Both rest on Chebyshev's inequality, so they hold at every n and for every p. The constants are left open.
+"""
+
+from reports.record import Step, Tex
+from theory.claims.terms import term
+from theory.claims.verdicts import cited
+
+TERMS = {
+    "noninteractive": (
+        term(
+            "covariance",
+            r"\Sigma; \mathrm{tr}",
+            r"$\Sigma$ is the covariance matrix of one user's noisy indicators on $B$. The trace "
+            r"$\mathrm{tr}$ sums a diagonal.",
+        ),
+    ),
+    "interactive": (
+        term("signal", "A", r"The sum $A = \sum_{j \in B} \min(\Delta_j^2, \tau|\Delta_j|)$."),
+        term(
+            "mean of a clipped guess",
+            r"\psi",
+            r"$\psi(x)$ is the mean of $x$ plus a cell's average Laplace noise, after clipping to "
+            r"$[-\tau, \tau]$.",
+        ),
+    ),
+}
+_ARGUMENT = cited("The argument in the step, and Chebyshev's inequality.")
+
+
+def steps(setting: str, nu: Tex) -> tuple[Step, ...]:
+    """`nu` is the symbol for n alpha^2."""
+    return _one_round(nu) if setting == "noninteractive" else _two_rounds(nu)
+
+
+def _one_round(nu: Tex) -> tuple[Step, ...]:
+    return (
+        Step(
+            title="What one round detects",
+            text=r"$S_B$ has the mean $\|\Delta_B\|_2^2$. Expanding it into uncorrelated terms, as in "
+            r"the lesson on power, gives the variance $4\Delta_B \cdot \Sigma\Delta_B/n + "
+            r"2\,\mathrm{tr}\,\Sigma^2/(n(n - 1))$, up to a term of smaller order. The noise adds "
+            r"$8/\alpha^2$ to each eigenvalue of $\Sigma$, and the indicators at most 1. For $\alpha \le 1$ "
+            r"each of the $d$ eigenvalues is therefore at most $9/\alpha^2$, which gives the bound below. "
+            rf"By Chebyshev's inequality, null draws of $S_B$ seldom exceed a multiple of $\sqrt{{d}}/{nu}$. "
+            r"If $\|\Delta_B\|_2^2$ is a much larger multiple, the standard deviation is a small share of "
+            "the mean, so $S_B$ seldom falls below half of it, and the test rejects. So it detects a "
+            f"length of the order of $d^{{1/4}} {nu}^{{-1/2}}$.",
+            general=rf"\operatorname{{Var}} S_B \lesssim \frac{{\|\Delta_B\|_2^2}}{{{nu}}} + "
+            rf"\frac{{d}}{{{nu}^2}}",
+            uses=("level",),
+            check=_ARGUMENT,
+        ),
+    )
+
+
+def _two_rounds(nu: Tex) -> tuple[Step, ...]:
+    return (
+        Step(
+            title="The guess leans the right way",
+            text=r"The guess $u_j$ is $\Delta_j$ plus a sampling error plus the average Laplace noise, "
+            r"clipped. The two errors have the mean 0, and variances of at most $p(j)\tau^2$ and $8\tau^2$. "
+            r"**If** $|\Delta_j| \ge 7\tau$, then by Chebyshev's inequality $u_j$ is $\tau$ with the sign "
+            r"of $\Delta_j$, except with a probability of at most $9\tau^2/(|\Delta_j| - \tau)^2 \le 1/4$. "
+            r"So $\Delta_j\,\mathbb{E}\,u_j \ge \tau|\Delta_j|/2$. **If** $|\Delta_j| < 7\tau$, use $\psi$. "
+            "It is odd, since the noise is symmetric. Its slope is the chance of not being clipped, which "
+            "on this range stays above a positive constant: it is positive at each $n$, and the noise over "
+            r"$\tau$ converges in distribution to a normal law. So $\Delta_j\psi(\Delta_j) \gtrsim "
+            r"\Delta_j^2$. The noise has a density $\lesssim 1/\tau$, so $|\psi''| \lesssim 1/\tau$, and by "
+            r"Taylor's theorem the sampling error moves $\mathbb{E}\,u_j$ from $\psi(\Delta_j)$ by "
+            r"$\lesssim p(j)\tau$. Multiply by $\Delta_j$ and sum over the cells, whose $p(j)$ add up to at "
+            "most 1.",
+            general=r"A \lesssim \mathbb{E}(\Delta \cdot u) + \tau^2",
+            check=_ARGUMENT,
+        ),
+        Step(
+            title="The guess varies little",
+            text=r"Always $\operatorname{Var} u_j \le \tau^2$. If $|\Delta_j| \ge 7\tau$, the chance "
+            r"found in the last step gives $\operatorname{Var} u_j \lesssim \tau^4/\Delta_j^2$. Either way "
+            r"$\Delta_j^2 \operatorname{Var} u_j$ is $\lesssim \tau^2$ times the cell's term in $A$. "
+            "Multinomial counts are negatively associated, which means that rising functions of different "
+            r"counts are never positively correlated. So over the cells with $\Delta_j > 0$ the variance of "
+            "the sum is at most the sum of the variances, and likewise over the rest. Adding these two "
+            "sums costs at most a factor 2.",
+            general=r"\operatorname{Var}(\Delta \cdot u) \lesssim \tau^2 A",
+            check=cited("The argument in the step, and the negative association of multinomial counts."),
+        ),
+        Step(
+            title="What two rounds detect",
+            text=r"Given $u$, $D_B$ has the mean $\Delta \cdot u$, and a variance of at most "
+            r"$\tau^2/(\kappa^2 n_2) \lesssim \tau^4$, because each $Y_i$ is $\pm\tau/\kappa$ and $\kappa "
+            r"\asymp \alpha$. By Chebyshev's inequality under $p_0$, the test rejects once $D_B$ exceeds a "
+            r"multiple of $\tau^2$. Let $A$ be a much larger multiple. By the last two steps $D_B$ then has "
+            r"a mean $\gtrsim A$ and a standard deviation $\lesssim \tau\sqrt{A}$, a small share of that, "
+            r"so the test seldom fails to reject. Finally $|\Delta_j| \le \|\Delta_B\|_2$, so each term of "
+            r"$A$ is at least $\Delta_j^2 \min(1, \tau/\|\Delta_B\|_2)$, which sums to the bound below. So "
+            rf"the test detects a length of the order of $\tau \asymp {nu}^{{-1/2}}$, whatever $d$ is.",
+            general=r"A \ge \min(\|\Delta_B\|_2^2,\ \tau\|\Delta_B\|_2)",
+            uses=("level",),
+            check=_ARGUMENT,
+        ),
+    )
