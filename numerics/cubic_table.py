@@ -39,17 +39,27 @@ class Table:
             floor = rounding((np.arange(_CELLS) + 0.5) / _CELLS) + np.spacing(abs(values[0]))
             smooth = errors <= tolerance * np.ptp(rises, axis=0) + 16 * floor
         smooth[np.clip(rough * _CELLS, 0, _CELLS - 1).astype(int)] = False
-        self._function = function
+        self.function = function
         self._coefficients = np.where(smooth, np.vstack([cubics, values[0]]), np.nan)
 
     def __call__(self, uniforms: Floats) -> Floats:
         return self.overwrite(np.array(uniforms, dtype=float, order="C"))
 
+    def strips(self, count: int) -> tuple[Floats, Floats]:
+        """Return the mean over each of `count` equal strips, and how far the values there stray from it.
+
+        The second is an upper bound, from the cubic's steepest slope. Both are NaN where there is no cubic.
+        """
+        each, powers = count // _CELLS, np.arange(4, 0, -1)
+        averages = np.diff(np.linspace(0, 1, each + 1)[:, None] ** powers, axis=0) * each / powers
+        slopes = (powers - 1) @ abs(self._coefficients)
+        return (averages @ self._coefficients).T.ravel(), np.repeat(slopes / (2 * each), each)
+
     def overwrite(self, uniforms: Floats) -> Floats:
         """Turn a contiguous array of uniforms into the function's values."""
         flat = uniforms.reshape(-1)
         places, left = self.interpolate(flat)
-        flat[places] = self._function(left)
+        flat[places] = self.function(left)
         return uniforms
 
     def interpolate(self, flat: Floats) -> tuple[Ints, Floats]:

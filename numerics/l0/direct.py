@@ -6,8 +6,10 @@ budget k then leaves, as the oriented statistic or *margin*,
     truncated:  the sum of the d - 2k smallest,
     clipped:    the sum of the d - k smallest clipped values, plus k times the lower level.
 
-One partial sort of a trial serves every classifier and budget. To keep these shortcuts honest, the first
-trials of each label are *replayed*: as readings x, through the real attack and the real classifier.
+One partial sort of a trial serves every classifier and budget. Neither margin moves faster than any one LLR,
+so a trial is first drawn coarsely (see `numerics.coarse_draws`), and completed only if that could change a
+label. The errors are those of complete draws. To keep these shortcuts honest, the first trials of each label
+are *replayed*: as complete readings x, through the real attack and the real classifier.
 
 For example, with k = 1 the oriented LLRs -1, 1, 2, 3, 4 leave the truncated margin -1 + 1 + 2 = 2. Clipped to
 [-2, 2], they leave -1 + 1 + 2 + 2 - 2 = 2.
@@ -23,6 +25,7 @@ import numpy as np
 
 from numerics.arrays import Bools, Floats, Ints
 from numerics.chunks import spread, stream
+from numerics.coarse_draws import Draws, Strips
 from numerics.cubic_table import Table
 from numerics.estimates import OutOfReach, Tally
 from numerics.l0 import attacks, classifiers
@@ -85,9 +88,9 @@ def simulate(
         if not 0 <= case.dropped <= d - (case.classifier == "truncated"):
             raise ValueError(f"the {case.classifier} classifier cannot have the budget {case.k} at d = {d}")
     sampler, mu = sampler or Sampler(noise), c / math.sqrt(d)
-    tables = {label: _oriented_llrs(sampler, label * 2 * mu) for label in LABELS}
+    strips = {label: Strips(_oriented_llrs(sampler, label * 2 * mu)) for label in LABELS}
     each, size = -(-trials // 2), max(_CHUNK // (2 * d), 1)
-    job = _Job(tables, tuple(cases), d, each, min(size, 1 << 14), seed, f"direct {d} {c!r}")
+    job = _Job(strips, tuple(cases), d, each, min(size, 1 << 14), seed, f"direct {d} {c!r}")
 
     errors = {label: np.zeros(len(cases), dtype=np.int64) for label in LABELS}
     sums = {label: Accumulator() for label in LABELS}
@@ -125,7 +128,7 @@ class _Case(NamedTuple):
 class _Job:
     """`trials` and `size` count the trials of one label, in all and in a chunk."""
 
-    tables: Mapping[int, Table]
+    strips: Mapping[int, Strips]
     cases: tuple[_Case, ...]
     d: int
     trials: int
@@ -142,34 +145,54 @@ class _Job:
         found, buffer = {}, np.empty((min(rows, size), self.d))
         for label in LABELS:
             rng = self.stream(label, index)
-            blocks = (rng.random(out=buffer[: size - start]) for start in range(0, size, rows))
-            statistics = np.hstack([self.statistics(uniforms, label) for uniforms in blocks])
-            found[label] = (label_of(statistics) != label).sum(axis=1), statistics[0]
+            blocks = [
+                self.trial_block(rng, buffer[: size - start], label)[1:] for start in range(0, size, rows)
+            ]
+            coarse, labels = (np.hstack(parts) for parts in zip(*blocks, strict=True))
+            found[label] = (labels != label).sum(axis=1), coarse[0]
         return found
 
-    def statistics(self, uniforms: Floats, label: int) -> Floats:
-        """Return each case's statistic under the worst attack, for each trial. Overwrites `uniforms`."""
-        llr = self.tables[label].overwrite(uniforms)
+    def trial_block(self, rng: np.random.Generator, buffer: Floats, label: int) -> tuple[Draws, Floats, Ints]:
+        """Draw a trial in each row. Return the draws, and each case's coarse statistics and true answers."""
+        strips = self.strips[label]
+        draws = strips.draw(rng, buffer)
+        coarse = self.statistics(buffer, label)
+        answers = label_of(coarse)
+        # A classifier that clips everything to one level is not moved at all.
+        margins = [[strips.error(self.d) * (case.levels[0] < case.levels[1])] for case in self.cases]
+        if (close := np.flatnonzero((abs(coarse) < margins).any(axis=0))).size:
+            answers[:, close] = label_of(
+                self.statistics(strips.table.overwrite(draws.uniforms(close)), label)
+            )
+        return draws, coarse, answers
+
+    def statistics(self, llr: Floats, label: int) -> Floats:
+        """Return each case's statistic under the worst attack, for rows of oriented LLRs. Reorders them."""
         safe = self.d - max(case.dropped for case in self.cases)
         if safe < self.d:
             llr.partition(safe, axis=1)
-        bulk, top = llr[:, :safe], np.sort(llr[:, safe:], axis=1)
-        sums = np.zeros((len(self.cases), 2, len(llr)))
-        for index, case in enumerate(self.cases):
-            kept = top[:, : self.d - case.dropped - safe]
+            llr[:, safe:].sort(axis=1)
+        bulk, least = _row_sums(llr[:, :safe]), llr.min()
+        statistics = np.empty((len(self.cases), len(llr)))
+        for totals, case in zip(statistics, self.cases, strict=True):
+            terms, forged = llr[:, : self.d - case.dropped], 0.0
             if case.classifier == "truncated":
-                sums[index] = _sum_and_size(kept.copy())
-                continue
-            low, high = np.sort(label * saturated(case.levels))
-            sums[index] = _sum_and_size(bulk.clip(low, high)) + _sum_and_size(kept.clip(low, high))
-            sums[index] += case.k * np.array([[low], [abs(low)]])
-        sums[[case.classifier == "truncated" for case in self.cases]] += _sum_and_size(bulk)
-        return label * settled(sums[:, 0], sums[:, 1])
+                totals[:] = bulk + _row_sums(terms[:, safe:])
+                # Negative terms add up to no more than this in size, and the others to the total more.
+                most = abs(totals) - 2 * self.d * min(least, 0)
+            else:
+                low, high = sorted(label * saturated(case.levels))
+                terms, forged = terms.clip(low, high), case.k * low
+                totals[:] = _row_sums(terms) + forged
+                most = self.d * max(-low, high)
+            # Only a sum that would be a tie at the most that its terms' size can be needs their true size.
+            if (close := np.flatnonzero(settled(totals, most) != totals)).size:
+                totals[close] = settled(totals[close], _row_sums(abs(terms[close])) + abs(forged))
+        return label * statistics
 
 
-def _sum_and_size(terms: Floats) -> Floats:
-    """Return each row's sum and the sum of its absolute values, which take the place of the terms."""
-    return np.array([np.einsum("ij->i", terms), np.einsum("ij->i", np.abs(terms, out=terms))])
+def _row_sums(terms: Floats) -> Floats:
+    return np.einsum("ij->i", terms)
 
 
 def _oriented_llrs(sampler: Sampler, h: float) -> Table:
@@ -183,18 +206,21 @@ def _oriented_llrs(sampler: Sampler, h: float) -> Table:
 def _replay(job: _Job, sampler: Sampler, mu: float, label: int) -> Bools:
     """Return whether the real attack and classifier give the shortcut's statistic and label."""
     rows = min(job.trials, job.size, 32, max((1 << 16) // job.d, 1))
-    uniforms = job.stream(label, 0).random((rows, job.d))
+    strips = job.strips[label]
+    draws, coarse, answers = job.trial_block(job.stream(label, 0), np.empty((rows, job.d)), label)
+    uniforms = draws.uniforms(np.arange(rows))
     noise = sampler.noise.centred
     log_ratio = partial(noise.log_ratio, mu=mu)
     x, extreme = label * mu + sampler.table(uniforms), attacks.extremes(noise, mu)[label]
     clean = saturated(log_ratio(x))
     slack = 1e-7 * abs(clean[abs(clean) < classifiers.CERTAIN]).sum() / rows
-    shortcuts = list(zip(job.cases, job.statistics(uniforms, label), strict=True))
+    complete = job.statistics(strips.table(uniforms), label)
+    shortcuts = list(zip(job.cases, coarse, complete, answers, strict=True))
     if job.d > _BLOCK:
         # A replay costs several trials, and here trials are few: take one budget of each classifier.
-        shortcuts = list({case.classifier: (case, found) for case, found in shortcuts}.values())
+        shortcuts = list({shortcut[0].classifier: shortcut for shortcut in shortcuts}.values())
     agreed = []
-    for case, expected in shortcuts:
+    for case, rough, expected, counted in shortcuts:
         with np.errstate(over="ignore"):
             llr = log_ratio(attacks.worst_attack(x, clean, label, case.k, extreme))
         if case.classifier == "truncated":
@@ -205,5 +231,6 @@ def _replay(job: _Job, sampler: Sampler, mu: float, label: int) -> Bools:
         # The tables' own error may tip a statistic that is all but zero. An exact tie must stay one.
         too_close = (expected != 0) & (abs(expected) <= slack)
         same = np.isclose(statistic, expected, rtol=1e-7, atol=slack)
-        agreed.append(same & ((answer == label_of(expected)) | too_close))
+        same &= np.isclose(statistic, rough, rtol=1e-7, atol=slack + strips.error(job.d))
+        agreed.append(same & ((answer == counted) | too_close))
     return np.array(agreed)

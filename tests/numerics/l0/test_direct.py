@@ -5,6 +5,7 @@ import joblib
 import pytest
 from scipy.special import bdtr, ndtr
 
+from numerics.coarse_draws import Strips
 from numerics.l0 import classifiers
 from numerics.l0.direct import simulate
 from numerics.l0.sums import KEPT
@@ -122,3 +123,21 @@ def test_a_sampler_that_loses_a_mode_reaches_the_sums(monkeypatch):
 def test_a_budget_that_leaves_nothing_to_sum_is_refused():
     with pytest.raises(ValueError, match="budget 5 at d = 10"):
         simulate(noise_of("-z^4"), 1, 10, truncated=[5], trials=10, seed=0)
+
+
+@pytest.mark.parametrize(("psi", "d"), [("-z^4 + z", 2001), ("-abs(z)", 11), ("-log(1 + z^2)", 101)])
+def test_the_errors_are_those_of_complete_draws(monkeypatch, psi, d):
+    """The median and tight clipping leave the smallest statistics, which coarse draws settle least."""
+
+    def run():
+        cases = {"truncated": [1, d // 2], "clipped": {1: (-1e-7, 1e-7), 2: (-0.001, 0.002)}}
+        return simulate(noise_of(psi), 0.1, d, **cases, trials=10**6 // d, seed=0)
+
+    found = run()
+    monkeypatch.setattr(Strips, "error", lambda self, d: 1e300)
+    assert (found.tallies, found.disagreed) == (run().tallies, 0)
+
+
+def test_the_replay_catches_coarse_draws_taken_for_complete_ones(monkeypatch):
+    monkeypatch.setattr(Strips, "error", lambda self, d: 0.0)
+    assert simulate(noise_of("-z^4"), 1, 10, trials=64, seed=0).disagreed > 50
