@@ -149,7 +149,7 @@ def _check(
         if not folder:
             return report, []
         shown = _handed_out(report, file, request) if "handout" in request.written else report
-        link = index and quote(_relative(index.path / "index.html", folder.path), errors="surrogateescape")
+        link = quote(os.fsencode(_relative(index.path / "index.html", folder.path))) if index else None
         written = folder.store(render(shown, request.written, link), record_of(report), report.is_whole)
     chief = [folder.path / chief_file(name) for name in request.written]
     return report, [path for path in written if path in chief]
