@@ -8,13 +8,17 @@ from reports import outline
 from reports.record import ONLY, Lesson, Premise, Report
 
 
+def taken_as_given(lesson: Lesson) -> list[str]:
+    return [*lesson.hypotheses, *outline.rests_on(lesson)]
+
+
 def premises(lessons: Iterable[Lesson], find: Callable[[str], Premise | None]) -> dict[str, Premise]:
     """Return by id the other claims that these lessons rest on, directly or not, if `find` has them."""
     waiting = list(lessons)
     seen = {lesson.claim for lesson in waiting}
     found = {}
     while waiting:
-        for id in outline.rests_on(waiting.pop()):
+        for id in taken_as_given(waiting.pop()):
             if id not in seen and (premise := find(id)):
                 found[id] = premise
                 waiting.append(premise.lesson)

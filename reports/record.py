@@ -159,7 +159,8 @@ class Lesson(Record):
     """How one claim is proved.
 
     `terms` are the symbols and words of this lesson alone. `evidence` is what this run found, with the
-    figure. `failure` gives a distribution for which a step fails.
+    figure. `failure` gives a distribution for which a step fails. `hypotheses` are the claims that the
+    statement assumes, whether or not a step uses them.
     """
 
     claim: str
@@ -171,6 +172,7 @@ class Lesson(Record):
     failure: Prose | None = None
     terms: tuple[Term, ...] = ()
     exercises: tuple[Exercise, ...] = ()
+    hypotheses: tuple[str, ...] = ()
 
 
 class Premise(Record):

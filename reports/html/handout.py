@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reports import notation, outline
-from reports.excerpts import excerpt
+from reports.excerpts import excerpt, taken_as_given
 from reports.html.page import filled
 from reports.record import Equation, Lesson, Paragraph, Prose, Report, Term
 
@@ -11,7 +11,7 @@ from reports.record import Equation, Lesson, Paragraph, Prose, Report, Term
 def render(report: Report, parent: outline.Parent | None = None) -> dict[str, bytes]:
     shown = excerpt(report, _chosen(report))
     stated = [_stated(premise.lesson) for premise in shown.premises]
-    used = {id for lesson in (*shown.lessons, *stated) for id in outline.rests_on(lesson)}
+    used = {id for lesson in (*shown.lessons, *stated) for id in taken_as_given(lesson)}
     texts = [*_opening(shown), *(text for lesson in stated for text in _statement(lesson))]
     texts += [text for lesson in shown.lessons for text in notation.argument(lesson)]
     page = filled(

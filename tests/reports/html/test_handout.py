@@ -28,6 +28,11 @@ def test_an_excerpt_states_what_its_lessons_use_through_others():
     assert lessons_and_premises(page) == [["theorem-3"], ["assumption-1", "theorem-2"]]
 
 
+def test_it_states_the_hypotheses_that_no_step_uses(l0_report):
+    assumptions = [f"assumption-{number}" for number in "1234"]
+    assert lessons_and_premises(handout(excerpt(l0_report, ["theorem-4"]))) == [["theorem-4"], assumptions]
+
+
 def test_it_passes_on_a_failed_self_check():
     report = specimen()
     failed = report.claims[-1].model_copy(update={"verdict": "contradicted"})

@@ -65,6 +65,7 @@ def conclude(
     credit = [Paragraph(text=f"**Whose result this is.** {proposition.credit}")] if proposition else []
     evidence = (*(FigureRef(figure=figure.id) for figure in figures), *lesson.evidence, *credit)
     update = {"statement": statement, "steps": steps, "evidence": evidence}
+    update["hypotheses"] = HYPOTHESES[lesson.claim]
     return Finding(claim, lesson.model_copy(update=update), figures)
 
 
