@@ -124,11 +124,11 @@ class Stretch(Cell):
         self.formulas, self._panel, self._within = formulas, panel, within
 
     @cached_property
-    def span(self) -> Interval:
+    def span(self) -> Interval:  # type: ignore[override, unused-ignore]
         return self._within & self.formulas.span(self._panel)
 
     @cached_property
-    def most(self) -> arb:  # type: ignore[override]
+    def most(self) -> arb:  # type: ignore[override, unused-ignore]
         # The density is not quite normalised, and 2 is surely more than all of it.
         return min(self._panel.integral(self.formulas.density).high, arb(2))
 

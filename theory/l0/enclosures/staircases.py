@@ -37,6 +37,10 @@ MOST_STEPS = 400
 """A limit on time. A smooth density needs 20 to 80."""
 GRID_STEPS, MOST_ON_GRID, ROUGH_CHANCE = 256, 100, 0.02
 """Where the inversion leaves g rougher than this, a grid of so many steps does better, up to this d."""
+STEP_RATIO = 100
+"""About the most by which P(U > u) falls over one step, once the steps are short enough."""
+STRIDE = 1e-8
+"""How far under the present bound the next rung may lie. Found to work."""
 FEWEST_KEPT, FEW_TERMS = 8, 121
 """With fewer readings kept, even the longest series is too short, so little time is spent on one."""
 
@@ -86,11 +90,12 @@ class Staircase:
         self._d, self._window, self._dropped, self._width = labels.d, window, dropped, width
         whole, self._law = window.summand, window.summand.law
         goal = Goal(width / 4, 0.1, max(1e-6 * labels.smallness * width, SMALLEST / 4))
-        goal = goal if labels.d - dropped >= FEWEST_KEPT else goal._replace(terms=FEW_TERMS)
-        self._total = partial(Total, n=labels.d - dropped, offset=offset, goal=goal, tie=tie)
+        self._goal = goal if labels.d - dropped >= FEWEST_KEPT else goal._replace(terms=FEW_TERMS)
+        self._total = partial(Total, n=labels.d - dropped, offset=offset, goal=self._goal, tie=tie)
         # With a small error and few readings, one reading's transform is small too, and needs more digits.
         self._accuracy = width / 256 * max(labels.smallness, SMALLEST) ** (1 / labels.d)
         self._deviation = self._law.scale.min(whole.span.abs_upper()) * arb(labels.d).sqrt()
+        self._smallness = labels.smallness
         self._chords: dict[tuple[Rung, Rung], Step] = {}
         tops = [ZERO] if window.infinite.is_zero() else [ZERO, window.infinite]
         self._rungs = [self._rung(whole.upper, u) for u in tops]
@@ -117,6 +122,9 @@ class Staircase:
             rise = highs[i + 1] - lows[i] - (min(own) if right.u != 1 else 0.0)
             doubts[i] = float(share.high - share.low) * rise + 2 * float(bend)
         worst = max(doubts.values())
+        if self._smallness < goal:
+            # On the way down to a tiny error, rungs a little beyond the present bound would be idle.
+            goal = min(goal, max(float(self.bounds().low), goal * STRIDE, self._smallness, SMALLEST))
         if len(self._rungs) > MOST_STEPS or not sum(doubts.values()) > width / 4:
             return False
         chosen = [i for i, doubt in doubts.items() if doubt > worst / 2]
@@ -211,7 +219,10 @@ class Staircase:
             tolerance = self._deviation.min(ONE) * self._accuracy / self._d * upper.exp()
             defect = self._window.other_excess - (-upper).exp() * self._law.excess(upper, tolerance)
         summand = Summand(self._law, whole.lower, upper, defect, ((rung.level, -rung.u),), 1 - rung.u)
-        rung.total = self._total(summand, guides=self._guides(rung))
+        # Where U seldom comes, g counts for little.
+        weight = min(max(float(rung.beyond.high) * STEP_RATIO, self._goal.floor / self._goal.absolute), 1)
+        goal = self._goal._replace(floor=self._goal.floor / weight)
+        rung.total = self._total(summand, goal=goal, guides=self._guides(rung))
         found = rung.total.chance()
         if found.high - found.low > ROUGH_CHANCE and self._d <= MOST_ON_GRID:
             n = rung.total.n
