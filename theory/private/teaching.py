@@ -21,7 +21,7 @@ PRIVACY = (
     Equation(tex=r"Q(z \mid x) \le e^\alpha\, Q(z \mid x')"),
     Paragraph(
         text=r"So any report could have come from any value, and a smaller $\alpha$ hides more. "
-        "This is *local* differential privacy: the noise is added by each user, and nobody else has to "
+        "This is **local** differential privacy: the noise is added by each user, and nobody else has to "
         "be trusted."
     ),
 )

@@ -70,6 +70,7 @@ def test_a_handout_has_the_problem_the_proofs_and_the_answers_and_no_checks(requ
     assert (
         page.index("The problem") < page.index("Berrett") < page.index("The argument") < page.index("Answers")
     )
+    assert not re.search(r" \*[a-z][a-z -]*\*", page), "the markup has no italics"
     assert "Spot check" not in page and "How the verdicts" not in page
     assert [section.id for section in report.sections].count("rule") == 1
     for lesson in (lesson for lesson in report.lessons if lesson.claim != "self-check"):

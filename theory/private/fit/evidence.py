@@ -50,7 +50,7 @@ def rule(study: Study) -> tuple[Paragraph, ...]:
     texts = (
         "**Privacy** is proved: the largest ratio of each channel in use is computed in "
         "exact arithmetic. The other claims rest on arguments that no program checks, most with a spot "
-        "check on one case, and on simulation. They are at best *confirmed*.",
+        "check on one case, and on simulation. They are at best **confirmed**.",
         "**Level and power.** Each is contradicted if the interval of a simulated rate of "
         f"rejection lies wholly above {level:g} under $p_0$, or wholly below {power:g} under an "
         "alternative, at a confidence that makes this happen to a true claim in under 1 run in 1,000. "
@@ -58,7 +58,7 @@ def rule(study: Study) -> tuple[Paragraph, ...]:
         f"more than {resolution('at most', level):g} for the level, or "
         f"{resolution('at least', power):g} for the power. Otherwise it is confirmed. The intervals "
         "also allow for the error of a simulated threshold.",
-        "**Rates.** A test is simulated on a *ladder*: a row of ever smaller distances, or "
+        "**Rates.** A test is simulated on a **ladder**: a row of ever smaller distances, or "
         "of ever more cells. Each rung is run with 2/3 and 3/2 of the users that the power formula "
         "asks for, and the measured users are read off between the two. A rate is contradicted if the "
         "target power lies significantly outside them, if the power of $d$ is off, or if the "

@@ -8,6 +8,7 @@ from functools import partial
 from flint import arb
 from sympy import Rational, ceiling, floor
 
+from numerics.estimates import Estimate
 from numerics.private.fit.bins import Bins
 from numerics.private.fit.planning import Plan
 from reports.record import Exercise, Tex
@@ -142,8 +143,9 @@ def _coins(study: Study) -> Exercise:
     return Exercise(
         question=rf"The least favourable alternative of `public-coins` has $\|\Delta\|_2^2 = {shown}$. "
         "About how many users does that method need?",
-        answer=rf"About $20/(\kappa^2\|\Delta\|_2^2) = {number(users, 3)}$. The plan, which does not "
-        f"round the constant and leaves a margin, asks for {count(plan.users)}.",
+        answer=rf"About $20/(\kappa^2\|\Delta\|_2^2) = {number(users, 3)}$. The plan also allows for "
+        "the counts being whole numbers that are moved by 1, and leaves a margin. It asks for "
+        f"{count(plan.users)}.",
     )
 
 
@@ -179,7 +181,7 @@ def _more_cells(study: Study, setting: str) -> Exercise:
         question="Take a uniform distribution on $d$ categories in place of $p_0$. By the bound on "
         "what $d$ cells cost, by what factor must $n$ grow to detect the same distance among $100d$ "
         "categories?",
-        answer=f"The users grow like $d^{{2a}}$, so the factor is $100^{{{formula(power)}}} = {100**power}$.",
+        answer=f"The users grow like $d^{{2a}}$, so the factor is $100^{{{power}}} = {100**power}$.",
     )
 
 
@@ -187,6 +189,7 @@ def _support(study: Study, setting: str) -> Exercise:
     support = given(study.derivation.rate(setting, study.problem.norm), Rate).support
     require(support is not None and not study.symbolic and support.free_symbols)
     few, many = (study.support(setting, study.problem.norm, users) for users in (10**4, 10**8))
+    require(not any(isinstance(size, Estimate) and size.error > size.value / 100 for size in (few, many)))
     return Exercise(
         question=r"With a computer, find the effective support of this $p_0$ at this $\alpha$, for $n "
         "= 10^4$ and for $n = 10^8$: the least $R$ whose cost is at least $G(R)$.",

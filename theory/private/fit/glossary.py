@@ -16,7 +16,7 @@ GLOSSARY = (
     term(
         "cells",
         "B; d; j; k",
-        "The $d$ categories or bins that make up the set $B$, and the *tail cell* "
+        "The $d$ categories or bins that make up the set $B$, and the **tail cell** "
         r"$B^{\text{c}}$ if anything is left outside: $k$ cells in all. Cell $j$ has the probability "
         "$p(j)$.",
     ),

@@ -90,7 +90,7 @@ def _best_bit(study: Study) -> Exercise:
         f"{number(a0)}$ and $a_1 = {number(a1)}$. Among {count(users)} reports, how many ones do you "
         "expect under each hypothesis, with the worst outliers? Where would you put the cutoff?",
         answer=f"$nq_0 = {number(users * e0)}$ and $nq_1 = {number(users * (1 - e1))}$. To reach "
-        f"{study.target.text}, this run rejects $P_0$ above {count(best.cutoff)} ones.",
+        f"{study.target.text}, this run rejects $P_0$ if $K$ is above {count(best.cutoff)}.",
     )
 
 

@@ -58,26 +58,33 @@ def _one_round(nu: Tex) -> tuple[Step, ...]:
 def _two_rounds(nu: Tex) -> tuple[Step, ...]:
     return (
         Step(
-            title="The guess leans the right way",
+            title="A large change gets its sign right",
             text=r"The guess $u_j$ is $\Delta_j$ plus a sampling error plus the average Laplace noise, "
-            r"clipped. The two errors have the mean 0, and variances of at most $p(j)\tau^2$ and $8\tau^2$. "
-            r"**If** $|\Delta_j| \ge 7\tau$, then by Chebyshev's inequality $u_j$ is $\tau$ with the sign "
-            r"of $\Delta_j$, except with a probability of at most $9\tau^2/(|\Delta_j| - \tau)^2 \le 1/4$. "
-            r"So $\Delta_j\,\mathbb{E}\,u_j \ge \tau|\Delta_j|/2$. **If** $|\Delta_j| < 7\tau$, use $\psi$. "
-            "It is odd, since the noise is symmetric. Its slope is the chance of not being clipped, which "
-            "on this range stays above a positive constant: it is positive at each $n$, and the noise over "
-            r"$\tau$ converges in distribution to a normal law. So $\Delta_j\psi(\Delta_j) \gtrsim "
-            r"\Delta_j^2$. The noise has a density $\lesssim 1/\tau$, so $|\psi''| \lesssim 1/\tau$, and by "
-            r"Taylor's theorem the sampling error moves $\mathbb{E}\,u_j$ from $\psi(\Delta_j)$ by "
-            r"$\lesssim p(j)\tau$. Multiply by $\Delta_j$ and sum over the cells, whose $p(j)$ add up to at "
-            "most 1.",
-            general=r"A \lesssim \mathbb{E}(\Delta \cdot u) + \tau^2",
+            r"clipped to $[-\tau, \tau]$. The two errors are independent and have the mean 0. For $\alpha "
+            r"\le 1$ their variances are at most $p(j)\tau^2$ and $8\tau^2$. Let $|\Delta_j| \ge 7\tau$. "
+            r"Unless the errors add up to more than $|\Delta_j| - \tau$ in size, $u_j$ is $\tau$ with the "
+            r"sign of $\Delta_j$. By Chebyshev's inequality that exception has a probability of at most "
+            r"$9\tau^2/(|\Delta_j| - \tau)^2 \le 1/4$.",
+            general=r"\Delta_j\,\mathbb{E}\,u_j \ge \tau|\Delta_j|/2",
             check=_ARGUMENT,
+        ),
+        Step(
+            title="A small change tilts the guess",
+            text=r"Now let $|\Delta_j| < 7\tau$. With no sampling error, $u_j$ would have the mean "
+            r"$\psi(\Delta_j)$. The noise is symmetric, so $\psi(0) = 0$. The slope of $\psi$ is the chance "
+            "of not being clipped. On this range that stays above a positive constant: it is positive at "
+            r"each $n$, and the noise divided by $\tau$ converges in distribution to a normal law. So "
+            r"$\Delta_j\psi(\Delta_j) \gtrsim \Delta_j^2$. Next, $\psi''$ is a difference of two values of "
+            r"the noise's density, which is $\lesssim 1/\tau$. By Taylor's theorem the sampling error "
+            r"therefore moves $\mathbb{E}\,u_j$ by $\lesssim p(j)\tau$, and $\Delta_j\,\mathbb{E}\,u_j$ by "
+            r"$\lesssim p(j)\tau^2$. Sum over the cells of both kinds, whose $p(j)$ add up to at most 1.",
+            general=r"A \lesssim \mathbb{E}(\Delta \cdot u) + \tau^2",
+            check=cited("The argument in the step, Taylor's theorem and the central limit theorem."),
         ),
         Step(
             title="The guess varies little",
             text=r"Always $\operatorname{Var} u_j \le \tau^2$. If $|\Delta_j| \ge 7\tau$, the chance "
-            r"found in the last step gives $\operatorname{Var} u_j \lesssim \tau^4/\Delta_j^2$. Either way "
+            r"of the exception above gives $\operatorname{Var} u_j \lesssim \tau^4/\Delta_j^2$. Either way "
             r"$\Delta_j^2 \operatorname{Var} u_j$ is $\lesssim \tau^2$ times the cell's term in $A$. "
             "Multinomial counts are negatively associated, which means that rising functions of different "
             r"counts are never positively correlated. So over the cells with $\Delta_j > 0$ the variance of "

@@ -49,7 +49,7 @@ _TERMS = (
     ),
     term(
         "deviance",
-        "G; g; t",
+        r"G; g; \mathrm{dev}; t",
         "Under `public-coins`, $G_g$ measures how far the count of group $g$ is from its "
         "null mean, and $G$ is the sum over the groups. A threshold for it is called $t$.",
     ),
@@ -157,7 +157,7 @@ def _ranks(level: float) -> Step:
     return Step(
         title="Rank the statistic among null draws",
         text="This serves the one-round tests other than `public-coins`. Among the $M + 1$ "
-        r"numbers $T, T_1, \dots, T_M$, call one *extreme* if at most $\gamma(M + 1)$ of them, itself "
+        r"numbers $T, T_1, \dots, T_M$, call one **extreme** if at most $\gamma(M + 1)$ of them, itself "
         r"included, are at least as large. The p-value below is at most $\gamma$ just when $T$ is "
         "extreme. All extreme numbers are at least as large as the least of them, so there are at most "
         r"$\gamma(M + 1)$. Under $p_0$ the $M + 1$ numbers are independent and have one law, so each "
@@ -208,15 +208,17 @@ def _groups(test: PublicCoins) -> Step:
     )
     return Step(
         title="Each group of public coins is binomial",
-        text="Condition on the halves and on the sizes of the groups. The groups' counts of ones "
-        "are then independent binomials, with known chances. Zubkov and Serov (2013) showed, for every "
-        "size, that a binomial is at most a given count below its mean with a probability no greater "
-        "than the normal tail beyond the root of the next count's deviance. This is why a count is "
-        "moved by 1. Swapping zeros and ones gives the same above the mean, and the two normal tails "
-        r"beyond $\sqrt{t}$ add up to the first line. So each $G_g$ can be realised below a $\chi^2_1$ "
-        "variable of its own, and their sum $G$ below the sum of these. The p-value is therefore valid "
-        "for every toss of the coins.",
-        general=r"\begin{aligned} \mathbb{P}(G_g \ge t) &\le \mathbb{P}(\chi^2_1 \ge t) \\ "
+        text="Condition on the halves and on the sizes of the groups. The groups' counts $K$ are "
+        r"then independent binomials, with known chances. Write $\mathrm{dev}(x)$ for the deviance of a "
+        "count $x$ that has not been moved. The first line is a theorem of Zubkov and Serov (2013), "
+        "for a group of any size and any count $x$ at least 1 below the mean. It is why a count is "
+        r"moved by 1. For $t > 0$, the counts below the mean that give $G_g \ge t$ are those up to some "
+        r"$x$ with $\mathrm{dev}(x + 1) \ge t$, so their chance is at most $\tfrac12\mathbb{P}(\chi^2_1 "
+        r"\ge t)$. Swapping zeros and ones gives the same above the mean, and adding gives the second "
+        r"line. So each $G_g$ can be realised below an independent $\chi^2_1$ variable, and $G$ below "
+        "their sum. The p-value is therefore valid for every toss of the coins.",
+        general=r"\begin{aligned} \mathbb{P}(K \le x) &\le \tfrac12\mathbb{P}(\chi^2_1 \ge "
+        r"\mathrm{dev}(x + 1)) \\ \mathbb{P}(G_g \ge t) &\le \mathbb{P}(\chi^2_1 \ge t) \\ "
         rf"\text{{p-value}} &= \mathbb{{P}}(\chi^2_{{{public_coins.GROUPS}}} \ge G) \end{{aligned}}",
         check=cited("Zubkov and Serov's bound on a binomial tail (2013).", SpotCheck(tails, detail)),
     )

@@ -13,7 +13,7 @@ from numerics.private.fit.bins import Bins
 from numerics.private.fit.planning import Plan
 from numerics.private.fit.procedures import PublicCoins, TwoRounds
 from numerics.private.fit.simulation import Rejections
-from reports.record import Claim, FigureRef, Lesson, Step
+from reports.record import Claim, FigureRef, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import as_tex, observed
 from theory.claims.terms import term
@@ -25,7 +25,7 @@ from theory.private.fit.exhibits import figures, tables
 from theory.private.fit.phrases import covered, over_the_coins
 from theory.private.fit.study import Run, Study
 from theory.private.teaching import without_unused_terms
-from theory.typeset import tex
+from theory.typeset import count, listed, tex
 
 CAUTION = "That alternative comes from a numerical search over all of them, which is no proof."
 _ARGUMENT = "The argument above, for every alternative."
@@ -118,7 +118,7 @@ def check(study: Study) -> Finding | None:
         "suggests, or some that public coins pick. The first step finds how much must show, and the "
         "next ones take the methods in turn.",
         steps=steps,
-        evidence=(*table, *(FigureRef(figure=figure.id) for figure in drawn)),
+        evidence=(*_planned(study), *table, *(FigureRef(figure=figure.id) for figure in drawn)),
         failure="Take a $p_0$ with mass 0.1 spread thinly outside $B$, and move all of it to one far "
         "value. The $L_1$ distance is nearly 0.2, yet every cell keeps its probability, so the power "
         "is at most the level for any number of users. This is the blind spot, and $B$ is chosen to "
@@ -132,6 +132,12 @@ def check(study: Study) -> Finding | None:
         without_unused_terms(lesson),
         drawn,
     )
+
+
+def _planned(study: Study) -> list[Paragraph]:
+    plans = sorted(study.plans, key=lambda plan: plan.users)
+    users = listed([f"{count(plan.users)} for `{plan.method}`" for plan in plans], "and")
+    return [Paragraph(text=f"The planned users are {users}.")] if plans else []
 
 
 def _visible(study: Study, plan: Plan) -> Step:

@@ -34,8 +34,9 @@ from theory.private.teaching import without_unused_terms
 from theory.typeset import plain, tex
 
 IDEAL = (
-    "For Laplace noise this is the ideal channel on the real line. Its floating-point image is not private, "
-    "because the last bits of a report can give the value away: real surveys use the other methods."
+    "For Laplace noise the proof is about real numbers. A floating-point version is not "
+    "private, because the last bits of a report can give the value away. Real surveys should use "
+    "the other methods."
 )
 _TERMS = (
     term(

@@ -43,6 +43,12 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
         r"- \varphi(y)| \lesssim |x - y|^s$ at all points $x$ and $y$ of the support. A bin has the "
         "width $h$.",
     )
+    exponent = term(
+        "local exponent",
+        r"f; \eta; k; b; c",
+        r"If $p_0$ is proportional to a formula $f(x)$, this is $\eta = -xf'/f$. The "
+        "constants $k$, $b$ and $c$ describe how it behaves for large $x$.",
+    )
     own = term(
         "parameters",
         "; ".join(parameters),
@@ -54,7 +60,7 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
             "separation",
             "",
             r"The least distance $\delta$ at which a test of a given level has a given power "
-            "against every alternative. Its *rate* is how it falls as $n$ grows.",
+            "against every alternative. Its **rate** is how it falls as $n$ grows.",
         ),
         term(
             "effective users", nu, rf"${nu} = n\alpha^2$: under privacy, $n$ users are worth about so many."
@@ -62,10 +68,9 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
         term(
             "orders of size",
             r"\lesssim; \asymp; o",
-            r"$\lesssim$ is “at most a constant times”, $\gtrsim$ is the reverse, "
-            r"and $\asymp$ is that both ways. A "
-            "constant may depend on $p_0$, the level, the power and the smoothness, and not on $n$, "
-            r"$\alpha$ or the cells. $o(1)$ tends to 0.",
+            r"$\lesssim$ is “at most a constant times”, $\gtrsim$ is the reverse, and $\asymp$ is "
+            "both. A constant may depend on the level, the power, the smoothness and the tail of $p_0$, "
+            r"and not on $n$, $\alpha$ or the cells. $o(1)$ tends to 0.",
         ),
         *detection.TERMS[setting],
         *[smoothness] * isinstance(problem.p0, Density),
@@ -76,13 +81,8 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
             f"distance of the order of $R^P {nu}^{{-Q}}$ within $B$, the cost of $B$. On $d$ cells the cost "
             f"is $d^a {nu}^{{-1/2}}$.",
         ),
-        term(
-            "tail",
-            r"G; f; \eta; k; b; c",
-            "$G(R)$ is the mass of $p_0$ outside the likeliest set of size $R$. If $p_0$ is "
-            r"proportional to a formula $f(x)$, its local exponent is $\eta = -xf'/f$. The constants $k$, "
-            "$b$ and $c$ describe how that behaves for large $x$.",
-        ),
+        term("mass left out", "G", "$G(R)$ is the mass of $p_0$ outside the likeliest set of size $R$."),
+        *[exponent] * (not _is_bounded(derive(problem.p0, problem.smoothness).tail)),
         *[own] * bool(parameters),
     )
 
@@ -117,7 +117,7 @@ def _cells(setting: str, norm: int, nu: Dummy) -> Step:
     null = variance.xreplace({NU: nu})
     return Step(
         title="What d cells cost",
-        text="Take $p$ and $p_0$ on categories. Outside $B$, the norm of $p - p_0$ is at most "
+        text="Let the values be categories. Outside $B$, the norm of $p - p_0$ is at most "
         r"$p(B^{\text{c}}) + p_0(B^{\text{c}})$, which is $2p_0(B^{\text{c}})$ plus the change in the "
         f"tail cell. {spread}That gives the bound below. Its middle term is the mean of $T_B$, whose "
         rf"variance is $\lesssim 1/{tex(nu)}$, so by Chebyshev's inequality $T_B$ detects it once it is "
@@ -158,6 +158,10 @@ def _bins(a: Expr, s: Expr, price: Cost, nu: Dummy) -> Step:
     )
 
 
+def _is_bounded(tail: Tail | Missing) -> bool:
+    return isinstance(tail, Tail) and tail.kind == "bounded"
+
+
 def _tail(tail: Tail | Missing) -> Step:
     specific = None
     if isinstance(tail, Missing):
@@ -172,17 +176,23 @@ def _tail(tail: Tail | Missing) -> Step:
             f"the limit predicts {predicted:.4g}; a gap above 5% would have left the tail undecided."
         )
         check = Computed(passed=agree(predicted, measured), detail=detail)
-    if isinstance(tail, Tail) and tail.kind != "between" and tail.index != oo:
+    if isinstance(tail, Tail) and tail.kind in ("power", "light") and tail.index != oo:
         specific = _mass_outside(tail)
+    title, choice = (
+        "The mass that is left out",
+        r"Choose for $B$ the likeliest set of size $R$, so that $p_0(B^{\text{c}}) = G(R)$.",
+    )
+    if _is_bounded(tail):
+        text = f"{choice} This $p_0$ has a bounded support, so $G(R)$ is 0 once $B$ covers it."
+        return Step(title=title, text=text, check=check)
     return Step(
-        title="The mass that is left out",
-        text=r"Choose for $B$ the likeliest set of size $R$, so that $p_0(B^{\text{c}}) = G(R)$. "
-        "On a bounded support this is 0 once $B$ covers it. Otherwise its order follows from the local "
-        r"exponent, in the heavier tail. The derivative of $\log f$ is $-\eta/x$. So if $\eta$ tends to "
-        "$k + 1 > 1$, integrating gives $f(x) = x^{-k - 1 + o(1)}$, and summing or integrating that "
-        r"beyond $R$ gives the first line. If $\eta$ grows like $cbx^b$, then $-\log f$ grows like "
-        "$cx^b$, and the mass beyond $R$ has the same exponent: the second line. A finer limit finds "
-        r"any power of $\log R$ that the $o(1)$ hides.",
+        title=title,
+        text=f"{choice} The order of $G$ follows from the local exponent, in the heavier tail. The "
+        r"derivative of $\log f$ is $-\eta/x$. So if $\eta$ tends to $k + 1 > 1$, integrating gives "
+        "$f(x) = x^{-k - 1 + o(1)}$, and summing or integrating that beyond $R$ gives the first line. "
+        r"If $\eta$ grows like $cbx^b$, then $-\log f$ grows like $cx^b$, and the mass beyond $R$ has "
+        r"the same exponent: the second line. A finer limit finds any power of $\log R$ that the $o(1)$ "
+        "hides.",
         general=r"\begin{aligned} \eta \to k + 1 &\;\Rightarrow\; G(R) = R^{-k + o(1)} \\ \eta \sim "
         r"cbx^b &\;\Rightarrow\; -\log G(R) \asymp R^b \end{aligned}",
         specific=specific,
@@ -192,8 +202,6 @@ def _tail(tail: Tail | Missing) -> Step:
 
 def _mass_outside(tail: Tail) -> str:
     length = Dummy("R", positive=True)
-    if tail.kind == "bounded":
-        return r"G(R) = 0 \text{ for large } R"
     if tail.kind == "light":
         if tail.refinement in (None, 0, oo):
             return rf"-\log G(R) = R^{{{tex(tail.index)} + o(1)}}"
@@ -218,7 +226,7 @@ def _balance(price: Cost, tail: Tail, rate: Rate, nu: Dummy) -> Step:
         text="The separation is at most a constant times the larger of the cost $R^P "
         f"{tex(nu)}^{{-Q}}$ and the mass $G(R)$. Here $P = {tex(price.P)}$ and $Q = {tex(price.Q)}$. As "
         "$R$ grows the cost never falls and the mass does, so the best $R$ is where they meet. It is "
-        f"called the *effective support*. {_MEETING[tail.kind]} {literal(rate.caveat)}".strip(),
+        f"called the **effective support**. {_MEETING[tail.kind]} {literal(rate.caveat)}".strip(),
         general=rf"\delta \lesssim \min_R \max\{{R^P {tex(nu)}^{{-Q}},\, G(R)\}}",
         specific=r"\begin{aligned} " + r" \\ ".join(lines) + r" \end{aligned}",
         check=Computed(

@@ -13,8 +13,8 @@ from theory.private.wording import SOURCE, describe
 _TESTS = (
     Paragraph(
         text="Each method is a channel and a statistic, and rejects $p_0$ when the statistic is "
-        "large. In a *non-interactive* test all users answer at once, in one round. In an "
-        "*interactive* test the answers of a first round decide what a second round of new users is "
+        "large. In a **non-interactive** test all users answer at once, in one round. In an "
+        "**interactive** test the answers of a first round decide what a second round of new users is "
         "asked."
     ),
     Paragraph(
@@ -50,11 +50,11 @@ _TESTS = (
     Equation(tex=r"C = \sum_j \frac{(N_j - m_j)^2 - N_j}{m_j}"),
     Paragraph(
         text="**Public coins.** Under `public-coins` the analyst tosses a fair coin for each "
-        f"cell, and calls the cells with heads a *half*. This is done {GROUPS} times, once for each of "
+        f"cell, and calls the cells with heads a **half**. This is done {GROUPS} times, once for each of "
         f"{GROUPS} groups, and published. Each user joins a group $g$ at random, and says by randomised "
         "response whether their cell is in its half. Let $m_{g0}$ and $m_{g1}$ be the numbers of zeros "
         "and ones that $p_0$ expects in the group, and $N_{g0}$ and $N_{g1}$ those seen, each moved by "
-        "1 towards its $m$ but not past it. The statistic adds up the groups' *deviances*:"
+        "1 towards its $m$ but not past it. The statistic adds up the groups' **deviances**:"
     ),
     Equation(
         tex=r"G = \sum_g G_g, \qquad G_g = 2N_{g0} \log \frac{N_{g0}}{m_{g0}} "
@@ -94,15 +94,15 @@ def _problem(study: Study) -> tuple[Block, ...]:
             text=r"**The model.** The users' values $X_1, \dots, X_n$ are independent draws from an "
             "unknown distribution $p$. A test of fit must seldom reject the given $p_0$ if $p = p_0$, and "
             r"must usually reject it if $p$ is at a distance of $\delta$ or more. The first chance is "
-            "limited by the *level*, and the second is the *power*. The $L_1$ distance is the sum, or the "
-            "integral, of $|p - p_0|$, and the $L_2$ distance is the root of that of $(p - p_0)^2$."
+            "limited by the **level**, and the second is the **power**. The $L_1$ distance is the sum, or "
+            "the integral, of $|p - p_0|$, and the $L_2$ distance is the root of that of $(p - p_0)^2$."
         ),
         *PRIVACY,
         Paragraph(
-            text="**Cells.** Users report only which *cell* holds their value. The likeliest $d$ "
+            text="**Cells.** Users report only which **cell** holds their value. The likeliest $d$ "
             "categories of $p_0$, or $d$ bins if it is a density, are a cell each, and make up the set "
-            r"$B$. Whatever is left is one more, the *tail cell* $B^{\text{c}}$. A *plan* is the choice of "
-            "$B$ and $n$ for one method of testing."
+            r"$B$. Whatever is left is one more, the **tail cell** $B^{\text{c}}$. A **plan** is the choice "
+            "of $B$ and $n$ for one method of testing."
         ),
         Paragraph(
             text=rf"**This run.** The privacy level is $\alpha = {short_tex(problem.alpha)}$. The goal "

@@ -74,7 +74,7 @@ _BEST_BIT = Step(
     "users. Which sets are worth trying? By the Neyman–Pearson lemma, a set on which $p_1/p_0$ "
     "exceeds a threshold has the largest $a_1$ of all sets with its $a_0$, and a larger $a_1$ only "
     "lowers the type II error. The run searches these thresholds, with exact binomial tails in "
-    "place of the bound. The *best bit* is the one that reaches the target with the fewest users. "
+    "place of the bound. The **best bit** is the one that reaches the target with the fewest users. "
     "Reports of more than one bit may do better still.",
     check=cited("The Neyman–Pearson lemma."),
 )

@@ -37,7 +37,7 @@ def exhibit(study: Study) -> Exhibit:
         Paragraph(
             text="**The model.** Each user holds one value, independently of the others. Honest "
             "values all follow $P_0$, or all follow $P_1$, and a test must say which. With probability "
-            r"$\varepsilon$ a user is an outlier, whose value follows some unknown law instead. The *risk* "
+            r"$\varepsilon$ a user is an outlier, whose value follows some unknown law instead. The **risk** "
             "of a test is the sum of its two chances of error, for the worst such laws."
         ),
         *PRIVACY,
