@@ -109,8 +109,8 @@ def check(study: Study) -> Finding | None:
         claim="power",
         title="The planned users are enough",
         statement="With the users planned for it, each test rejects with probability at least "
-        f"{target:g} against {covered(study)}, in $L_{study.problem.norm}$. It is simulated at the "
-        f"least favourable alternative. {CAUTION}{over_the_coins(*study.plans)}",
+        f"{target:g} against {_alternatives(study)}. It is simulated at the least favourable "
+        f"alternative. {CAUTION}{over_the_coins(*study.plans)}",
         idea=r"A distance between $p$ and $p_0$ must show as a change $\Delta$ in the cells, and "
         r"the reports estimate $\Delta$ without bias. A test has power once the mean of its statistic "
         r"is a few standard deviations above 0. Estimating the whole length of $\Delta$ collects noise "
@@ -131,6 +131,16 @@ def check(study: Study) -> Finding | None:
         Claim(id="power", verdict=verdict, reason=reason, witness=witness),
         without_unused_terms(lesson),
         drawn,
+    )
+
+
+def _alternatives(study: Study) -> str:
+    norm, bins = f"$L_{study.problem.norm}$", study.layout
+    if not isinstance(bins, Bins):
+        return f"{covered(study)}, in {norm}"
+    return (
+        f"every density at the {norm} distance {study.goal.delta:g} or more whose difference "
+        f"from $p_0$ is smooth, with $s = {as_tex(bins.smoothness)}$ and $L = {as_tex(bins.lipschitz)}$"
     )
 
 
@@ -226,12 +236,12 @@ def _squared_length(privacy: float) -> Step:
         text=r"Write $Z_i - p_0 = \Delta_B + \xi_i$. Then $S_B$ is $\|\Delta_B\|_2^2$, plus twice "
         r"the mean of $\Delta_B \cdot \xi_i$ over users, plus the mean of $\xi_i \cdot \xi_{i'}$ over "
         "pairs. Users are independent, so all these products have the mean 0 and are uncorrelated, and "
-        "their variances add up as shown. (The change to $S_B$ under `laplace` adds a term of smaller "
-        r"order in $n$.) Where the noise outweighs the sampling error, $\Sigma$ is about $\sigma^2$ "
-        r"times the identity, and $\mathrm{tr}\,\Sigma^2 \approx d\sigma^4$. By Chebyshev's inequality "
-        r"the test then has power once $\|\Delta_B\|_2^2$ is a large enough multiple of "
-        r"$\sqrt{d}\,\sigma^2/n$. Flipped bits have at most half the $\sigma^2$ of Laplace noise, and "
-        "so need at most about half the users.",
+        "their variances add up as shown. (Replacing $Z_{ij}^2$ under `laplace` adds a term of smaller "
+        r"order in $n$.) Suppose that the noise outweighs the sampling error. Then $\Sigma$ is about "
+        r"$\sigma^2$ times the identity, and $\mathrm{tr}\,\Sigma^2 \approx d\sigma^4$. By Chebyshev's "
+        r"inequality the test has power once $\|\Delta_B\|_2^2$ is a large enough multiple of "
+        r"$\sqrt{d}\,\sigma^2/n$. So the users grow in proportion to $\sigma^2$, which for flipped bits "
+        "is at most half that of Laplace noise.",
         general=r"\begin{aligned} \mathbb{E}\,S_B &= \|\Delta_B\|_2^2 \\ \operatorname{Var} S_B &= "
         r"\frac{4\,\Delta_B \cdot \Sigma\Delta_B}{n} + \frac{2\,\mathrm{tr}\,\Sigma^2}{n(n - 1)} "
         r"\end{aligned}",
