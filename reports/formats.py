@@ -1,7 +1,9 @@
 """A report as files. A format is a module whose `render(report)` returns their names and contents."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 from reports.outline import Parent
 from reports.record import Report
@@ -20,6 +22,7 @@ _RENDERERS = {
 FORMATS = tuple(_RENDERERS)
 _LINKING = ("html", "md", "handout")
 """The formats whose `render` also takes the page to link back to."""
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
 def chief_file(format: str) -> str:
@@ -27,24 +30,27 @@ def chief_file(format: str) -> str:
     return "handout.html" if format == "handout" else f"report.{format}"
 
 
-def render(report: Report, formats: Iterable[str], index: str | None = None) -> dict[str, bytes]:
+def render(
+    report: Report, formats: Iterable[str], index: str | None = None, each: Mapper = map
+) -> dict[str, bytes]:
     """Return each file's contents by its relative path. Point i of a sweep goes under `points/i/`.
 
     `index` is the relative URL of a page that lists this report. The same report gives the same bytes, and
-    no text in it can make a path leave the folder.
+    no text in it can make a path leave the folder. `each` maps a function over the points.
     """
     files: dict[str, bytes] = {}
     for name in formats:
         if name not in _RENDERERS:
             raise ValueError(f"There is no format {name!r}. Choose from: {', '.join(FORMATS)}.")
-        files |= _files(report, name, Parent("All problems", index) if index and name == "html" else None)
+        parent = Parent("All problems", index) if index and name == "html" else None
+        files |= _files(report, name, parent, each)
     return files
 
 
-def _files(report: Report, format: str, parent: Parent | None) -> dict[str, bytes]:
+def _files(report: Report, format: str, parent: Parent | None, each: Mapper = map) -> dict[str, bytes]:
     renderer = import_module(_RENDERERS[format]).render
     files: dict[str, bytes] = renderer(report, parent) if format in _LINKING else renderer(report)
     sweep = Parent("All points", f"../../{chief_file(format)}")
-    for number, point in enumerate(report.points, 1):
-        files |= {f"points/{number}/{path}": data for path, data in _files(point, format, sweep).items()}
+    for number, point in enumerate(each(partial(_files, format=format, parent=sweep), report.points), 1):
+        files |= {f"points/{number}/{path}": data for path, data in point.items()}
     return files

@@ -54,6 +54,15 @@ def summary(report: Report, console: Console) -> None:
         _print(console, ["", _columns([(Text("•"), _plain(answer)) for answer in first.answers], gap=1)])
 
 
+def verdicts(claims: Sequence[Claim]) -> RenderableType:
+    """Return the verdicts of a run in progress, each cut to one line."""
+    lines = Text("\n").join(
+        _plain(f"  {claim.id:18} ") + _verdict(claim) + _plain(f"  {claim.reason}", "dim") for claim in claims
+    )
+    lines.no_wrap, lines.overflow = True, "ellipsis"
+    return lines
+
+
 def lesson(report: Report, claim_id: str, console: Console) -> None:
     """Print one claim's lesson. Raises `KeyError` if the report has no such claim."""
     claim = report.claim(claim_id)

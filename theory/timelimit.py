@@ -5,6 +5,8 @@ script again and is barred from daemonic workers. So the child is this file, run
 and the two speak pickle over pipes. It keeps its own time with faulthandler's watchdog, a C thread that ends
 the process even while a C library holds the interpreter lock. It also ends when its parent does, however
 that happens, because its input closes. A child that answered in time is kept for the next call.
+
+A child has no children. It does its own limited steps, and ends if one of them runs out of time.
 """
 
 import atexit
@@ -20,7 +22,7 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, Generic, TypeVar
 
 Result = TypeVar("Result")
@@ -37,7 +39,7 @@ class Crashed(RuntimeError):
     """The step took its process down before its time was up. That is a bug, and nobody should catch it."""
 
 
-class _Child:
+class Child:
     """One child process, which serves one request at a time."""
 
     def __init__(self) -> None:
@@ -77,22 +79,22 @@ class _Child:
         _living.discard(self)
 
 
-_living: set[_Child] = set()
-_idle: list[_Child] = []
+_living: set[Child] = set()
+_idle: list[Child] = []
 
 
 class Job(Generic[Result]):
     """A step that runs beside its caller."""
 
     def __init__(self, function: Callable[..., Result], args: tuple[object, ...], seconds: float) -> None:
-        request = (list(sys.path), pickle.dumps(function), pickle.dumps(args), seconds)
+        asked = request(function, args, seconds)
         self._seconds = seconds
         self._answer: bytes | None = None
         self._crash: str | None = None
         self._lock = threading.Lock()
         self._finished = threading.Event()
-        self._child: _Child | None = _available_child()
-        threading.Thread(target=self._exchange, args=(self._child, request), daemon=True).start()
+        self._child: Child | None = available(_idle)
+        threading.Thread(target=self._exchange, args=(self._child, asked), daemon=True).start()
 
     def result(self) -> Result:
         """Wait for the function's value. Raise what it raised, `TimeUp` or `Crashed`."""
@@ -106,23 +108,20 @@ class Job(Generic[Result]):
             raise Crashed(self._crash)
         if self._answer is None:
             raise TimeUp(f"no answer within {self._seconds:g} seconds")
-        error, value = pickle.loads(self._answer)
-        if error is not None:
-            raise error
-        return value
+        return opened(self._answer)
 
     def cancel(self) -> None:
         """End the step now, unless it has already answered."""
         if child := self._release():
             child.end()
 
-    def _release(self) -> _Child | None:
+    def _release(self) -> Child | None:
         """Hand the child to the first who asks, so that a late `cancel` cannot end another job's step."""
         with self._lock:
             child, self._child = self._child, None
         return child
 
-    def _exchange(self, child: _Child, request: object) -> None:
+    def _exchange(self, child: Child, request: object) -> None:
         deadline = time.monotonic() + self._seconds
         try:
             self._answer = child.ask(request)
@@ -145,18 +144,41 @@ def started(function: Callable[..., Result], *args: object, seconds: float) -> J
 
 def limited(function: Callable[..., Result], *args: object, seconds: float) -> Result:
     """Return `function(*args)`, computed in a child process, or raise `TimeUp` after `seconds`."""
-    if getattr(sys.modules["__main__"], "__file__", None) == __file__:
-        # This is the child, whose own limit is running.
-        return function(*args)
+    if is_child():
+        with sys.modules["__main__"].watchdog(seconds):
+            return function(*args)
     return started(function, *args, seconds=seconds).result()
 
 
-def _available_child() -> _Child:
+def is_child() -> bool:
+    return getattr(sys.modules["__main__"], "__file__", None) == __file__
+
+
+def request(
+    function: Callable[..., object], args: tuple[object, ...], seconds: float | None = None
+) -> object:
+    """Return what to ask a child for `function(*args)`, by default with no limit."""
+    return list(sys.path), pickle.dumps(function), pickle.dumps(args), seconds
+
+
+def opened(answer: bytes) -> Any:
+    """Return the value in a child's answer, or raise the error in it."""
+    error, value = pickle.loads(answer)
+    if error is not None:
+        raise error
+    return value
+
+
+def available(idle: list[Child]) -> Child:
+    """Take from the list a child that is alive and this process's own, or else start one."""
     with contextlib.suppress(IndexError):
-        while (child := _idle.pop()).process.poll() is not None:
+        while True:
+            if (child := idle.pop()) not in _living:
+                continue
+            if child.process.poll() is None:
+                return child
             child.end()
-        return child
-    return _Child()
+    return Child()
 
 
 @atexit.register
@@ -168,7 +190,6 @@ def _end_children() -> None:
 def _disown_children() -> None:
     """A forked copy of the parent must neither talk to the parent's children nor end them."""
     _living.clear()
-    _idle.clear()
 
 
 if sys.platform != "win32":
@@ -198,18 +219,30 @@ def _listen(source: BinaryIO, requests: queue.SimpleQueue[Any]) -> None:
         os._exit(0)
 
 
-def _answer(path: list[str], function: bytes, args: bytes, seconds: float) -> bytes:
+_watching = threading.Lock()
+
+
+@contextlib.contextmanager
+def watchdog(seconds: float | None) -> Iterator[None]:
+    """End this process if the block takes longer. Inside another such block, only that one's limit runs."""
+    with contextlib.ExitStack() as undo:
+        if seconds is not None and _watching.acquire(blocking=False):
+            undo.callback(_watching.release)
+            undo.callback(faulthandler.cancel_dump_traceback_later)
+            faulthandler.dump_traceback_later(seconds, exit=True)
+        yield
+
+
+def _answer(path: list[str], function: bytes, args: bytes, seconds: float | None) -> bytes:
     sys.path[:] = path
     try:
-        faulthandler.dump_traceback_later(IMPORT_SECONDS, exit=True)
-        step = pickle.loads(function)
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        return pickle.dumps((None, step(*pickle.loads(args))))
+        with watchdog(IMPORT_SECONDS):
+            step = pickle.loads(function)
+        with watchdog(seconds):
+            return pickle.dumps((None, step(*pickle.loads(args))))
     except Exception as error:
         error.add_note(f"In the child process:\n{traceback.format_exc()}")
         return pickle.dumps((error, None))
-    finally:
-        faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":

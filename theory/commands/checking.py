@@ -2,15 +2,13 @@
 
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from rich.console import Console
-from rich.text import Text
 
 from reports import terminal
 from reports.excerpts import excerpt
@@ -19,7 +17,10 @@ from reports.record import Report
 from reports.text import printable
 from theory.commands.exits import BAD_INPUT, BUG, complain, printing, show
 from theory.commands.folders import Folder, record_of
+from theory.commands.progress import progress
 from theory.errors import InputError
+from theory.running.sharing import second_process, shared, shared_map
+from theory.running.workers import cores
 
 if TYPE_CHECKING:
     from theory.inputs.problems.kinds import Problem
@@ -68,6 +69,16 @@ class Request:
         return (*self.only, *filter(None, [self.explain]))
 
 
+class _Task(NamedTuple):
+    """One file to check. `link` is the URL of the index, as seen from the folder."""
+
+    file: Path
+    source: "Report | Problem"
+    folder: Folder | None
+    link: str | None
+    request: Request
+
+
 def check_files(files: Sequence[Path], request: Request) -> int:
     """Check each file, and return the exit status. One bad file does not stop the others."""
     # Apart from the report's folder, since a whole report may be there.
@@ -77,25 +88,28 @@ def check_files(files: Sequence[Path], request: Request) -> int:
     if len(files) > 1 and request.written:
         index = Folder(request.out or files[0].parent / f"index-{kind}", files)
         index.check(["index.html"], whole=not request.wanted)
-    sources = [_opened(file, request) for file in files]
-    _tell_of_a_long_run([source for source in sources if not isinstance(source, Report | Exception)], request)
+    tasks = [_task(file, folder, files, index, request) for file, folder in zip(files, folders, strict=True)]
+    ready = [task for task in tasks if isinstance(task, _Task)]
+    problems = [task.source for task in ready if not isinstance(task.source, Report)]
+    _tell_of_a_long_run(problems, request)
     outcomes: list[Report | str] = []
     statuses = []
-    for file, source, folder in zip(files, sources, folders, strict=True):
-        try:
-            if isinstance(source, Exception):
-                raise source
-            inputs = files if isinstance(source, Report) else [*files, *source.tables]
-            report, written = _check(
-                file, source, Folder(folder, inputs) if request.written else None, index, request
-            )
-        except Exception as error:
-            status, message = complain(error)
-            outcomes.append(message)
-        else:
-            status = _show(report, written, request) or report.exit_status
-            outcomes.append(report)
-        statuses.append(status)
+    with second_process(request.jobs if problems and not request.scheduler else 1):
+        offers = shared(_made, ready)
+        for task in tasks:
+            try:
+                if isinstance(task, Exception):
+                    raise task
+                with progress(f"Checking {task.file.name}"):
+                    report, contents = next(offers).result()
+                    written = _stored(task, report, contents)
+            except Exception as error:
+                status, message = complain(error)
+                outcomes.append(message)
+            else:
+                status = _show(report, written, request) or report.exit_status
+                outcomes.append(report)
+            statuses.append(status)
     written = _write_index(index, files, folders, outcomes, request) if index else []
     with printing():
         if request.as_json:
@@ -108,14 +122,22 @@ def check_files(files: Sequence[Path], request: Request) -> int:
     return min(statuses, key=_GRAVEST_FIRST.index)
 
 
-def _opened(file: Path, request: Request) -> "Report | Problem | Exception":
-    """Read a file. An error waits for the file's turn."""
+def _task(
+    file: Path, path: Path, files: Sequence[Path], index: Folder | None, request: Request
+) -> _Task | Exception:
+    """Read a file, and see that its report could be stored. An error waits for the file's turn."""
+    link = quote(os.fsencode(_relative(index.path / "index.html", path))) if index else None
     try:
         if _is_report(file):
-            return _saved(file, request)
+            saved = _saved(file, request)
+            return _Task(file, saved, Folder(path, files) if request.written else None, link, request)
         from theory.inputs.problems.loading import load
 
-        return load(file)
+        problem = load(file)
+        folder = Folder(path, [*files, *problem.tables]) if request.written else None
+        if folder:
+            folder.check(map(chief_file, request.written), whole=not request.wanted)
+        return _Task(file, problem, folder, link, request)
     except Exception as error:
         return error
 
@@ -123,36 +145,37 @@ def _opened(file: Path, request: Request) -> "Report | Problem | Exception":
 def _tell_of_a_long_run(problems: "Sequence[Problem]", request: Request) -> None:
     if not problems or request.scheduler:
         return
-    from joblib import cpu_count
-
     from theory.running.durations import LONG_RUN, expected_seconds, in_words
 
-    cores = min(request.jobs, cpu_count()) if request.jobs and request.jobs > 0 else cpu_count()
-    seconds = sum(expected_seconds(problem, request.wanted, cores) for problem in problems)
+    seconds = sum(expected_seconds(problem, request.wanted, cores(request.jobs)) for problem in problems)
     if seconds >= LONG_RUN:
         remedy = "Fewer `trials`, fewer rows or --only make it shorter, and Ctrl-C stops it."
         show([f"This will take about {in_words(seconds)}. {remedy}"], sys.stderr)
 
 
-def _check(
-    file: Path, source: "Report | Problem", folder: Folder | None, index: Folder | None, request: Request
-) -> tuple[Report, list[Path]]:
-    """Return the file's report, and the chief paths that it was written to."""
-    with _progress(f"Checking {file.name}"):
-        report = source if isinstance(source, Report) else _computed(source, folder, request)
-        if request.explain and request.explain not in (lesson.claim for lesson in report.lessons):
-            raise InputError(
-                f"There is no lesson on {request.explain!r} for this file.",
-                "Name a claim from its summary. A sweep has lessons only in the reports of its points.",
-                str(file),
-            )
-        if not folder:
-            return report, []
-        shown = _handed_out(report, file, request) if "handout" in request.written else report
-        link = quote(os.fsencode(_relative(index.path / "index.html", folder.path))) if index else None
-        written = folder.store(render(shown, request.written, link), record_of(report), report.is_whole)
-    chief = [folder.path / chief_file(name) for name in request.written]
-    return report, [path for path in written if path in chief]
+def _made(task: _Task) -> tuple[Report, dict[str, bytes]]:
+    """Return a file's report, and what to write. Either process may do this."""
+    file, source, _, link, request = task
+    report = source if isinstance(source, Report) else _computed(source, request)
+    if request.explain and request.explain not in (lesson.claim for lesson in report.lessons):
+        raise InputError(
+            f"There is no lesson on {request.explain!r} for this file.",
+            "Name a claim from its summary. A sweep has lessons only in the reports of its points.",
+            str(file),
+        )
+    shown = _handed_out(report, file, request) if "handout" in request.written else report
+    return report, render(shown, request.written, link, shared_map)
+
+
+def _stored(task: _Task, report: Report, contents: Mapping[str, bytes]) -> list[Path]:
+    """Write the files, and return the chief ones' paths."""
+    if not task.folder:
+        return []
+    # Only a handout is rendered from less than the whole report.
+    record = "handout" not in task.request.written and contents.get("report.json")
+    written = task.folder.store(contents, record or record_of(report), report.is_whole)
+    chief = [task.folder.path / chief_file(name) for name in task.request.written]
+    return [path for path in written if path in chief]
 
 
 def _handed_out(report: Report, file: Path, request: Request) -> Report:
@@ -203,11 +226,9 @@ def _saved(file: Path, request: Request) -> Report:
         raise InputError(str(error), file=str(file)) from None
 
 
-def _computed(problem: "Problem", folder: Folder | None, request: Request) -> Report:
+def _computed(problem: "Problem", request: Request) -> Report:
     from theory.running.verification import verify
 
-    if folder:
-        folder.check(map(chief_file, request.written), whole=not request.wanted)
     premises = "handout" in request.formats
     return verify(
         problem, only=request.wanted, jobs=request.jobs, scheduler=request.scheduler, premises=premises
@@ -254,7 +275,3 @@ def _relative(path: Path, folder: Path) -> str:
 def _announce(paths: Sequence[Path]) -> None:
     if paths:
         show([f"Wrote {', '.join(map(str, paths))}"], sys.stdout)
-
-
-def _progress(message: str) -> AbstractContextManager[object]:
-    return Console(stderr=True).status(Text(printable(message))) if sys.stderr.isatty() else nullcontext()

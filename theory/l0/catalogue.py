@@ -23,8 +23,26 @@ from theory.l0.exhibits.quantity_figures import FIGURES
 from theory.l0.fitted_study import FIT_QUANTITIES, FittedStudy
 from theory.l0.glossary import GLOSSARY
 from theory.l0.quantities import QUANTITIES
+from theory.l0.setting import Answers
 from theory.l0.study import Study, needs_values
 from theory.l0.vocabulary import L0Vocabulary
+
+_FINITE_D = (
+    "bayes_error",
+    "truncated_error",
+    "clipped_error",
+    "optimal_error_lower",
+    "largest_budget",
+    "settling_dimension",
+)
+
+
+def _tabled_errors(study: Study) -> Answers:
+    """Return the computed and the enclosed errors and budgets of the tables."""
+    for id in _FINITE_D:
+        list(QUANTITIES[id](study))
+    return study.answers
+
 
 CATALOGUE: Catalogue[Any] = Catalogue(
     study=Study,
@@ -55,6 +73,8 @@ CATALOGUE: Catalogue[Any] = Catalogue(
     opening=opening.exhibit,
     glossary=GLOSSARY,
     prepare=Study.prepare,
+    apart=_tabled_errors,
+    adopt=lambda study, answers: study.answers.update(answers),
     vocabulary=L0Vocabulary(),
 )
 

@@ -5,8 +5,8 @@ Every method returns a number or `Missing` with the reason, so nothing that is o
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property, partial
-from typing import Any, TypeVar
+from functools import cache, cached_property, partial, wraps
+from typing import Any, TypeVar, cast
 
 from flint import arb
 from sympy import Expr, Integer, sqrt
@@ -28,6 +28,9 @@ from theory.l0.ladder import SMALL_EXPONENTS, power_budget
 from theory.l0.noise_model import LADDER_DIGITS, NoiseModel, Number
 
 T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Any])
+Answers = dict[tuple[object, ...], Any]
+"""By the name of a method and its arguments."""
 Served = dict[Classifier, dict[int, Any]]
 """The budgets that one direct run serves; for the clipped classifier, with their levels."""
 
@@ -46,6 +49,18 @@ DRAW_OPERATIONS = 20
 """What a draw outside the tables costs, counted in operations of psi, beside those of psi itself."""
 
 
+def answered(method: Method) -> Method:
+    """Keep a method's results in its object's `answers`, which can be handed to another process."""
+
+    @wraps(method)
+    def once(self: Any, *arguments: object) -> Any:
+        if (key := (method.__name__, *arguments)) not in self.answers:
+            self.answers[key] = method(self, *arguments)
+        return self.answers[key]
+
+    return cast(Method, once)
+
+
 class Setting:
     """`is_given` says that c is the file's own, whose numbers go into the tables."""
 
@@ -53,6 +68,7 @@ class Setting:
         self.model, self.c, self.is_given = model, c, is_given
         self._derived = partial(derived, digits=model.problem.digits)
         # One cache for each setting, so that it goes when the run does.
+        self.answers: Answers = {}
         self.numeric: Callable[..., Any] = cache(self._numeric)
         self.direct = cache(self._direct)
         self.enclosures = cache(self._enclosures)
@@ -108,20 +124,24 @@ class Setting:
 
         return self._derived(half_tail, source.tv(self.mu(d)) if source else self.model.obstacle)
 
+    @answered
     def error(self, classifier: Classifier, d: int, k: int) -> Estimate | Missing:
         """Return a classifier's robust error by the finite-d law. With k = 0 both are the Bayes rule."""
         return self.numeric(laws.robust_error, d, k, classifier if k else "truncated")
 
+    @answered
     def lower_bound(self, d: int, k: int) -> tuple[Estimate | Missing, str | None]:
         """Return the best lower bound on the optimal robust error, and its name."""
         found = self.numeric(bounds.optimal_error_lower, d, k)
         return (found, None) if isinstance(found, Missing) else found
 
+    @answered
     def enclosed_error(self, classifier: Classifier, d: int, k: int) -> Enclosure | Missing:
         """Return proved bounds on what `error` estimates."""
         errors = self.enclosures(d)
         return errors if isinstance(errors, Missing) else errors.error(classifier, k)
 
+    @answered
     def enclosed_optimum(self, d: int, k: int) -> tuple[Enclosure | Missing, str | None]:
         """Return proved bounds on the optimal robust error, and the name of the lower one."""
         if isinstance(errors := self.enclosures(d), Missing):

@@ -20,7 +20,7 @@ from theory.kernel.balls import ball
 from theory.kernel.enclosure import Enclosure, derived
 from theory.l0.enclosures.tolerable_budget import Tolerable, vouched
 from theory.l0.noise_model import NoiseModel
-from theory.l0.setting import Setting
+from theory.l0.setting import Setting, answered
 from theory.typeset import plain
 
 T = TypeVar("T")
@@ -45,6 +45,7 @@ class Study(NoiseModel):
     def __init__(self, problem: L0Problem) -> None:
         super().__init__(problem)
         self.given = Setting(self, problem.c, is_given=True)
+        self.answers = self.given.answers
         self.definitions = Definitions(self.density, problem.digits)
         self.growing_budgets = [budget for budget in problem.budgets if not budget.formula.is_number]
 
@@ -107,6 +108,7 @@ class Study(NoiseModel):
             margin if isinstance(self.given.limit, Missing) else f"Q(c√I) + {margin} ≈ {cell(self.target, 3)}"
         )
 
+    @answered
     def largest_budget(self, classifier: Classifier, d: int) -> planning.Budget | Missing:
         """Return the largest k at which a classifier keeps under the target error."""
         if isinstance(target := self.target_error, NotReached):
@@ -117,6 +119,7 @@ class Study(NoiseModel):
             return DoesNotExist("The error is above the target even with no adversary.")
         return NotReached("Even with no adversary the error is too near the target to tell the two apart.")
 
+    @answered
     def enclosed_budget(self, classifier: Classifier, d: int) -> Tolerable | Missing:
         """Return proved bounds on what `largest_budget` finds."""
         found, errors = self.largest_budget(classifier, d), self.given.enclosures(d)
@@ -128,6 +131,7 @@ class Study(NoiseModel):
             return NotReached("The target is not enclosed.")
         return vouched(errors, classifier, d, self.target, found)
 
+    @answered
     def settling(self, budget: Budget) -> planning.Settling | Missing:
         """Return the d from which the truncated classifier stays near the limit."""
         if isinstance(limit := self.given.limit, Missing):

@@ -4,6 +4,7 @@ import difflib
 import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from importlib import import_module, metadata
 from os import PathLike
@@ -24,7 +25,9 @@ from theory.own_claims import finding as own_finding
 from theory.own_claims.checking import outcomes
 from theory.own_claims.numbers import Numbers
 from theory.own_claims.reading import read_claims
+from theory.running.sharing import Offer, second_process, shared_map
 from theory.running.version import __version__
+from theory.running.watching import announce
 from theory.running.workers import workers
 
 CATALOGUES = {
@@ -59,7 +62,7 @@ def verify(
             if not isinstance(problem, Problem):
                 problem = load(problem)
             _refuse_unknown(wanted, problem.points[0][1] if isinstance(problem, Sweep) else problem)
-        with workers(jobs, scheduler):
+        with workers(jobs, scheduler), second_process(1 if scheduler else jobs):
             if isinstance(problem, Sweep):
                 return _sweep(problem, wanted, premises, on_cluster=scheduler is not None)
             return _report(problem, wanted, premises)
@@ -105,14 +108,22 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
     study = catalogue.study(problem)
     compared = everything if "self-check" in chosen else chosen
     catalogue.prepare(study, compared)
+    apart = Offer(_apart, problem).publish() if catalogue.apart and not wanted else None
+    findings = []
+    for id, check in catalogue.claims.items():
+        if id in chosen and (found := check(study)):
+            findings.append(found)
+            announce(problem.name, found.claim)
+    if apart:
+        catalogue.adopt(study, apart.result())
     listed = {id: list(rows(study)) for id, rows in catalogue.quantities.items() if id in chosen}
-    findings = [found for id, check in catalogue.claims.items() if id in chosen and (found := check(study))]
     exhibits = [catalogue.opening(study)] if findings or not wanted else []
     exhibits += [] if wanted else [exhibit(study) for exhibit in catalogue.exhibits]
     numbers, users = Numbers(problem, catalogue, study, listed), []
     for claim in own:
         at_each_point = outcomes(claim, numbers)
         users.append(own_finding.finding(claim, at_each_point))
+        announce(problem.name, users[-1].claim)
         listed[claim.name] = list(own_finding.rows(claim, at_each_point, problem.digits))
     agreement = self_check.check(catalogue.comparisons(study, compared))
     if wanted:
@@ -140,6 +151,13 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
     )
 
 
+def _apart(problem: Problem) -> Any:
+    """A proved bound may depend on what its study was asked before, so these have their own on any cores."""
+    catalogue = _catalogue(problem)
+    assert catalogue.apart
+    return catalogue.apart(catalogue.study(replace(problem, trials=0)))
+
+
 def _recorded(finding: Finding) -> Lesson:
     """The record keeps the checks, and not the judge's types of them."""
     return Lesson(**finding.lesson.model_dump())
@@ -157,8 +175,8 @@ def _premises(catalogue: Catalogue[Any], study: Any, findings: Iterable[Finding]
 def _sweep(sweep: Sweep, wanted: tuple[str, ...], premises: bool, on_cluster: bool) -> Report:
     from theory.l0.exhibits.sweep import compare
 
-    # On one machine the points take turns, and each spreads its own simulations over the cores.
-    each, work = (spread, _report_on_a_worker) if on_cluster else (map, _report)
+    each: Any = spread if on_cluster else shared_map
+    work = _report_on_a_worker if on_cluster else _report
     points = tuple(
         each(partial(work, wanted=wanted, premises=premises), [problem for _, problem in sweep.points])
     )

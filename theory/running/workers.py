@@ -6,6 +6,15 @@ from contextlib import contextmanager
 from theory.errors import InputError
 
 
+def cores(jobs: int | None) -> int:
+    """Return how many cores a run may use: those that this process is allowed, or `jobs` if that is fewer."""
+    if jobs == 1:
+        return 1
+    from joblib import cpu_count
+
+    return min(jobs, cpu_count()) if jobs and jobs > 0 else cpu_count()
+
+
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Within the block, run on `jobs` threads (by default one a core), or on the scheduler's workers."""

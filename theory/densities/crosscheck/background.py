@@ -11,7 +11,7 @@ from theory.densities.integrals.single import integrate
 from theory.distributions import Density
 from theory.kernel.absence import Missing, NotReached
 from theory.kernel.enclosure import Enclosure
-from theory.timelimit import TimeUp, started
+from theory.timelimit import TimeUp, is_child, limited, started
 
 SECONDS = 120
 """A last resort against a hang. The work is bounded by counts, and takes a small part of this."""
@@ -35,6 +35,8 @@ class Definitions:
         if self._density.is_polynomial and set(wanted) <= set(CONSTANTS):
             # Done sooner than a process could start.
             self._values = from_definitions(*arguments) if wanted else {}
+        elif wanted and is_child():
+            self._values = limited(from_definitions, *arguments, seconds=SECONDS)
         elif wanted:
             self._job = started(from_definitions, *arguments, seconds=SECONDS)
 

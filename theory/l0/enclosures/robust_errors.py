@@ -50,7 +50,7 @@ class RobustErrors:
 
     @property
     def _labels(self) -> Labels:
-        return _labels(self._integrals, self._mu, self._d)
+        return _labels(self, self._integrals, self._mu, self._d)
 
     @cached_property
     def _bayes(self) -> Enclosure | NotReached:
@@ -94,8 +94,11 @@ class RobustErrors:
 
 
 @lru_cache(maxsize=8)
-def _labels(integrals: Integrals, mu: Expr, d: int) -> Labels:
-    """The cells of one d take megabytes, so those of a long list of d are not all kept."""
+def _labels(owner: RobustErrors, integrals: Integrals, mu: Expr, d: int) -> Labels:
+    """The cells of one d take megabytes, so those of a long list of d are not all kept.
+
+    Each has one `owner`, so that no run starts from the cells that another has refined.
+    """
     log_normalizer = integrals.log_normalizer
     if isinstance(log_normalizer, Missing) or log_normalizer.basis != "enclosed":
         raise OutOfReach("The normalising constant is not enclosed.")
