@@ -1,6 +1,6 @@
 """Floating point: samplers, classifiers, attacks, mechanisms and finite-d laws.
 
-The names below are the public interface (see docs/api.md); all else in the package is private.
+The names below are the public interface (see docs/reference/api.md); all else in the package is private.
 """
 
 from numerics.estimates import Estimate, OutOfReach

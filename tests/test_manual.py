@@ -12,7 +12,7 @@ import theory
 from theory.l0 import catalogue
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_notebook_runs(monkeypatch):
@@ -29,7 +29,7 @@ def test_the_notebook_runs(monkeypatch):
 
 def test_the_theorem_of_the_guide_can_be_added(tmp_path, monkeypatch):
     (code,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "extending.md").read_text("utf-8"), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/how-to/extending.md").read_text("utf-8"), re.DOTALL
     )
     (tmp_path / "le_cam.py").write_text(textwrap.dedent(code), "utf-8")
     claims = {**catalogue.CATALOGUE.claims, "le-cam": runpy.run_path(tmp_path / "le_cam.py")["check"]}
@@ -46,7 +46,7 @@ def test_links_and_examples_exist(page):
 
 
 def test_every_l0_id_is_documented():
-    manual = (ROOT / "docs" / "results.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/results.md").read_text("utf-8")
     assert [id for id in catalogue.CATALOGUE.quantities if f"`{id}`" not in manual] == []
 
 

@@ -1,8 +1,8 @@
 """Exact mathematics, the claims, and the commands.
 
-The names below are the public interface (see docs/api.md); all else in the package is private. They load on
-first use, so that a command's `--help` does not wait for SymPy. `RobustClassifier` is public too. It needs
-scikit-learn, so it is left out of `__all__` and `dir`, whose names `import *` and `help` all load.
+The names below are the public interface (see docs/reference/api.md); all else in the package is private.
+They load on first use, so that a command's `--help` does not wait for SymPy. `RobustClassifier` is public
+too. It needs scikit-learn, so it is left out of `__all__` and `dir`, whose names `import *` and `help` load.
 """
 
 from importlib import import_module

@@ -73,14 +73,14 @@ def test_calls_leave_global_state_alone():
 
 
 def test_every_public_name_is_documented(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs" / "api.md").read_text(encoding="utf-8")
+    manual = (pytestconfig.rootpath / "docs/reference/api.md").read_text(encoding="utf-8")
     for package in (theory, numerics):
         for name in package.__all__:
             assert getattr(package, name).__doc__ and f"`{name}" in manual
 
 
 def test_the_examples_in_the_manual_run(pytestconfig):
-    page = pytestconfig.rootpath / "docs" / "api.md"
+    page = pytestconfig.rootpath / "docs/reference/api.md"
     examples = doctest.DocTestParser().get_doctest(
         page.read_text(encoding="utf-8").replace("```", ""), {}, "api", None, 0
     )

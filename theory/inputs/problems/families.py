@@ -47,7 +47,7 @@ def named_family(name: str) -> Family:
     if meant := _same_law(name):
         remedy = f"Did you mean {meant}? Its parameters are {', '.join(FAMILIES[meant].parameters)}."
     else:
-        remedy = "Give its formula as density, psi or pmf. The families are listed in docs/input.md."
+        remedy = "Give its formula as density, psi or pmf. docs/reference/input.md lists the families."
     raise InputError(f"{quoted(name)} is not a known family.", remedy)
 
 
