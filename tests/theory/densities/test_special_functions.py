@@ -85,10 +85,10 @@ def test_floats_of_a_bessel_density_stay_right_far_out_and_pickle():
     assert noise.score(x[-2:]) == pytest.approx([1 + 0.5e-12, 1], rel=1e-13)
 
 
-@pytest.mark.parametrize("order", [0, 1, -3, 0.25, 2 + 2**-40])
+@pytest.mark.parametrize("order", [0, 1, -3, 0.25, 2 + 2**-40, 60.5])
 def test_the_cross_checks_bessel_series(order):
     with mpmath.workprec(100):
-        for x in map(mpmath.mpf, (1e-20, 0.7, 12, 69, 71)):
+        for x in map(mpmath.mpf, (1e-20, 0.1, 0.7, 5.3, 12, 69.49, 71)):
             assert abs(besselk(mpmath.mpf(order), x, 100) / mpmath.besselk(order, x) - 1) < 2**-95
 
 

@@ -1,7 +1,8 @@
 """The Bessel function K in mpmath's numbers, from its power series.
 
-mpmath's own takes a hundred times as long at a moderate argument. Its asymptotic series serves further out.
-Neither shares any step with the proved route, which follows K's differential equation in Arb.
+mpmath's own takes milliseconds at a moderate argument, and a cross-check needs 60,000 values. So the series
+gives K and its slope at a few points, and Taylor polynomials about these give the rest. Further out mpmath's
+asymptotic series is quick. No code and no number is shared with the proved route.
 """
 
 import math
@@ -16,6 +17,41 @@ def besselk(order: mpf, x: mpf, bits: int) -> mpf:
     """Return K at x > 0, to the working precision `bits`. A formula and its slope ask for the same values."""
     if x > bits // 2 + 20:
         return mpmath.besselk(order, x)
+    if not 1 + abs(order) < 16 * x:
+        return _by_series(order, x, bits)
+    # Within half a step of a centre, K changes by less than a factor of e.
+    octave = min(mpmath.mag(x / (4 + abs(order))) - 3, 0)
+    steps = mpmath.ldexp(x, -octave)
+    centre = int(steps + 0.5)
+    places = 64 * (bits // 64 + 2)
+    value, coefficients = _polynomial(order, centre, octave, places)
+    offset, total = int(mpmath.ldexp(mpmath.fsub(steps, centre, exact=True), places)), 0
+    for coefficient in coefficients:
+        total = (total * offset >> places) + coefficient
+    return value * mpf((total, -places))
+
+
+@lru_cache(maxsize=4096)
+def _polynomial(order: mpf, centre: int, octave: int, places: int) -> tuple[mpf, list[int]]:
+    """Return K at `centre` steps of 2^octave, and the series in steps of its ratio to that, highest first.
+
+    The series is in integers, and comes from x^2 K'' + x K' = (x^2 + v^2) K.
+    """
+    with mpmath.workprec(places):
+        x = mpmath.ldexp(centre, octave)
+        value, lower = (_by_series(v, x, places) for v in (order, order - 1))
+        slope = mpmath.ldexp(-lower / value - order / x, octave)
+        c = [0, 0, 1 << places, int(mpmath.ldexp(slope, places))]
+        square, n = int(mpmath.ldexp(order * order, places)), 0
+    while max(map(abs, c[-3:])) >> (n + 32):
+        shifted = (centre * centre * c[-2] + 2 * centre * c[-3] + c[-4]) >> -2 * octave
+        right = shifted + (square * c[-2] >> places) - n * n * c[-2] - centre * (n + 1) * (2 * n + 1) * c[-1]
+        c.append(right // (centre * centre * (n + 1) * (n + 2)))
+        n += 1
+    return value, c[:1:-1]
+
+
+def _by_series(order: mpf, x: mpf, bits: int) -> mpf:
     order, whole = abs(order), mpmath.nint(abs(order))
     # About 3x bits cancel, and as many as the order shares with a whole number.
     shared = 0 if order == whole else -mpmath.mag(order - whole)

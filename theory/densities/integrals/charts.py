@@ -28,15 +28,15 @@ from theory.kernel.special.nodes import in_logarithms
 
 
 class Curve:
-    """A formula in t with its derivatives. `ahead` and `behind` are its forms for the two tails, if any."""
+    """A formula in t with its derivatives. It has several `forms` if its terms cancel in a tail."""
 
-    def __init__(self, expression: Expr, ahead: Expr | None = None, behind: Expr | None = None) -> None:
-        self.expression, self._forms = expression, (expression, ahead, behind)
-        self.value = sharpest([Formula(form) for form in (ahead, expression, behind) if form is not None])
+    def __init__(self, *forms: Expr) -> None:
+        self.value = sharpest([Formula(form) for form in forms])
+        self.forms = forms
 
     @cached_property
     def derivative(self) -> "Curve":
-        return Curve(*(None if form is None else form.diff(z) for form in self._forms))
+        return Curve(*(form.diff(z) for form in self.forms))
 
 
 @dataclass(frozen=True)
@@ -109,9 +109,9 @@ def _covering(layer: Sequence[Cell], lower: Expr, upper: Expr) -> Cell | None:
 @lru_cache(maxsize=256)
 def _curve(psi: Expr, origin: Expr, direction: int) -> Curve:
     # SymPy turns the root of what has become a plain square into Abs, whose second derivative has no formula.
-    forms = (psi, tail_form(psi, direction), tail_form(psi, -direction))
+    forms = (tail_form(psi, direction), psi, tail_form(psi, -direction))
     variable = origin + direction * z
-    return Curve(*(None if f is None else _sided(in_logarithms(_moved(f, variable))) for f in forms))
+    return Curve(*(_sided(in_logarithms(_moved(f, variable))) for f in forms if f is not None))
 
 
 def _sided(formula: Expr) -> Expr:

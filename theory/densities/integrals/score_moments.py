@@ -30,6 +30,7 @@ from theory.densities.integrals.single import Integrals
 from theory.distributions import z
 from theory.kernel.balls import Formula, ball, magnitude, monomial_degree
 from theory.kernel.enclosure import Enclosure
+from theory.kernel.equal_forms import sharpest
 from theory.kernel.intervals import EVERYTHING, INFINITY, ZERO, Interval, Unbounded
 from theory.kernel.tail_bounds import Divergent, Germ
 
@@ -57,10 +58,10 @@ class ScoreMoments:
         unit = _unit(pieces, fisher)
         centre = unit * round(_centre(integrals) / unit)
         chart = Chart(centre, 1, oo, ())
+        forms = [[form.xreplace({z: unit * z}) for form in chart.curve(piece.psi).forms] for piece in pieces]
         cells = [
-            Cell((lower - centre) / unit, (upper - centre) / unit, moved.xreplace({z: unit * z}))
-            for lower, upper, psi in pieces
-            for moved in [chart.curve(psi).expression]
+            Cell((lower - centre) / unit, (upper - centre) / unit, psis[0])
+            for (lower, upper, _), psis in zip(pieces, forms, strict=True)
         ]
         self._precision = planned(cells, BITS, lambda: False)[1] + max(magnitude(log_normalizer.ball), 0)
         self._splits = SPLITS[0]
@@ -69,7 +70,7 @@ class ScoreMoments:
             self._fisher = fisher.ball * self._unit**2
             self._log_mass = log_normalizer.ball - self._unit.log()
             spans = [Interval(ball(cell.lower), ball(cell.upper)) for cell in cells]
-        formulas = zip(*((cell.psi, *weighted_derivatives(cell.psi)) for cell in cells), strict=True)
+        formulas = zip(*map(_with_derivatives, forms), strict=True)
         self._psi, self._first, self._second = (_joined(spans, each) for each in formulas)
 
     def score_norm(self) -> arb:
@@ -170,9 +171,14 @@ def _unit(pieces: Sequence[Cell], fisher: Enclosure) -> Expr:
     return Integer(2) ** magnitude(ball(rate) / fisher.ball.sqrt()) / rate
 
 
-def _joined(spans: Sequence[Interval], expressions: Sequence[Expr]) -> Function:
+def _with_derivatives(forms: Sequence[Expr]) -> list[Function]:
+    """Return psi and its first two derivatives, from equal forms of psi."""
+    orders = zip(*((psi, *weighted_derivatives(psi)) for psi in forms), strict=True)
+    return [sharpest([Formula(form) for form in order]) for order in orders]
+
+
+def _joined(spans: Sequence[Interval], formulas: Sequence[Function]) -> Function:
     """Return the function that has each formula on its span."""
-    formulas = [Formula(expression) for expression in expressions]
 
     def bounds(x: Real) -> Real:
         if len(formulas) == 1:
