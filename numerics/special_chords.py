@@ -13,10 +13,11 @@ from functools import lru_cache, partial
 import numpy as np
 from scipy import special
 
+from numerics import divided_differences
 from numerics.arrays import Floats, Function
 from numerics.cubic_table import Table
 from numerics.divided_differences import Chord
-from numerics.running_error import ROUNDING, Numbers, Rounded, value_of
+from numerics.running_error import ROUNDING, Numbers, Rounded, relative, value_of
 
 _RULES = [
     (longest, *np.polynomial.legendre.leggauss(nodes))
@@ -26,6 +27,9 @@ _RULES = [
 
 _ROUNDINGS = 8
 """The last places by which SciPy's erfcx, log_ndtr and kve may miss, as measured against Arb."""
+
+_FLAT = 1e4
+"""From here on, two terms give the slope of the normal hazard."""
 
 _TABLE_SPAN = 11
 """In log x, about x = 1. Over a longer range the table's cubics would miss the last places."""
@@ -49,13 +53,41 @@ def asinh(u: Chord) -> Chord:
     return _integrated(u, np.arcsinh, lambda x: 1 / np.hypot(1, x), partial(np.hypot, 1))
 
 
+def expm1(u: Chord) -> Chord:
+    return divided_differences.exp(u)._replace(start=np.expm1(u.start), end=np.expm1(u.end))
+
+
+def log1p(u: Chord) -> Chord:
+    growth = u.rise / (1 + u.start)
+    start, end = np.log1p(u.start), np.log1p(u.end)
+    short = u.slope / (1 + u.start) * relative(np.log1p, growth)
+    return Chord(start, end, np.where(abs(growth) < 0.5, short, (end - start) / u.h), u.h)
+
+
+def hazard(u: Chord) -> Chord:
+    """-erfc'/erfc."""
+
+    def slope(x: Floats) -> Floats:
+        value = _hazard(x)
+        return np.where(x > _FLAT, 2 - x**-2.0, value * (value - 2 * x))
+
+    return _integrated(
+        u,
+        _hazard,
+        slope,
+        _tail_scale,
+        lambda x: np.where(x > 2 * _FLAT, 1, 2 + 3 * x * x),
+        lambda x: np.minimum(x, 0) ** 2 * _hazard(x),
+    )
+
+
 def log_erfc(u: Chord) -> Chord:
     """It goes through log(erfc/2), which keeps its digits on the left as well."""
     half = _integrated(
         u,
         lambda x: special.log_ndtr(-math.sqrt(2) * x),
-        lambda x: -2 / (math.sqrt(math.pi) * special.erfcx(x)),
-        lambda x: np.where(x > 0, 1 + x, _normal_scale(x)),
+        lambda x: -_hazard(x),
+        _tail_scale,
         lambda x: 2 + 2 * np.minimum(x, 0) ** 2,
         lambda x: np.where(x < 0, x * x * special.erfc(-x), 0),
     )
@@ -113,6 +145,14 @@ def _tabulated(function: Function) -> Function:
 
 def _erf_slope(x: Floats) -> Floats:
     return 2 / math.sqrt(math.pi) * np.exp(-x * x)
+
+
+def _hazard(x: Floats) -> Floats:
+    return 2 / (math.sqrt(math.pi) * special.erfcx(x))
+
+
+def _tail_scale(x: Floats) -> Floats:
+    return np.where(x > 0, 1 + x, _normal_scale(x))
 
 
 def _normal_scale(x: Floats) -> Floats:

@@ -13,7 +13,7 @@ from numerics.divided_differences import Chord
 from numerics.running_error import Rounded
 from theory.distributions import z
 from theory.kernel.balls import Formula
-from theory.kernel.special.nodes import LogMatern
+from theory.kernel.special.nodes import Hazard, LogMatern
 
 SIZES = np.concatenate([np.geomspace(1e-3, 300, 23), [1e-30, 1e5, 1e10, 1e50]])
 STEPS = (1e-25, 1e-6, 2e-3, 0.03, 0.1, -0.3, 5)
@@ -23,6 +23,9 @@ CASES = {
     "erf": (special_chords.erf, arb.erf),
     "atan": (special_chords.atan, arb.atan),
     "asinh": (special_chords.asinh, arb.asinh),
+    "expm1": (special_chords.expm1, arb.expm1),
+    "log1p": (special_chords.log1p, arb.log1p),
+    "hazard": (special_chords.hazard, Formula(Hazard(z))),
     "log erfc": (special_chords.log_erfc, lambda x: x.erfc().log()),
     **{
         f"K {order}": (partial(special_chords.log_matern, order), Formula(LogMatern(Rational(order), z)))
@@ -39,7 +42,7 @@ def chord(rule, x, h):
 @pytest.mark.parametrize("name", CASES)
 def test_the_error_bounds_hold_and_are_small(name):
     rule, truth = CASES[name]
-    points = SIZES if "K" in name else np.concatenate([SIZES, -SIZES])
+    points = SIZES if name.startswith(("K", "log1p")) else np.concatenate([SIZES, -SIZES])
     errors, bounds, sizes = [], [], []
     with ctx.workprec(500):
         starts = [truth(arb(x)) for x in points]

@@ -14,7 +14,7 @@ What remains is the rounding of z. A mode too narrow for the floats at its dista
 import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -29,13 +29,14 @@ from numerics.noise import Noise, Ratios
 from numerics.piecewise import Branch, Piecewise
 from numerics.running_error import Drawn
 from numerics.smooth import TOLERANCE, Smooth
+from theory.densities.analysis.cancellation import tail_form
 from theory.densities.analysis.pieces import pieces
 from theory.densities.analysis.smooth_cells import Cell
 from theory.densities.floats.exact_psi import ExactPsi, to_nearest_float
 from theory.densities.floats.known_features import features_of
 from theory.densities.floats.point_balls import without_saturation
 from theory.densities.floats.polynomials import DIGITS, Expansions, as_polynomial, rational, to_float
-from theory.densities.floats.translation import Translator
+from theory.densities.floats.translation import Translator, by_side
 from theory.densities.integrals.modes import Landscape
 from theory.distributions import Density, z
 
@@ -203,7 +204,8 @@ class _Frame:
             part = as_polynomial(expr, self.centre)
             return None if part is None else Expansions.fitted(part, probes, self.unit, floor=0.0).chord
 
-        formula = Translator(leaf).formula(piece.psi)
+        forms = dict.fromkeys(tail_form(piece.psi, side) or piece.psi for side in (-1, 1))
+        formula = reduce(by_side, map(Translator(leaf).formula, forms))
         bases = self._bases(piece, formula, marks)
         heights = [to_nearest_float(self._height(piece, self._point(base)) - top) for base in bases]
         smooth = Smooth(formula, bases, np.array(heights), self.unit).surveyed(self._survey(probes, marks))

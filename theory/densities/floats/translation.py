@@ -155,6 +155,17 @@ class Translator:
         return partial(_folded, join, tuple(map(self._test, condition.args)))
 
 
+def by_side(left: Formula, right: Formula) -> Formula:
+    """Join two forms of one function. A chord takes the one for the side of 0 on which its middle lies."""
+    return partial(_by_side, left, right)
+
+
+def _by_side(left: Formula, right: Formula, z: Numbers, h: Numbers) -> Chord:
+    is_left = value_of(z) + value_of(h) / 2 < 0
+    first, second = left(z, h), right(z, h)
+    return Chord(*(np.where(is_left, a, b) for a, b in zip(first[:3], second[:3], strict=True)), h)
+
+
 def _is_steep(expr: Expr) -> bool:
     """Whether a factor is positive and may leave the range of floats at a moderate argument."""
     if expr.is_number:

@@ -60,10 +60,10 @@ SPECIAL: dict[type, Special] = {
     sympy.asinh: Special(lambda _: Asinh(), "asinh", asymptotics.of_asinh, is_odd=True),
     nodes.erfc: Special(at_infinity=asymptotics.of_erfc),
     nodes.LogErfc: Special(lambda _: LOG_ERFC, "log_erfc"),
-    nodes.Hazard: Special(lambda _: HAZARD),
+    nodes.Hazard: Special(lambda _: HAZARD, "hazard"),
     nodes.besselk: Special(at_infinity=asymptotics.of_besselk, at_zero=asymptotics.of_besselk_at_zero),
     nodes.LogMatern: Special(_log_matern, "log_matern"),
     nodes.BesselRatio: Special(_bessel_ratio),
-    nodes.Expm1: Special(lambda _: Expm1()),
-    nodes.Log1p: Special(lambda _: Log1p()),
+    nodes.Expm1: Special(lambda _: Expm1(), "expm1"),
+    nodes.Log1p: Special(lambda _: Log1p(), "log1p"),
 }
