@@ -12,8 +12,7 @@ from markupsafe import Markup
 from reports.html import claim_map
 from reports.html.markup import environment
 from reports.outline import Parent
-from reports.plots import drawing
-from reports.plots.drawing import Drawing
+from reports.plots.inline import Drawing, drawings
 from reports.record import Figure, Report, Table
 from reports.typed import own_words
 
@@ -38,13 +37,13 @@ class _Gallery:
 
     def show(self, figure: Figure) -> tuple[int, list[Drawing]]:
         if figure.id not in self.drawn:
-            self.drawn[figure.id] = drawing.drawings(figure)
+            self.drawn[figure.id] = drawings(figure)
         return list(self.drawn).index(figure.id) + 1, [self._placed(frame) for frame in self.drawn[figure.id]]
 
     def _placed(self, frame: Drawing) -> Drawing:
         # All drawings share the page's ids, and a clip path inside a hidden frame clips nothing.
         self.showings += 1
-        svg = re.sub(r'(?<= id=")|(?<=href="#)|(?<=url\(#)', f"f{self.showings}", frame.svg)
+        svg = re.sub(r'(?<= id=")|(?<=url\(#)', f"f{self.showings}", frame.svg)
         return frame._replace(svg=Markup(svg))
 
 

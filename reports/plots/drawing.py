@@ -1,17 +1,16 @@
-"""Figures as SVG for the page, and as files for Markdown and LaTeX.
+"""Figures as files for Markdown and LaTeX.
 
 Matplotlib runs on its default settings whatever the caller has chosen, and leaves those choices as they
 were. It never reads a label as mathematics.
 """
 
 import io
-import re
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib import font_manager
@@ -21,10 +20,11 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 
 from reports.plots import marks
-from reports.plots.marks import COLOURS, Entry, Ramp
+from reports.plots.marks import COLOURS, DASHES, Mark, Ramp
 from reports.plots.names import Names
 from reports.plots.scales import Scale, scales
 from reports.record import Figure, Frame
@@ -36,7 +36,7 @@ _SETTINGS: dict[Any, object] = {
     "pdf.fonttype": 42,
     "text.parse_math": False,
     "font.size": 9,
-    "lines.dashed_pattern": (4, 2.5),
+    "lines.dashed_pattern": DASHES,
     "axes.edgecolor": COLOURS["grey"],
     "axes.labelcolor": COLOURS["ink"],
     "axes.spines.top": False,
@@ -51,48 +51,10 @@ _SETTINGS: dict[Any, object] = {
     "ytick.major.pad": 2,
 }
 _SETTINGS_LOCK = threading.RLock()
-_WIDTH, _HEIGHT = 520, 270
-"""Points of a drawing on the page, which scales it. The shape was chosen by eye."""
-_TICK_SIZE = 13
-"""Points. Large for a tick label, since a narrow screen shrinks it with the drawing."""
 _FILE_WIDTH, _FILE_HEIGHT = 340, 190
 """Points of a figure in a file, without its legend. Shrunk to a column of a paper, its type is still 6 pt."""
 _LINE = 68
 """Characters across such a figure."""
-
-
-class Drawing(NamedTuple):
-    """One frame for the page, which sets the axis labels and the legend itself, so that they can wrap."""
-
-    svg: str
-    legend: list[Entry]
-    ramps: list[Ramp]
-
-
-def drawings(figure: Figure) -> list[Drawing]:
-    """Draw every frame, as SVG that takes its fonts and colours from the page's style sheet."""
-    across, up = scales(figure.x, "x", figure.frames), scales(figure.y, "y", figure.frames)
-    longest = max((len(label) for scale in up for label in scale.ticks()[1]), default=0)
-    left = (14 + 0.56 * _TICK_SIZE * longest) / _WIDTH
-    names = [
-        Names.of(frame, x, 0.95 * (1 - left) * _WIDTH, _TICK_SIZE)
-        for frame, x in zip(figure.frames, across, strict=True)
-    ]
-    below = max(each.overhang for each in names)
-    height, drawn = _HEIGHT + below, []
-    with _own_settings():
-        canvas = Canvas(figsize=(_WIDTH / 72, height / 72), frameon=False)
-        axes = canvas.add_axes((left, (26 + below) / height, 0.975 - left, (_HEIGHT - 34) / height))
-        axes.patch.set_visible(False)
-        axes.tick_params(labelsize=_TICK_SIZE)
-        for frame, x, y, named in zip(figure.frames, across, up, names, strict=True):
-            _plot(axes, frame, x, y, named)
-            svg = _for_page(_saved(canvas, "svg").decode(), height)
-            drawn.append(Drawing(svg, marks.legend(frame), _ramps(frame)))
-            # Clearing the axes would cost as much as making them.
-            for artist in [*axes.lines, *axes.collections, *axes.patches]:
-                artist.remove()
-    return drawn
 
 
 def file(figure: Figure, format: Literal["svg", "pdf"]) -> bytes:
@@ -116,7 +78,7 @@ def file(figure: Figure, format: Literal["svg", "pdf"]) -> bytes:
                 tuple(_handle(*shape) for shape in entry.shapes.items()) for entry in entries
             ]
             canvas.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
-        for shades in _ramps(frame):
+        for shades in marks.ramps(frame):
             canvas.colorbar(_mappable(shades), ax=axes, label=_wrapped(lettered(shades.label), _LINE // 2))
         return _saved(canvas, format)
 
@@ -139,11 +101,21 @@ def _plot(axes: Axes, frame: Frame, x: Scale, y: Scale, names: Names) -> None:
     axes.set_yticks(*y.ticks())
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
     axes.grid(not marks.is_shaded(frame), axis="y")
-    marks.draw(axes, frame, x, y)
+    for mark in marks.of(frame, x, y):
+        _draw(axes, mark)
 
 
-def _ramps(frame: Frame) -> list[Ramp]:
-    return [shades for shades in map(marks.ramp, frame.layers) if shades]
+def _draw(axes: Axes, mark: Mark) -> None:
+    paint = COLOURS[mark.colour]
+    if mark.kind == "area":
+        outline = Path.make_compound_path(*map(Path, mark.runs))
+        axes.add_artist(PathPatch(outline, color=paint, alpha=mark.weight, linewidth=0))
+        return
+    for run in mark.runs:
+        if mark.kind == "line":
+            axes.plot(*run.T, "--" if mark.dashed else "-", color=paint, linewidth=mark.weight)
+        else:
+            axes.plot(*run.T, "o", color=paint, markersize=mark.weight, markeredgewidth=0, zorder=3)
 
 
 def _saved(canvas: Canvas, format: str) -> bytes:
@@ -151,28 +123,6 @@ def _saved(canvas: Canvas, format: str) -> bytes:
     buffer = io.BytesIO()
     canvas.savefig(buffer, format=format, metadata=undated)
     return buffer.getvalue()
-
-
-def _for_page(svg: str, height: int) -> str:
-    """Keep the marks and the tick labels, to a tenth of a point, with colours as CSS variables."""
-    rewrites: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-        (r'(?<=<g) id="[^"]*"| transform="rotate\(-?0 [^"]*"|xlink:', ""),
-        (r'font(?:-size|-family)?: ([\d.]+px)?[^;"]*;? ?', _unusual_size),
-        (r'(?<=[ "])-?\d+\.\d{3,}(?=[ "])', lambda match: f"{float(match[0]):.1f}"),
-        (r"\s+", " "),
-        *((paint, f"var(--{name})") for name, paint in COLOURS.items()),
-    ]
-    # Only the tags are rewritten: the text between them may be a user's name for a category.
-    parts = re.split(r"(?<=>)([^<]*)(?=<)", svg[svg.index('<g id="figure_1">') :].rstrip())
-    tags = "\0".join(parts[::2])
-    for pattern, replacement in rewrites:
-        tags = re.sub(pattern, replacement, tags)
-    body = "".join(tag + text.strip() for tag, text in zip(tags.split("\0"), [*parts[1::2], ""], strict=True))
-    return f'<svg class="plot" viewBox="0 0 {_WIDTH} {height}" aria-hidden="true">{body}'
-
-
-def _unusual_size(font: re.Match[str]) -> str:
-    return "" if font[1] in (None, f"{_TICK_SIZE}px") else f"font-size: {font[1]}; "
 
 
 def _handle(shape: str, colour: str) -> Artist:

@@ -1,14 +1,17 @@
-"""How each kind of layer is drawn on matplotlib's axes, and what it adds to the legend."""
+"""The lines, areas and dots that each kind of layer is drawn with, and what it adds to the legend."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
+from contourpy import contour_generator
+from numpy.typing import NDArray
 
 from reports.plots.scales import Scale, number, round_values, spacing
 from reports.record import Frame, Layer
+
+Points: TypeAlias = NDArray[np.float64]
 
 # Colours that stay apart under colour blindness. The page maps each to a variable with a dark twin.
 COLOURS = {
@@ -25,8 +28,23 @@ COLOURS = {
 }
 OPACITY = {"band": 0.2, "bars": 0.45}
 """Light enough to show what lies below. The values were chosen by eye."""
+DASHES = (4, 2.5)
+"""A dash and its gap, in widths of the line."""
 _FEW_BARS = 12
 """Up to so many bars stand apart, as categories, and more make a histogram. The value is a choice."""
+
+
+class Mark(NamedTuple):
+    """Each of the `runs` has rows of x and y: a line's corners, an area's outline or hole, or dots.
+
+    `weight` is a line's width or a dot's diameter, in points, or an area's opacity.
+    """
+
+    kind: Literal["area", "line", "dots"]
+    runs: list[Points]
+    colour: str
+    weight: float
+    dashed: bool = False
 
 
 class Entry(NamedTuple):
@@ -85,55 +103,71 @@ def ramp(layer: Layer) -> Ramp | None:
     return Ramp(layer.label, colour(layer), [*below, *levels, *above])
 
 
-def draw(axes: Axes, frame: Frame, x: Scale, y: Scale) -> None:
-    bars = [layer for layer in frame.layers if layer.kind == "bars"]
-    for layer in frame.layers:
-        paint = COLOURS[colour(layer, is_shaded(frame))]
-        dashes: Literal["--", "-"] = "--" if layer.dashed else "-"
-        if layer.kind == "line":
-            axes.plot(x.place(layer.x), y.place(layer.y), color=paint, linestyle=dashes, linewidth=1.6)
-        elif layer.kind == "hline":
-            axes.hlines(y.place(layer.y), x.low, x.high, colors=paint, linestyles=dashes, linewidth=1)
-        elif layer.kind == "vline":
-            axes.vlines(x.place(layer.x), y.low, y.high, colors=paint, linestyles=dashes, linewidth=1)
-        elif layer.kind == "band":
-            ends = y.place_bound(layer.lower), y.place_bound(layer.upper)
-            axes.fill_between(x.place(layer.x), *ends, color=paint, alpha=OPACITY["band"], linewidth=0)
-        elif layer.kind == "points":
-            _points(axes, layer, paint, x, y)
-        elif layer.kind == "bars":
-            _bars(axes, layer, bars, x, y)
-        else:
-            _heatmap(axes, layer, x, y)
+def ramps(frame: Frame) -> list[Ramp]:
+    return [shades for shades in map(ramp, frame.layers) if shades]
 
 
-def _points(axes: Axes, layer: Layer, paint: str, x: Scale, y: Scale) -> None:
-    places = x.place(layer.x)
-    if layer.lower:
-        axes.vlines(places, y.place_bound(layer.lower), y.place_bound(layer.upper), colors=paint, linewidth=1)
-    size = 5 if len(places) <= 40 else 3.2
-    axes.plot(places, y.place(layer.y), "o", color=paint, markersize=size, markeredgewidth=0, zorder=3)
+def of(frame: Frame, x: Scale, y: Scale) -> list[Mark]:
+    """Return a frame's marks, the lowest first: shading, other areas, lines and then dots."""
+    layers = sorted(frame.layers, key=lambda layer: layer.kind != "heatmap")
+    found = [mark for layer in layers for mark in _marks(layer, frame, x, y) if mark.runs]
+    return sorted(found, key=lambda mark: ("area", "line", "dots").index(mark.kind))
 
 
-def _bars(axes: Axes, layer: Layer, all_bars: Sequence[Layer], x: Scale, y: Scale) -> None:
-    """Draw the bars as one outline. Histograms overlap; a few bars at the same places stand side by side."""
-    centres, heights = x.place(layer.x), y.place(layer.y)
+def _marks(layer: Layer, frame: Frame, x: Scale, y: Scale) -> Iterator[Mark]:
+    paint, across, up = colour(layer, is_shaded(frame)), x.place(layer.x), y.place(layer.y)
+    lower, upper = y.place_bound(layer.lower), y.place_bound(layer.upper)
+    if layer.kind == "line":
+        yield Mark("line", _unbroken(across, up), paint, 1.6, layer.dashed)
+    elif layer.kind == "hline":
+        yield Mark("line", _segments(x.low, up, x.high, up), paint, 1, layer.dashed)
+    elif layer.kind == "vline":
+        yield Mark("line", _segments(across, y.low, across, y.high), paint, 1, layer.dashed)
+    elif layer.kind == "band":
+        outlines = [np.vstack((run[:, :2], run[::-1, ::2])) for run in _unbroken(across, lower, upper)]
+        yield Mark("area", outlines, paint, OPACITY["band"])
+    elif layer.kind == "points":
+        if layer.lower:
+            yield Mark("line", _segments(across, lower, across, upper), paint, 1)
+        yield Mark("dots", _unbroken(across, up), paint, 5 if len(across) <= 40 else 3.2)
+    elif layer.kind == "bars":
+        yield Mark("area", _bars(layer, frame, across, up, y), colour(layer), OPACITY["bars"])
+    elif shades := ramp(layer):
+        yield from _shading(layer, shades, np.nan_to_num(across, nan=x.low), np.nan_to_num(up, nan=y.low))
+
+
+def _unbroken(*columns: Points) -> list[Points]:
+    """Return the stretches of rows that have a place in every column."""
+    rows = np.column_stack(columns)
+    edges = np.flatnonzero(np.diff(np.isfinite(rows).all(axis=1), prepend=False, append=False))
+    return [rows[start:end] for start, end in edges.reshape(-1, 2)]
+
+
+def _segments(*ends: Points | float) -> list[Points]:
+    """Return a segment for each x, y, x and y of the two ends."""
+    rows = np.column_stack(np.broadcast_arrays(*ends))
+    return list(rows[np.isfinite(rows).all(axis=1)].reshape(-1, 2, 2))
+
+
+def _bars(layer: Layer, frame: Frame, centres: Points, heights: Points, y: Scale) -> list[Points]:
+    """Outline the bars as one. Histograms overlap; a few bars at the same places stand side by side."""
     width = spacing(centres)
     if len(centres) <= _FEW_BARS:
-        group = [other for other in all_bars if other.x == layer.x]
+        group = [other for other in frame.layers if other.kind == "bars" and other.x == layer.x]
         width *= 0.8 / len(group)
         centres = centres + width * (group.index(layer) - (len(group) - 1) / 2)
     shown = np.isfinite(centres + heights)
     base = y.low if y.log else 0.0
     across = (centres[shown, None] + width / 2 * np.array([-1, -1, 1, 1])).ravel()
-    up = np.where([False, True, True, False], heights[shown, None], base).ravel()
-    if shown.any():
-        axes.fill(across, up, color=COLOURS[colour(layer)], alpha=OPACITY["bars"], linewidth=0)
+    return _unbroken(across, np.where([False, True, True, False], heights[shown, None], base).ravel())
 
 
-def _heatmap(axes: Axes, layer: Layer, x: Scale, y: Scale) -> None:
-    if shades := ramp(layer):
-        grid = np.ma.masked_invalid(np.array(layer.grid, dtype=float))
-        paints = [to_rgba(COLOURS[shades.colour], opacity) for opacity in shades.opacities]
-        across, up = np.nan_to_num(x.place(layer.x), nan=x.low), np.nan_to_num(y.place(layer.y), nan=y.low)
-        axes.contourf(across, up, grid, levels=shades.levels, colors=paints, zorder=0)
+def _shading(layer: Layer, shades: Ramp, across: Points, up: Points) -> Iterator[Mark]:
+    grid = np.ma.masked_invalid(np.array(layer.grid, dtype=float))
+    contours = contour_generator(across, up, grid, fill_type="OuterOffset")
+    # A shade leaves out its lower level, and the lowest must not.
+    levels = pairwise((2 * shades.levels[0] - shades.levels[1], *shades.levels[1:]))
+    for (low, high), opacity in zip(levels, shades.opacities, strict=True):
+        regions: Any = zip(*contours.filled(low, high), strict=True)
+        rings = [ring for points, offsets in regions for ring in np.split(points, offsets[1:-1])]
+        yield Mark("area", rings, shades.colour, opacity)

@@ -4,7 +4,7 @@ import matplotlib
 import pytest
 
 from reports.html import claim_map
-from reports.plots import drawing
+from reports.plots import drawing, inline, marks
 from reports.plots.scales import Scale, scales
 from reports.record import Axis, Figure, Frame, Layer
 from tests.reports.specimen import lesson, specimen
@@ -46,9 +46,9 @@ def test_a_narrow_mode_far_from_the_origin_keeps_its_width():
 
 
 def test_a_point_is_drawn_where_its_ticks_say():
-    (frame,) = drawing.drawings(figure(Layer(kind="points", x=(1e6,), y=(1e6,)), log=True, limits=(1, 1e9)))
+    (frame,) = inline.drawings(figure(Layer(kind="points", x=(1e6,), y=(1e6,)), log=True, limits=(1, 1e9)))
     tick = re.search(r'<text [^>]*middle[^>]* x="([\d.]+)"[^>]*>10⁶<', frame.svg)[1]
-    assert re.search(r'<use [^>]* x="([\d.]+)"[^>]*fill: var\(--c0\)', frame.svg)[1] == tick
+    assert re.search(r'fill: var\(--c0\)"><circle cx="([\d.]+)"', frame.svg)[1] == tick
 
 
 @pytest.mark.filterwarnings("error")
@@ -57,9 +57,27 @@ def test_degenerate_data_are_drawn_without_complaint(log):
     series = [(), (0,), (5, 5), (-1, float("nan")), (1e-320, 1.7e308), (1e6, 1e6 + 0.01)]
     layers = [Layer(kind=k, x=s, y=s, lower=s, upper=s) for k in ("points", "bars", "band") for s in series]
     layers += [Layer(kind="heatmap", x=s, y=s, grid=[s] * len(s)) for s in series]
-    drawn = drawing.drawings(figure(*layers, log=log, limits=(0, 0)))
+    drawn = inline.drawings(figure(*layers, log=log, limits=(0, 0)))
     assert len(drawn) == len(layers)
-    assert not any("nan" in frame.svg for frame in drawn)
+    assert not any("nan" in frame.svg or "inf" in frame.svg for frame in drawn)
+    together = figure(layers[0], log=log).model_copy(update={"frames": (Frame(layers=layers[:-2]),)})
+    assert b"nan" not in drawing.file(together, "svg")
+
+
+def test_a_gap_breaks_a_line_and_a_band():
+    x, y = (0, 1, 2, 3, 4), (1, 2, None, 2, 1)
+    frame = Frame(layers=(Layer(kind="line", x=x, y=y), Layer(kind="band", x=x, lower=(0,) * 5, upper=y)))
+    band, line = marks.of(frame, Scale(0, 4, False), Scale(0, 2, False))
+    assert [run.tolist() for run in line.runs] == [[[0, 1], [1, 2]], [[3, 2], [4, 1]]]
+    assert band.runs[1].tolist() == [[3, 0], [4, 0], [4, 1], [3, 2]]
+
+
+def test_shades_cover_a_heatmap_once():
+    """The grid has a flat floor at the lowest level, and a peak that leaves holes in the lower shades."""
+    grid = [[float((row, column) == (2, 2)) for column in range(5)] for row in range(5)]
+    frame = Frame(layers=(Layer(kind="heatmap", x=range(5), y=range(5), grid=grid),))
+    rings = [run.T for mark in marks.of(frame, Scale(0, 4, False), Scale(0, 4, False)) for run in mark.runs]
+    assert sum(x[:-1] @ y[1:] - x[1:] @ y[:-1] for x, y in rings) / 2 == pytest.approx(16)
 
 
 def test_matplotlib_is_left_as_it_was():

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from reports.plots import drawing
+from reports.plots import drawing, inline
 from reports.record import Axis, Figure, Frame, Layer
 from tests.reports.specimen import AWKWARD
 
@@ -27,14 +27,14 @@ def texts(svg):
     ],
 )
 def test_categories_stand_under_their_bars_as_they_were_written(names):
-    for svg in (drawing.drawings(chart(names))[0].svg, drawing.file(chart(names), "svg").decode()):
+    for svg in (inline.drawings(chart(names))[0].svg, drawing.file(chart(names), "svg").decode()):
         assert "".join(texts(svg)).replace(" ", "").startswith("".join(names).replace(" ", ""))
         assert "<b>" not in svg
 
 
 def test_names_are_thinned_where_they_would_overlap():
     shown = [
-        text for text in texts(drawing.drawings(chart([f"n{n}" for n in range(200)]))[0].svg) if "n" in text
+        text for text in texts(inline.drawings(chart([f"n{n}" for n in range(200)]))[0].svg) if "n" in text
     ]
     assert shown[0] == "n0" and 30 < len(shown) < 70
 
