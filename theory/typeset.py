@@ -107,6 +107,9 @@ class _Plain(_Named):
     def _print_Abs(self, absolute: Basic) -> str:
         return f"abs({self._print(absolute.args[0])})"
 
+    def _print_loggamma(self, call: Basic) -> str:
+        return f"lgamma({self._print(call.args[0])})"
+
     def _print_Infinity(self, _: Basic) -> str:
         return "inf"
 

@@ -53,7 +53,7 @@ _METHODS = _same_names("exp log sin cos sinh cosh tanh gamma") | {
 _CONSTANT_METHODS = (
     _METHODS
     | _same_names("tan cot asin acos acosh atanh erfc zeta floor")
-    | {nodes.erfc: "erfc"}
+    | {nodes.erfc: "erfc", nodes.loggamma: "lgamma"}
     | {sympy.loggamma: "lgamma", sympy.ceiling: "ceil", sympy.factorial: "fac", sympy.LambertW: "lambertw"}
 )
 _FOLDS = {sympy.Add: operator.add, sympy.Mul: operator.mul, sympy.Min: arb.min, sympy.Max: arb.max}

@@ -24,6 +24,7 @@ from theory.errors import NotADensity
 from theory.inputs.formulas.reader import read_density
 from theory.inputs.problems.loading import load
 from theory.kernel.absence import DoesNotExist
+from theory.typeset import plain, tex
 
 ROWS = json.loads((Path(__file__).parent / "scipy_densities.json").read_text())
 
@@ -98,3 +99,15 @@ def test_both_routes_agree_on_a_bessel_density():
     for first, key in ((integrate(q).fisher, ("fisher", None)), (integrate(q).kl(mu), ("kl", mu))):
         assert first.basis == "enclosed" and first.overlaps(second[key])
         assert second[key].upper - second[key].lower < 1e-10
+
+
+def test_lgamma_of_a_large_number_normalises_a_gamma_law():
+    q = load({"psi": "99999*log(z) - z - lgamma(1e5)", "support": [0, "inf"]}).density
+    log_mass = integrate(q).log_normalizer
+    assert -1e-25 < log_mass.lower <= 0 <= log_mass.upper < 1e-25
+
+
+def test_special_functions_are_printed_as_they_are_read():
+    q = density("besselk(1/3, 1 + z^2)^2*Phi(z)*atan(2 + z^2)*asinh(1 + z^2)*lgamma(1e4)*besseli(1, 2)")
+    assert read_density(plain(q.psi), log=True) == q
+    assert r"K_{\frac{1}{3}}" in tex(q.psi) and r"\operatorname{erfc}" in tex(q.psi)

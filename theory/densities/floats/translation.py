@@ -163,7 +163,8 @@ def by_side(left: Formula, right: Formula) -> Formula:
 def _by_side(left: Formula, right: Formula, z: Numbers, h: Numbers) -> Chord:
     is_left = value_of(z) + value_of(h) / 2 < 0
     first, second = left(z, h), right(z, h)
-    return Chord(*(np.where(is_left, a, b) for a, b in zip(first[:3], second[:3], strict=True)), h)
+    start, end, slope = (np.where(is_left, a, b) for a, b in zip(first[:3], second[:3], strict=True))
+    return Chord(start, end, slope, h)
 
 
 def _is_steep(expr: Expr) -> bool:

@@ -21,10 +21,13 @@ from theory.inputs.formulas.arithmetic import (
     power,
     sign,
 )
-from theory.kernel.special.nodes import besselk, erfc
+from theory.kernel.special.nodes import besselk, erfc, loggamma
 
 HIGHEST_ORDER = 500
 """Of a Bessel function. The work grows with the order, and at this one K(1) already has 1,282 digits."""
+
+_LARGEST_EXACT_GAMMA = 1000
+"""Up to here lgamma is the logarithm of an exact gamma, which may cancel against another."""
 
 
 def _log1p(x: Expr) -> Expr:
@@ -44,6 +47,8 @@ def _beta(a: Expr, b: Expr) -> Expr:
 
 
 def _lgamma(x: Expr) -> Expr:
+    if x.is_number and sign(x - _LARGEST_EXACT_GAMMA) > 0:
+        return loggamma(x)
     return sympy.log(gamma_function(x) if x.is_positive else absolute(gamma_function(x)))
 
 

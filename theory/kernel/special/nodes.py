@@ -53,6 +53,10 @@ class besselk(_Positive):
         return -(besselk(order - 1, x) + besselk(order + 1, x)) / 2
 
 
+class loggamma(_Real):
+    """Of a positive number. SymPy's own would work out the factorial of a whole one, however large."""
+
+
 class LogErfc(_Real):
     def fdiff(self, argindex: int = 1) -> Expr:
         return -Hazard(*self.args)
