@@ -13,11 +13,15 @@ GLOSSARY = (
     term(
         "noise",
         r"Z; z; q; \psi; A",
-        r"The $Z_i$ are independent copies of $Z$, whose density at $z$ is $q(z) = e^{\psi(z)}/A$. The "
-        r"constant $A$ makes it integrate to 1, so $\psi = \log q + \log A$.",
+        r"The $Z_i$ are independent copies of $Z$, whose density at $z$ is $q(z) = e^{\psi(z)}/A$. We call "
+        r"$\psi$ the exponent. The constant $A$ makes $q$ integrate to 1, so $\psi = \log q + \log A$.",
     ),
     term("score", "s", r"The function $s = -\psi' = -q'/q$. Inside an expectation, $s$ stands for $s(Z)$."),
-    term("Fisher information", "I", r"The mean square of the score, $I = \mathbb{E}\,s^2$."),
+    term(
+        "Fisher information",
+        "I",
+        (r"The mean square of the score, $I = \mathbb{E}\,s^2$. It is positive, since $q$ is not constant."),
+    ),
     term(
         "densities of a reading",
         "p_y",
@@ -30,7 +34,14 @@ GLOSSARY = (
         r"The evidence for $+1$ in one reading, $\ell(x) = \log(p_+(x)/p_-(x))$, or its ratio for short. "
         r"The sum over the readings, before any attack, is $S = \sum_i \ell(x_i)$.",
     ),
-    term("budget", "k", "How many readings the adversary may rewrite. It may grow with $d$."),
+    term(
+        "budget",
+        "k",
+        (
+            "How many readings the adversary may rewrite. It may grow with $d$, and a formula for it is "
+            "rounded down."
+        ),
+    ),
     term(
         "robust error",
         "L(k); L^*(k)",
@@ -43,6 +54,12 @@ GLOSSARY = (
         r"\mathrm{TSum}_k",
         r"The truncated sum $\mathrm{TSum}_k$ adds up $d > 2k$ numbers without the $k$ largest and the $k$ "
         "smallest. The classifier answers $+1$ if that sum of the ratios is positive, and $-1$ if not.",
+    ),
+    term(
+        "clipped classifier",
+        "",
+        "It moves every ratio that lies outside two fixed levels to the nearer level, and answers by the "
+        "sign of the sum. The levels are chosen for the budget.",
     ),
     term(
         "total variation",
@@ -66,8 +83,8 @@ GLOSSARY = (
     term(
         "orders of size",
         "O; o",
-        r"$O(x)$ is at most a constant times $x$ in size, and $o(x)/x$ tends to 0. Limits are for "
-        r"$d \to \infty$ unless the text says otherwise.",
+        r"$O(x)$ is at most a constant times $x$ in size, and $o(x)/x$ tends to 0. Limits are for $d \to "
+        r"\infty$ unless the text says otherwise. Logarithms are natural.",
     ),
     ENCLOSURE,
     term(

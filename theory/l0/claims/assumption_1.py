@@ -29,11 +29,11 @@ def check(study: Study) -> Finding:
         Step(
             title="Positive and smooth at every point",
             text=(
-                r"Since $q = e^{\psi}/A$, it is enough that $\psi$ is finite and has three continuous "
-                "derivatives. A formula has derivatives of every order, except where it changes from one "
-                "piece to another, or where the inside of an absolute value, a logarithm, a root or a "
-                r"denominator is 0. At each such point, $\psi$, $\psi'$, $\psi''$ and $\psi'''$ must have "
-                "the same finite limits from the left and from the right."
+                r"Since $q = e^{\psi}/A$, it is enough that $\psi$ is finite on the whole line, and has "
+                "three continuous derivatives. A formula has derivatives of every order, except where it "
+                "changes from one piece to another, or where the inside of an absolute value, a logarithm, "
+                r"a root or a denominator is 0. At each such point, $\psi$, $\psi'$, $\psi''$ and $\psi'''$ "
+                "must have the same finite limits from the left and from the right."
             ),
             specific=equation(r"\psi'(z)", differentiated(study.density.psi, 1)),
             check=established(ruling, "points"),
@@ -85,18 +85,18 @@ def check(study: Study) -> Finding:
             "all the information is in the kink."
         ),
     )
-    return decided(ruling, lesson, figures, {"fisher": fisher, "mean": mean})
+    return decided(study, lesson, figures, {"fisher": fisher, "mean": mean})
 
 
 def remarks_on_mean(study: Study) -> list[str]:
     """The paper asks for noise of mean 0, and never uses it."""
     if study.regularity.moments[1] is False:
-        found = "This noise has no mean"
+        found, why = "This noise has no mean", "no step of the proofs uses it"
     elif mean := study.nonzero_mean:
-        found = f"This noise has the mean {cell(mean)}"
+        found, why = f"This noise has the mean {cell(mean)}", "moving the noise changes no error"
     else:
         return []
-    return [f"{found}, where the paper asks for 0. That is harmless: moving the noise changes no error."]
+    return [f"{found}, where the paper asks for 0. That is harmless: {why}."]
 
 
 def _spot_check(study: Study) -> SpotCheck | None:

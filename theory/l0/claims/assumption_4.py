@@ -48,7 +48,7 @@ TERMS = (
 def check(study: Study) -> Finding:
     ruling = study.regularity.rulings[ID]
     gamma, constant = (ruling.conclusion.values.get(name) for name in ("gamma", "C4"))
-    level = equation(r"\max_i |s(Z_i)|", constant, r"\le") if isinstance(gamma, Expr) else None
+    level = equation("C_4", constant) if isinstance(gamma, Expr) else None
     steps = (
         Step(
             title="One draw decides",
@@ -75,7 +75,8 @@ def check(study: Study) -> Finding:
             text=(
                 r"In each tail, write the mass beyond $z$ as $e^{-T(z)}$, and find $\gamma$ and $C$ for "
                 r"which the bound below holds as $z$ moves out. For instance, for $\psi = -z^4$, $T$ is "
-                r"about $z^4$ and $|s| = 4|z|^3$, so $\gamma = 3/4$ and $C = 4$."
+                r"about $z^4$ and $|s| = 4|z|^3$, so $\gamma = 3/4$ and $C = 4$. A bounded score has $C = "
+                r"0$, for every $\gamma$."
             ),
             general=r"|s(z)| \le (C + o(1))\, T(z)^{\gamma}",
             check=established(ruling, "tails"),
@@ -83,13 +84,13 @@ def check(study: Study) -> Finding:
         Step(
             title="Any larger constant will do",
             text=(
-                r"If $C_4 > C$, then for large $d$ the score passes the level only where "
-                r"$T > (1 + \eta) \log d$, for some $\eta > 0$. By the definition of $T$, that part of each "
-                r"tail has the mass $d^{-1 - \eta}$. So the product in the first step is $O(d^{-\eta})$, and "
-                "with a probability that tends to 1,"
+                r"If $C_4 > C$, then for large $d$ the score passes the level only where $T > (1 + \eta) "
+                r"\log d$, for some $\eta > 0$. By the definition of $T$, that part of each tail has a mass "
+                r"of at most $d^{-1 - \eta}$. So the product in the first step is $O(d^{-\eta})$, and with "
+                "a probability that tends to 1,"
             ),
             general=r"\max_i |s(Z_i)| \le C_4 (\log d)^{\gamma}",
-            specific=level and rf"{level} \cdot (\log d)^{{{tex(gamma)}}}",
+            specific=level and rf"\gamma = {tex(gamma)}, \quad {level}",
             check=spot_check(study) or established(ruling, "whole"),
         ),
     )
@@ -116,7 +117,7 @@ def check(study: Study) -> Finding:
             "Heavy tails alone do no harm: the Cauchy score is bounded."
         ),
     )
-    return decided(ruling, lesson, figures)
+    return decided(study, lesson, figures)
 
 
 def spot_check(study: Study) -> Check | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from reports.record import Check, Claim, Figure, FigureRef, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
+from theory.claims.numbers import phrase
 from theory.claims.verdicts import broke_down, judge, judge_proof, outcome, titles
 from theory.densities.assumptions.rulings import ASSUMPTIONS
 from theory.kernel.absence import Missing, NotReached
@@ -63,10 +64,22 @@ def conclude(
         steps = tuple(_under_its_hypotheses(step, study) for step in steps)
     claim = Claim(id=lesson.claim, verdict=verdict, reason=reason, witness=witness)
     credit = [Paragraph(text=f"**Whose result this is.** {proposition.credit}")] if proposition else []
-    evidence = (*(FigureRef(figure=figure.id) for figure in figures), *lesson.evidence, *credit)
+    shown = (FigureRef(figure=figure.id) for figure in figures)
+    evidence = (*_other_signal(study), *shown, *lesson.evidence, *credit)
     update = {"statement": statement, "steps": steps, "evidence": evidence}
     update["hypotheses"] = HYPOTHESES[lesson.claim]
     return Finding(claim, lesson.model_copy(update=update), figures)
+
+
+def _other_signal(study: Study) -> list[Paragraph]:
+    if study.ladder.is_given:
+        return []
+    text = (
+        r"At the problem's own $c$ the limit is too near 0 or 1/2 to show anything. So this lesson's "
+        rf"figures, tables and values at $d = 10^{{100}}$ are for $c = 1/\sqrt{{I}}$ = "
+        f"{phrase(float(study.ladder.c))}."
+    )
+    return [Paragraph(text=text)]
 
 
 def _assumptions_that(hold: bool | None, claims: Iterable[str], study: Study) -> list[str]:

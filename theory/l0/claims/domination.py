@@ -96,7 +96,7 @@ def check_supremum(
         evidence=evidence(ruling, figures, MIRROR),
         failure=failure,
     )
-    return decided(ruling, lesson, figures, {"expectation": expectation})
+    return decided(study, lesson, figures, {"expectation": expectation})
 
 
 def _dominate(ruling: Ruling, size: str, power: int, check: Check | None) -> Step:
@@ -112,10 +112,10 @@ def _dominate(ruling: Ruling, size: str, power: int, check: Check | None) -> Ste
         ) + ("That is $G$." if power == 1 else "The square of that is $G$.")
     else:
         text = (
-            "Far out in each tail, the derivative is at most a constant $K$ times the leading term of its "
-            "expansion, with every sine and cosine replaced by its largest value. That bound is monotone, so "
-            r"over an interval of length $\zeta = 1$ it is greatest at one end. This gives a $G$ for large "
-            "$|z|$, and the first step covers the rest."
+            "Far out in each tail, bound the derivative by a constant $K$ times the leading term of its "
+            "expansion, with every sine and cosine replaced by its largest value. If that term does not "
+            r"grow, $K$ alone will do. The bound is monotone, so over an interval of length $\zeta = 1$ it "
+            "is greatest at one end. This gives a $G$ for large $|z|$, and the first step covers the rest."
         )
     return Step(
         title="One function bounds the supremum",

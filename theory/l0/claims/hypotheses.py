@@ -9,13 +9,14 @@ from collections.abc import Iterable, Mapping
 from sympy import Expr, count_ops
 
 from reports.prose import literal
-from reports.record import Block, Check, Claim, Figure, FigureRef, Lesson, Paragraph
+from reports.record import Block, Check, Claim, Figure, FigureRef, Lesson, Paragraph, Step
 from theory.claims.findings import Finding
 from theory.claims.numbers import cell
 from theory.claims.verdicts import Proof, titles, upheld
 from theory.densities.assumptions.rulings import Ruling, Topic
 from theory.kernel.enclosure import Enclosure
 from theory.l0.exhibits.lesson_tables import cases_table
+from theory.l0.study import Study
 from theory.typeset import tex
 
 LONGEST_FORMULA = 400
@@ -53,9 +54,10 @@ def equation(left: str, right: object, relation: str = "=") -> str | None:
 
 
 def decided(
-    ruling: Ruling, lesson: Lesson, figures: tuple[Figure, ...], numbers: Mapping[str, object] | None = None
+    study: Study, lesson: Lesson, figures: tuple[Figure, ...], numbers: Mapping[str, object] | None = None
 ) -> Finding:
     """Return the ruling as a finding, with those of `numbers` whose digits are known added to its witness."""
+    ruling = study.regularity.rulings[lesson.claim]
     verdict, reason = upheld(ruling.verdict, lesson.steps), ruling.reason
     witness = ruling.witness | {
         name: cell(value, 12)
@@ -65,7 +67,23 @@ def decided(
     if verdict != ruling.verdict:
         step, witness = (titles(lesson.steps, False) or titles(lesson.steps, None))[0], {}
         reason = f"An enclosure disagrees with the proof at the step “{step}”, so neither is trusted."
+    lesson = lesson.model_copy(update={"steps": _annotated(study, ruling, lesson.steps)})
     return Finding(Claim(id=lesson.claim, verdict=verdict, reason=reason, witness=witness), lesson, figures)
+
+
+def _annotated(study: Study, ruling: Ruling, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """Say in the argument itself where this noise leaves it, since a handout shows no checks."""
+    notes = [""] * len(steps)
+    outcomes = [step.check.passed if isinstance(step.check, Proof) else True for step in steps]
+    if ruling.verdict in ("refuted", "not-applicable") and not all(outcomes):
+        stop = outcomes.index(False if False in outcomes else None)
+        notes[stop] = f" **For this noise the argument stops here.** {literal(ruling.reason)}"
+    # The first step shows a derivative, whose formula knows nothing of kinks and edges.
+    if steps[0].specific and study.regularity.verdicts["assumption-1"] != "proved":
+        notes[0] += " This noise's formula, below, holds only where $q$ is positive and smooth."
+    return tuple(
+        step.model_copy(update={"text": step.text + note}) for step, note in zip(steps, notes, strict=True)
+    )
 
 
 def evidence(ruling: Ruling, figures: Iterable[Figure], *remarks: str) -> tuple[Block, ...]:

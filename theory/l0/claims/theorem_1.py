@@ -169,8 +169,8 @@ def _proposition(study: Study) -> Proposition:
     above = Step(
         title="Above it the label is lost",
         text=(
-            r"A constant answer errs half the time, whatever the attack. Theorem 4 gives the lower bound, "
-            r"which tends to 1/2 for $\alpha > 1/2$."
+            "A constant answer errs half the time, whatever the attack. Blanking, in Theorem 4, gives the "
+            r"lower bound, which tends to 1/2 for $\alpha > 1/2$."
         ),
         general=r"\tfrac12 - \frac{\kappa^*\sqrt{d}}{k} \le L^*(k) \le \tfrac12",
         uses=("theorem-4",),

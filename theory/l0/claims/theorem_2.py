@@ -169,11 +169,12 @@ def _three_limits() -> Step:
         title="Take the limit of each term",
         text=(
             r"Put in $\mu = c/\sqrt{d}$. By Assumption 1 the scores $s(Z_i)$ have mean 0 and variance $I$, "
-            r"so the central limit theorem applies to $T_1$. It also gives $\mathbb{E}\,\psi''(Z) = -I$, so "
-            r"the law of large numbers applies to $T_2$. Once $2\mu \le \zeta$, the supremum in Assumption 2 "
-            r"bounds each $|\psi'''(\xi_i)|$. So $\mathbb{E}|T_3| = O(d\mu^3) = O(1/\sqrt{d})$, and Markov's "
-            r"inequality applies. By Slutsky's lemma the three limits add up: $S$ tends in distribution to "
-            r"$\mathcal{N}(2c^2I,\ 4c^2I)$."
+            "so the central limit theorem applies to $T_1$. The same assumption gives "
+            r"$\mathbb{E}\,\psi''(Z) = -I$, so the law of large numbers applies to $T_2$. Once $2\mu \le "
+            r"\zeta$, the supremum in Assumption 2 bounds each $|\psi'''(\xi_i)|$. So $\mathbb{E}|T_3| = "
+            r"O(d\mu^3) = O(1/\sqrt{d})$, and by Markov's inequality $T_3$ tends to 0 in probability. By "
+            r"Slutsky's lemma the three limits add up: $S$ tends in distribution to $\mathcal{N}(2c^2I,\ "
+            "4c^2I)$."
         ),
         general=r"\begin{aligned} T_1 &= \frac{2c}{\sqrt{d}} \sum_i s(Z_i) \to \mathcal{N}(0,\ 4c^2I) \quad "
         r"\text{in distribution} \\ T_2 &= -\frac{2c^2}{d} \sum_i \psi''(Z_i) \to 2c^2I \quad "
@@ -187,13 +188,14 @@ def _other_label() -> Step:
     return Step(
         title="Pass to the other label",
         text=(
-            "The noise need not be symmetric, and Assumption 2 looks only to the right of $Z$, so we cannot "
-            r"just repeat this for $y = -1$. But the joint density under $-1$ is $e^{-S}$ times that under "
-            r"$+1$, which gives the equation below. If $g$ is continuous and 0 outside a bounded interval, "
-            r"then $g(t)\,e^{-t}$ is bounded and continuous. So the right side tends to its integral against "
-            r"the density of $\mathcal{N}(2c^2I,\ 4c^2I)$. Completing the square, $e^{-t}$ times that "
-            r"density is the density of $\mathcal{N}(-2c^2I,\ 4c^2I)$. Since this holds for every such $g$, "
-            r"$S$ tends in distribution to that law under $-1$."
+            "The noise need not be symmetric, and Assumption 2 looks only to the right of $Z$, so we "
+            "cannot just repeat this for $y = -1$. But the joint density under $-1$ is $e^{-S}$ times that "
+            "under $+1$, which gives the equation below. If $g$ is continuous and 0 outside a bounded "
+            r"interval, then $g(t)\,e^{-t}$ is bounded and continuous. So, by the previous step, the right "
+            r"side tends to the integral of that function against the density of $\mathcal{N}(2c^2I,\ "
+            "4c^2I)$. Completing the square, $e^{-t}$ times that density is the density of "
+            r"$\mathcal{N}(-2c^2I,\ 4c^2I)$. Since this holds for every such $g$, $S$ tends in distribution "
+            "to that law under $-1$."
         ),
         general=r"\mathbb{E}_-\, g(S) = \mathbb{E}_+ \left[ g(S)\, e^{-S} \right]",
         uses=("assumption-1", "assumption-2"),
@@ -219,12 +221,13 @@ def _constants(bound: NormalBound | NotReached) -> Step:
     return Step(
         title="For a rate, bound two third moments",
         text=(
-            r"The remaining steps show how fast the limit comes, and can wait for a second reading. Choose "
-            r"$d_0$. For $d \ge d_0$ the shift $\delta = 2\mu$ between the labels is at most "
-            r"$\delta_0 = 2c/\sqrt{d_0}$. With $\|X\|_3 = (\mathbb{E}|X|^3)^{1/3}$, find $n$ and $a$ as "
-            r"below, such that $\sigma_0 = \sqrt{I} - a\delta_0/2$ is positive. We take $y = +1$. The label "
-            "$-1$ is the same problem for the noise $-Z$, which has the same constants, since $h$ may have "
-            "either sign."
+            "The remaining steps show how fast the limit comes, and can wait for a second reading. They "
+            "need finite third moments, which Assumptions 1 and 2 do not promise, so these are bounded for "
+            r"each noise. Choose $d_0$. For $d \ge d_0$ the shift $\delta = 2\mu$ between the labels is at "
+            r"most $\delta_0 = 2c/\sqrt{d_0}$. With $\|X\|_3 = (\mathbb{E}|X|^3)^{1/3}$, find $n$ and $a$ "
+            r"as below, such that $\sigma_0 = \sqrt{I} - a\delta_0/2$ is positive. We take $y = +1$. The "
+            "label $-1$ is the same problem for $-S$ and the noise $-Z$, which has the same constants, "
+            "since $h$ may have either sign."
         ),
         general=r"\|s(Z)\|_3 \le n, \qquad \|s'(Z + h) - I\|_3 \le a \quad \text{for } |h| \le \delta_0",
         specific=rf"d_0 = {as_tex(bound.d0)}, \quad n = {as_tex(bound.n)}, \quad a = {as_tex(bound.a)}"
@@ -239,10 +242,12 @@ def _mean_slope() -> Step:
     return Step(
         title="The mean slope of the score is near I",
         text=(
-            r"Since $q' = -sq$, integration by parts gives $\mathbb{E}\,s'(Z + h) = \mathbb{E}[s(Z)\,"
-            r"s(Z + h)]$. With $\mathbb{E}\,s = 0$ and $\mathbb{E}\,s^2 = I$, that is the equality below. "
-            r"The inner bracket is the integral of $s' - I$ over a length $|h|$, so its root mean square is "
-            r"at most $a|h|$, and the Cauchy–Schwarz inequality gives the bound."
+            r"Since $q' = -sq$, integration by parts gives $\mathbb{E}\,s'(Z + h) = \mathbb{E}[s(Z)\,s(Z + "
+            r"h)]$. No boundary term is left, since $s(z + h)\,q(z)$ and its derivative are both "
+            r"integrable. With $\mathbb{E}\,s = 0$ and $\mathbb{E}\,s^2 = I$, that is the equality below. "
+            "The inner bracket is the integral of $s' - I$ from $Z$ to $Z + h$. By Minkowski's inequality "
+            "its 3-norm is at most $a|h|$, and so is its root mean square. The Cauchy–Schwarz inequality "
+            "then gives the bound."
         ),
         general=r"\left| \mathbb{E}\,s'(Z + h) - I \right| = \left| \mathbb{E}\left[ s(Z) \left( s(Z + h) - "
         r"s(Z) - hI \right) \right] \right| \le a\sqrt{I}\,|h|",
@@ -256,11 +261,12 @@ def _remainder() -> Step:
         title="Bound the moments of one ratio",
         text=(
             r"One ratio is $\delta V$, where $V$ is the average of $s$ over $[Z, Z + \delta]$. By Taylor's "
-            r"formula $V = s(Z) + \delta I/2 + R$, with $R = \int_0^{\delta} (1 - h/\delta)"
-            r"(s'(Z + h) - I)\,dh$. Minkowski's inequality gives $\|R\|_3 \le a\delta/2$, and the previous "
-            r"step gives $|\mathbb{E} R| \le a\sqrt{I}\,\delta^2/6$. Now $m - \delta I/2 = \mathbb{E} R$ and "
-            r"$V - m = s(Z) + R - \mathbb{E} R$, where $m$ is the mean of $V$. With $\sigma$ its standard "
-            "deviation, the triangle inequality gives"
+            r"formula $V = s(Z) + \delta I/2 + R$, with $R = \int_0^{\delta} (1 - h/\delta)(s'(Z + h) - "
+            r"I)\,dh$. The weight $1 - h/\delta$ integrates to $\delta/2$, so Minkowski's inequality gives "
+            r"$\|R\|_3 \le a\delta/2$. Integrating the previous step against that weight gives $|\mathbb{E} "
+            r"R| \le a\sqrt{I}\,\delta^2/6$. Now $m - \delta I/2 = \mathbb{E} R$ and $V - m = s(Z) + R - "
+            r"\mathbb{E} R$, where $m$ is the mean of $V$. With $\sigma$ its standard deviation, the "
+            "triangle inequality gives"
         ),
         general=r"\begin{aligned} |m - \delta I/2| &\le a\sqrt{I}\,\delta^2/6 \\ |\sigma - \sqrt{I}| &\le "
         r"a\delta/2 \\ \|V - m\|_3 &\le n + a\delta/2 + a\sqrt{I}\,\delta^2/6 \end{aligned}",
@@ -278,13 +284,14 @@ def _berry_esseen(study: Study, bound: NormalBound | NotReached) -> tuple[Step, 
     normal = Step(
         title="So S is nearly normal",
         text=(
-            r"$S/2c$ is a sum of $d$ independent copies of $V/\sqrt{d}$. By the Berry–Esseen inequality, its "
-            r"distribution function is within $0.4748\,\|V - m\|_3^3/(\sigma^3\sqrt{d})$ of that of "
-            r"$\mathcal{N}(m\sqrt{d},\ \sigma^2)$. Moving the mean to $cI$ changes the latter by at most "
-            r"$|m\sqrt{d} - cI|/(\sigma_0\sqrt{2\pi})$. Moving the standard deviation to $\sqrt{I}$ changes "
-            r"it by at most $|\sigma - \sqrt{I}|/(\sigma_0\sqrt{2\pi e})$. (Each factor is the largest "
-            r"derivative in that parameter.) By the previous step the three add up to at most $C/\sqrt{d}$, "
-            "with"
+            r"$S/(2c)$ is a sum of $d$ independent copies of $V/\sqrt{d}$. By the Berry–Esseen inequality, "
+            r"its distribution function is within $0.4748\,\|V - m\|_3^3/(\sigma^3\sqrt{d})$ of that of "
+            r"$\mathcal{N}(m\sqrt{d},\ \sigma^2)$. We want $\mathcal{N}(cI,\ I)$, and both $\sigma$ and "
+            r"$\sqrt{I}$ are at least $\sigma_0$. Moving the mean to $cI$ changes the normal distribution "
+            r"function by at most $|m\sqrt{d} - cI|/(\sigma_0\sqrt{2\pi})$. Moving the standard deviation "
+            r"to $\sqrt{I}$ changes it by at most $|\sigma - \sqrt{I}|/(\sigma_0\sqrt{2\pi e})$. (Both come "
+            r"from the mean value theorem.) By the previous step, with $\delta = 2c/\sqrt{d}$, the three "
+            r"distances add up to at most $C/\sqrt{d}$, with"
         ),
         general=r"C = 0.4748 \left( \frac{n + a\delta_0/2 + a\sqrt{I}\,\delta_0^2/6}{\sigma_0} \right)^3 + "
         r"\frac{ac}{\sigma_0\sqrt{2\pi}} \left( \frac{2c\sqrt{I}}{3} + \frac{1}{\sqrt{e}} \right)",
@@ -293,8 +300,12 @@ def _berry_esseen(study: Study, bound: NormalBound | NotReached) -> tuple[Step, 
         check=held("The Berry–Esseen inequality.", sides, "the first of the three, by floating point"),
     )
     error = Step(
-        title="The error is as near its limit",
-        text="Apply this at 0, under each label, to the two probabilities of the first step.",
+        title="The error inherits the rate",
+        text=(
+            r"So under each label the distribution function of $S$ is everywhere within $C/\sqrt{d}$ of "
+            r"that of $\mathcal{N}(2yc^2I,\ 4c^2I)$. Apply this at 0 to the two probabilities of the first "
+            "step."
+        ),
         general=r"\left| L^*(0) - Q(c\sqrt{I}) \right| \le \frac{C}{\sqrt{d}}",
         uses=("assumption-1",),
         check=held(

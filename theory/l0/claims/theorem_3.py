@@ -44,17 +44,16 @@ TERMS = (
     ),
     term("damage", "D", r"$D = 2k \max_i |u_i|$, a bound on how far an attack moves the sum."),
     term(
-        "constants of the assumptions",
-        r"H_i; H_1; \zeta; \gamma; C_4",
-        r"$H_i$ is the supremum of $|\psi''|$ over $[Z_i, Z_i + \zeta]$, as in Assumption 3. The constants "
-        r"$\gamma$ and $C_4$ are as in Assumption 4.",
+        "curvature",
+        r"H_i; H_1; \zeta",
+        r"$H_i$ is the supremum of $|\psi''|$ over $[Z_i, Z_i + \zeta]$, as in Assumption 3.",
     ),
     term("levels", r"\eta; t", r"Positive numbers. Think of $\eta$ as small, and of $t$ as large."),
     term(
         "constants of the rate",
-        "C; d_0; W; K; M; B",
-        r"$C$ and $d_0$ are Theorem 2's. $W$ is the largest $|s|$ within $2c/\sqrt{d_0}$ of $Z$. $K$ and $M$ "
-        r"bound the tail of $W$, and $B = 2K/\sqrt{2\pi I}$.",
+        r"C; d_0; W; w; \gamma; K; M; B",
+        r"$C$ and $d_0$ are Theorem 2's. $W$ is the largest $|s|$ within $2c/\sqrt{d_0}$ of $Z$. It rarely "
+        r"passes $w$, which is made from $\gamma$, $K$ and $M$. Last, $B = 2K/\sqrt{2\pi I}$.",
     ),
 )
 
@@ -137,11 +136,11 @@ def _worst_attack() -> Step:
         title="Find the worst attack",
         text=(
             r"Against the label $+1$ the adversary wants a small sum. Sort the honest ratios, $u_{(1)} \le "
-            r"\dots \le u_{(d)}$. An attack adds at most $k$ values below any level, so afterwards the "
-            r"$i$-th smallest is still at least $u_{(i-k)}$. Adding this up for $i = k + 1, \dots, d - k$ "
-            "gives the lower bound below. It is attained by overwriting the $k$ readings of largest ratio "
-            "with copies of the one of smallest ratio. The upper bound, which matters against $-1$, follows "
-            "in the same way with the order reversed."
+            r"\dots \le u_{(d)}$. Fewer than $i - k$ of them are below $u_{(i-k)}$, and an attack adds at "
+            "most $k$ more. So afterwards the $i$-th smallest is still at least $u_{(i-k)}$. Adding this "
+            r"up for $i = k + 1, \dots, d - k$ gives the left inequality below. It is attained by "
+            "overwriting the $k$ readings of largest ratio with copies of the one of smallest ratio. The "
+            "right inequality, which matters against $-1$, follows in the same way with the order reversed."
         ),
         general=r"u_{(1)} + \dots + u_{(d-2k)} \le \mathrm{TSum}_k(u') \le u_{(2k+1)} + \dots + u_{(d)}",
         check=cited("The argument above."),
@@ -170,11 +169,11 @@ def _damage_vanishes() -> tuple[Step, ...]:
     curvature = Step(
         title="The largest curvature is o(√d)",
         text=(
-            r"To bound the ratios we need the largest $H_i$, the supremum of $|\psi''|$ over "
-            r"$[Z_i, Z_i + \zeta]$. Fix $\eta > 0$. Apply the union bound, and then Markov's inequality to "
-            r"$H_1^2$ on the event $H_1 > \eta\sqrt{d}$, which is what the semicolon below marks. By "
-            r"Assumption 3, $\mathbb{E} H_1^2$ is finite, so by dominated convergence its part on that "
-            r"shrinking event tends to 0. Hence $\max_i H_i/\sqrt{d} \to 0$ in probability."
+            r"To bound the ratios we need the largest $H_i$, the supremum of $|\psi''|$ over $[Z_i, Z_i + "
+            r"\zeta]$. Fix $\eta > 0$. Apply the union bound, and then Markov's inequality to $H_1^2$ on "
+            r"the event $H_1 > \eta\sqrt{d}$. (The semicolon below restricts the expectation to that "
+            r"event.) By Assumption 3, $\mathbb{E} H_1^2$ is finite, so by dominated convergence its part "
+            r"on that shrinking event tends to 0. Hence $\max_i H_i/\sqrt{d} \to 0$ in probability."
         ),
         general=r"\mathbb{P}\left( \max_i H_i > \eta\sqrt{d} \right) \le d\,\mathbb{P}(H_1 > \eta\sqrt{d}) "
         r"\le \frac{\mathbb{E}\left[ H_1^2;\ H_1 > \eta\sqrt{d} \right]}{\eta^2} \to 0",
@@ -185,10 +184,11 @@ def _damage_vanishes() -> tuple[Step, ...]:
         title="The damage vanishes under the label +1",
         text=(
             r"Here $u_i = \psi(Z_i) - \psi(Z_i + 2\mu)$. Once $2\mu \le \zeta$, Taylor's theorem gives "
-            r"$|u_i| \le 2\mu\,|s(Z_i)| + 2\mu^2 H_i$. Put in $\mu = c/\sqrt{d}$ and the bound on $k$. By "
-            r"Assumption 4 the first maximum below is at most $C_4 (\log d)^{\gamma}$, with a probability "
-            r"that tends to 1, and $d^{-\varepsilon}$ beats every power of $\log d$. The second term "
-            r"vanishes by the previous step. So $D \to 0$ in probability."
+            r"$|u_i| \le 2\mu\,|s(Z_i)| + 2\mu^2 H_i$. With $\mu = c/\sqrt{d}$ and $k < d^{1/2 - "
+            r"\varepsilon} \le \sqrt{d}$, that gives the bound below. By Assumption 4 its first maximum is "
+            r"at most a constant times a power of $\log d$, with a probability that tends to 1, and "
+            r"$d^{-\varepsilon}$ beats every such power. The second term vanishes by the previous step. So "
+            r"$D \to 0$ in probability."
         ),
         general=r"D \le 4c\,d^{-\varepsilon} \max_i |s(Z_i)| + 4c^2\, \frac{\max_i H_i}{\sqrt{d}}",
         uses=("assumption-3", "assumption-4"),
@@ -197,9 +197,10 @@ def _damage_vanishes() -> tuple[Step, ...]:
     minus = Step(
         title="It vanishes under −1 too",
         text=(
-            r"The joint density under $-1$ is $e^{-S}$ times that under $+1$, and so at most $e^t$ times it "
+            "The joint density under $-1$ is $e^{-S}$ times that under $+1$, and so at most $e^t$ times it "
             r"where $S \ge -t$. That gives the bound below. By Theorem 2, a large $t$ makes the first term "
-            "as small as we like for all large $d$. With that $t$ fixed, the second tends to 0."
+            "as small as we like for all large $d$. With that $t$ fixed, the second tends to 0 by the "
+            "previous step."
         ),
         general=r"\mathbb{P}_-(D > \eta) \le \mathbb{P}_-(S < -t) + e^t\, \mathbb{P}_+(D > \eta)",
         uses=("theorem-2", "assumption-3", "assumption-4"),
@@ -212,9 +213,10 @@ def _limit_of_the_error() -> Step:
     return Step(
         title="Fall back on Theorem 2",
         text=(
-            r"Under the label $y$, an attack can succeed only if $yS \le D$. By Theorem 2 and Slutsky's "
-            r"lemma, $yS - D$ tends in distribution to $\mathcal{N}(2c^2I,\ 4c^2I)$, so the right side below "
-            r"tends to $Q(c\sqrt{I})$. So does the left, by Theorem 2, and the theorem is proved."
+            r"Under the label $y$, the classifier errs only if $y\,\mathrm{TSum}_k(u') \le 0$. By the "
+            r"second step, an attack can bring that about only if $yS \le D$. By Theorem 2 and Slutsky's "
+            r"lemma, $yS - D$ tends in distribution to $\mathcal{N}(2c^2I,\ 4c^2I)$, so the right side "
+            r"below tends to $Q(c\sqrt{I})$. So does the left, by Theorem 2, and the theorem is proved."
         ),
         general=r"L^*(0) \le L(k) \le \tfrac12 \mathbb{P}_+(S - D \le 0) + "
         r"\tfrac12 \mathbb{P}_-(-S - D \le 0)",
@@ -229,19 +231,21 @@ def _is_bounded(bound: TruncationBound | NotReached) -> TypeGuard[TruncationBoun
 
 def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
     text = (
-        r"The last two steps show how fast the limit comes. A ratio is $2\mu$ times an average of the score "
-        r"within $2\mu$ of its noise $Z$. So for $d \ge d_0$, under either label, it is at most $2\mu W$ in "
-        r"size, where $W$ is the largest $|s|$ within $2c/\sqrt{d_0}$ of $Z$. "
+        "The remaining two steps show how fast the limit comes. They need more than the assumptions "
+        r"promise, so their constants are found for each noise. A ratio is $2\mu$ times an average of the "
+        r"score within $2\mu$ of its noise $Z$. So for $d \ge d_0$, under either label, it is at most $2\mu "
+        r"W$ in size, where $W$ is the largest $|s|$ within $2c/\sqrt{d_0}$ of $Z$. "
     )
     specific = None
     if _is_bounded(bound):
-        text += r"This score is bounded, so no ratio exceeds $2\mu t$ in size, with $t = K$."
+        text += r"This score is bounded, so no ratio exceeds $2\mu w$ in size, with $w = K$."
         general, specific = r"W \le \sup_z |s(z)| \le K", f"K = {as_tex(bound.scale)}"
     else:
         text += (
-            r"Find any $\gamma$, $K$ and $M$ as below, and put $t = K (1.5 \log d + \log M)^{\gamma}$. By "
-            r"Markov's inequality $\mathbb{P}(W > t) \le d^{-3/2}$. So, except with probability "
-            r"$1/\sqrt{d}$, none of the $d$ ratios exceeds $2\mu t$ in size."
+            r"Find any $\gamma$, $K$ and $M$ as below, and put $w = K (1.5 \log d + \log M)^{\gamma}$. "
+            r"Markov's inequality, applied to the exponential, gives $\mathbb{P}(W > w) \le d^{-3/2}$. By "
+            r"the union bound, the probability that any of the $d$ ratios exceeds $2\mu w$ in size is at "
+            r"most $1/\sqrt{d}$."
         )
         general = r"\mathbb{E} \exp\left( (W/K)^{1/\gamma} \right) \le M"
         if isinstance(bound, TruncationBound):
@@ -261,14 +265,16 @@ def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
 
 def _excess(study: Study, bound: TruncationBound | NotReached, cells: Sequence[tuple[int, int]]) -> Step:
     added = "C + Bk" if _is_bounded(bound) else r"1 + C + Bk\,(1.5 \log d + \log M)^{\gamma}"
+    together = "Together," if _is_bounded(bound) else r"With the $1/\sqrt{d}$ for a larger ratio,"
     return Step(
         title="Add up the errors",
         text=(
-            r"Then $D \le 4k\mu t$, and an attack can succeed only if $yS \le 4k\mu t$. By Theorem 2's rate, "
-            r"the probability of that is within $C/\sqrt{d}$ of its value under "
-            r"$\mathcal{N}(2c^2I,\ 4c^2I)$. This law has the mass $Q(c\sqrt{I})$ below 0, and a density of "
-            r"at most $1/(2c\sqrt{2\pi I})$ over the remaining length $4k\mu t$. Together,"
-        ),
+            r"If no ratio exceeds $2\mu w$ in size, then $D \le 4k\mu w$, and an attack can succeed only if "
+            r"$yS \le 4k\mu w$. By Theorem 2's rate, the probability of that is within $C/\sqrt{d}$ of its "
+            r"value under $\mathcal{N}(2c^2I,\ 4c^2I)$. This law has the mass $Q(c\sqrt{I})$ below 0, and a "
+            r"density of at most $1/(2c\sqrt{2\pi I})$ between 0 and $4k\mu w$. "
+        )
+        + together,
         general=rf"L(k) \le Q(c\sqrt{{I}}) + \frac{{{added}}}{{\sqrt{{d}}}}, \qquad "
         r"B = \frac{2K}{\sqrt{2\pi I}}",
         specific=f"B = {as_tex(bound.slope)}" if isinstance(bound, TruncationBound) else None,

@@ -53,6 +53,7 @@ TERMS = (
         "Those drawn from the part of their density that the other label lacks. There are $N$ of them.",
     ),
     term("constant of the rate", r"\kappa", r"Here $\kappa$ is $\kappa^*$, rounded up."),
+    term("deviation", "t", "An amount by which $N$ may pass its mean."),
 )
 
 
@@ -176,11 +177,13 @@ def _argument(study: Study) -> tuple[Step, ...]:
     couple = Step(
         title="Draw a sample for each label at once",
         text=(
-            r"Split each $p_y$ into the overlap $\min(p_+, p_-)$, of mass $1 - \mathrm{TV}$, and an excess "
-            r"of mass $\mathrm{TV}$. For each sensor toss a coin. With probability $1 - \mathrm{TV}$, draw "
-            "one reading from the overlap and put it in both samples. Otherwise draw one for each sample "
-            "from its own excess, and call them telling. Each sample then has the right law for its label, "
-            "and the two differ only in the $N$ telling places. This is called the maximal coupling."
+            "A sample is a list of $d$ readings. We draw two, one for each label, and make them as alike "
+            r"as we can. Split each $p_y$ into the overlap $\min(p_+, p_-)$, of mass $1 - \mathrm{TV}$, and "
+            r"an excess of mass $\mathrm{TV}$. For each sensor toss a coin. With probability $1 - "
+            r"\mathrm{TV}$, draw one reading from the overlap and put it in both samples. Otherwise draw "
+            "one for each sample from its own excess, and call them telling. Each sample then has the "
+            "right law for its label, and the two differ only in the $N$ telling places. This is called "
+            "the maximal coupling."
         ),
         general=r"N \sim \mathrm{Bin}(d, \mathrm{TV})",
         check=cited("The maximal coupling."),
@@ -190,8 +193,8 @@ def _argument(study: Study) -> tuple[Step, ...]:
         text=(
             r"The difference $p_-(x) - p_+(x)$ is the integral of $q'$ over $[x - \mu, x + \mu]$. Integrate "
             r"its size over $x$, and swap the two integrals: $2\,\mathrm{TV} \le 2\mu \int |q'| = "
-            r"2\mu\,\mathbb{E}|s|$. This is finite, since $\mathbb{E}|s| \le \sqrt{I}$, and the proof asks "
-            "nothing more of the assumptions."
+            r"2\mu\,\mathbb{E}|s|$. The proof needs only that $q$ is the integral of $q'$, and that "
+            r"$\mathbb{E}|s|$ is finite. Assumption 1 gives both, since $\mathbb{E}|s| \le \sqrt{I}$."
         ),
         general=r"\mathbb{E} N = d\,\mathrm{TV} \le d\mu\,\mathbb{E}|s| = 2\kappa^*\sqrt{d}",
         uses=smoothness,
@@ -202,9 +205,11 @@ def _argument(study: Study) -> tuple[Step, ...]:
         text=(
             r"If $N \le k$, the adversary can set the telling readings to 0. That turns both samples into "
             "the same list, on which any classifier is wrong for one of the two labels. So its robust "
-            r"errors under the two labels add up to at least $\mathbb{P}(N \le k)$. Markov's inequality "
-            r"gives the bound below, which tends to 1/2 for $k > d^{1/2 + \varepsilon}$. A constant answer "
-            "errs just half the time, so the theorem is proved."
+            r"errors under the two labels add up to at least $\mathbb{P}(N \le k)$. (The adversary need not "
+            "see the other sample, since the robust error asks only whether some rewriting succeeds.) By "
+            r"Markov's inequality $\mathbb{P}(N > k) \le \mathbb{E} N/k$. That gives the bound below, which "
+            r"tends to 1/2 for $k > d^{1/2 + \varepsilon}$. A constant answer errs just half the time, so "
+            "the theorem is proved."
         ),
         general=r"L^*(k) \ge \tfrac12 \mathbb{P}(N \le k) \ge \tfrac12 - \frac{\kappa^*\sqrt{d}}{k}",
         uses=smoothness,
@@ -213,11 +218,12 @@ def _argument(study: Study) -> tuple[Step, ...]:
     meet = Step(
         title="Meet in the middle, with half the budget",
         text=(
-            r"Blanking changes all $N$ telling readings in each sample. The bound on $\mathbb{E} N$ is sharp "
-            r"for large $d$, so this takes a budget of about $2\kappa^*\sqrt{d}$, twice the critical one. "
-            "But the samples can meet in the middle. In half of the telling places give the first sample the "
-            "second's readings, and in the other half give the second the first's. They become the same "
-            r"list, and if $N \le 2k$ neither has had more than $k$ changes. So, as before,"
+            r"Blanking changes all $N$ telling readings in each sample. The bound on $\mathbb{E} N$ is "
+            "sharp for large $d$, because averages of $q'$ over shrinking intervals tend to $q'$. So "
+            r"blanking takes a budget of about $2\kappa^*\sqrt{d}$, twice the critical one. But the samples "
+            "can meet in the middle. In half of the telling places give the first sample the second's "
+            "readings, and in the other half give the second the first's. They become the same list, and "
+            r"if $N \le 2k$ neither has had more than $k$ changes. So, as before,"
         ),
         general=r"L^*(k) \ge \tfrac12 \mathbb{P}(N \le 2k)",
         check=cited("The argument above."),
@@ -229,17 +235,21 @@ def _proposition(study: Study) -> Proposition:
     bound = converse_bound(study.given)
     constant = Step(
         title="For a rate, bound the critical budget",
-        text=r"The integral $\int |q'| = \mathbb{E}|s|$ is the sum of the rises and falls of $q$.",
+        text=(
+            r"The integral $\int |q'| = \mathbb{E}|s|$ is the sum of the rises and falls of $q$. If $q$ has "
+            r"one peak, that is twice its height. Rounding up gives a number $\kappa$ with"
+        ),
         general=r"\kappa^* = \tfrac12 c\,\mathbb{E}|s| \le \kappa",
         specific=rf"\kappa = {as_tex(bound.kappa)}" if isinstance(bound, ConverseBound) else None,
         check=enclosed(bound, "They were added up in interval arithmetic."),
     )
     tail = Step(
-        title="Any larger budget almost always suffices",
+        title="Past it, the error nears 1/2 exponentially fast",
         text=(
             r"The mean of $N$, and so its variance, is at most $2\kappa\sqrt{d}$. For $k > \kappa\sqrt{d}$, "
-            r"$N > 2k$ means that it passes its mean by more than $x = 2(k - \kappa\sqrt{d})$. Bernstein's "
-            r"inequality bounds the probability of that by $\exp(-x^2/(2\,\mathrm{Var}\,N + 2x/3))$. So"
+            r"$N > 2k$ means that it passes its mean by more than $t = 2(k - \kappa\sqrt{d})$. Bernstein's "
+            r"inequality bounds the probability of that by $\exp(-t^2/(2\,\mathrm{Var}\,N + 2t/3))$. So "
+            "meeting in the middle gives"
         ),
         general=r"L^*(k) \ge \tfrac12 - \tfrac12 \exp\left( -\frac{3(k - \kappa\sqrt{d})^2}"
         r"{k + 2\kappa\sqrt{d}} \right)",

@@ -54,7 +54,7 @@ def check(study: Study) -> Finding:
                 "so Assumption 1 holds."
             ),
             general=r"\psi(z) = -a_m z^m + \dots, \quad a_m > 0, \quad m \text{ even}",
-            specific=equation(r"\psi(z)", study.density.psi),
+            specific=equation(r"\psi(z)", study.density.psi) if study.density.is_polynomial else None,
             uses=("assumption-1",),
             check=_if_polynomial(study, established(smooth, "tails")),
         ),

@@ -127,9 +127,10 @@ def _argument() -> tuple[Step, ...]:
         title="The levels exist",
         text=(
             r"Since $\mathbb{E}\,s = 0$, both $c\,\mathbb{E}(s - b)_+$ and $c\,\mathbb{E}(a - s)_+$ equal "
-            r"$\kappa^*$ at the level 0. They fall continuously to 0 as the levels move out, so each passes "
-            r"$\kappa$ once. Clipping takes as much from one side as from the other, so $\mathbb{E} f = 0$. "
-            r"Where $s$ and $f$ differ, $f$ is $b$ or $a$, which gives the second equation."
+            r"$\kappa^*$ at the level 0. They fall continuously to 0 as the levels move out, and strictly "
+            r"until they get there, so each passes $\kappa$ once. Clipping takes as much from one side as "
+            r"from the other, so $\mathbb{E} f = 0$. Where $s$ and $f$ differ, $f$ is $b$ or $a$, which "
+            "gives the second equation."
         ),
         general=r"c\,\mathbb{E}|s - f| = 2\kappa, \qquad c\,\mathbb{E}[f\,(s - f)] = \kappa\,(b - a)",
         uses=("assumption-1",),
@@ -149,12 +150,12 @@ def _argument() -> tuple[Step, ...]:
     upper = Step(
         title="The clipped sum attains the limit",
         text=(
-            r"Classify by the sign of $T = \sum_i f(x_i)/\sqrt{d}$. As $f$ is bounded, the previous step "
-            r"gives $f(x_i)$ the mean "
-            r"$y\mu\,\mathbb{E}[fs] + o(\mu)$ and the variance $\mathbb{E} f^2 + o(1)$. By the central limit "
-            r"theorem for bounded terms, $yT$ tends in distribution to $\mathcal{N}(c\,\mathbb{E}[fs],\ "
-            r"\mathbb{E} f^2)$. An attack moves $T$ by at most $k(b - a)/\sqrt{d} = \kappa(b - a)$. By the "
-            r"first step, that leaves $c\,\mathbb{E} f^2$ of the mean. So"
+            r"Classify by the sign of $T = \sum_i f(x_i)/\sqrt{d}$. As $f$ is bounded with mean 0, under "
+            r"the label $y$ the previous step gives $f(x_i)$ the mean $y\mu\,\mathbb{E}[fs] + o(\mu)$ and "
+            r"the variance $\mathbb{E} f^2 + o(1)$. By the central limit theorem for bounded terms, $yT$ "
+            r"tends in distribution to $\mathcal{N}(c\,\mathbb{E}[fs],\ \mathbb{E} f^2)$. An attack moves "
+            r"$T$ by at most $k(b - a)/\sqrt{d} = \kappa(b - a)$. By the first step this is "
+            r"$c\,\mathbb{E}[fs] - c\,\mathbb{E} f^2$, which leaves $c\,\mathbb{E} f^2$ of the mean. So"
         ),
         general=r"\limsup L^*(k) \le Q\left( \frac{c\,\mathbb{E}[fs] - \kappa(b - a)}{\sqrt{\mathbb{E} f^2}} "
         r"\right) = Q\left( c\sqrt{\mathbb{E} f^2} \right)",
@@ -165,10 +166,11 @@ def _argument() -> tuple[Step, ...]:
         title="The adversary can clip the score",
         text=(
             r"For small $\mu$, $r_y = (1 + y\mu f)\,q$ is a density, since $f$ is bounded with mean 0. By "
-            r"the maximal coupling of Theorem 4, the adversary can turn a reading from $p_y$ into one from "
-            r"$r_y$, and changes it only with the probability below. So the number $N$ of changes is "
-            r"binomial, and by Chebyshev's inequality $N/\sqrt{d} \to \kappa$ in probability. If we take the "
-            r"levels of a slightly smaller $\kappa$, then $\mathbb{P}(N > k) \to 0$."
+            "the maximal coupling of Theorem 4, the adversary can turn a reading from $p_y$ into one from "
+            "$r_y$, and changes it only with the probability below. So the number $N$ of changes is "
+            r"binomial, and by Chebyshev's inequality $N/\sqrt{d} \to \kappa$ in probability. That is just "
+            r"too many. So let the adversary use the levels of some $\kappa' < \kappa$, and then "
+            r"$\mathbb{P}(N > k) \to 0$."
         ),
         general=r"\tfrac12 \int |p_y - r_y| = \tfrac12 \mu\,\mathbb{E}|s - f| + o(\mu) = "
         r"\frac{\kappa + o(1)}{\sqrt{d}}",
@@ -179,12 +181,13 @@ def _argument() -> tuple[Step, ...]:
         title="So no classifier does better",
         text=(
             r"Up to $\mathbb{P}(N > k)$, every classifier now errs at least as often as the Bayes rule for "
-            r"$r_+$ against $r_-$. That rule takes the sign of the sum below. Under $r_y$ a term $f(x_i)$ "
+            "$r_+$ against $r_-$. That rule takes the sign of the sum below. Under $r_y$ a term $f(x_i)$ "
             r"has the mean $y\mu\,\mathbb{E} f^2$, so $yT$ tends in distribution to "
             r"$\mathcal{N}(c\,\mathbb{E} f^2,\ \mathbb{E} f^2)$, and the rule's error tends to "
-            r"$Q(c\sqrt{\mathbb{E} f^2})$. This is continuous in $\kappa$, so the slightly smaller $\kappa$ "
-            r"costs nothing. Last, as $\kappa$ rises to $\kappa^*$ both levels tend to 0, and the limit to "
-            r"$Q(0) = 1/2$. A larger budget cannot lower the error, and a constant answer attains 1/2."
+            r"$Q(c\sqrt{\mathbb{E} f^2})$. Here $f$ has the levels of $\kappa'$. The limit is continuous in "
+            r"$\kappa'$, so we may let $\kappa'$ rise to $\kappa$. Last, as $\kappa$ rises to $\kappa^*$ "
+            "both levels tend to 0, and the limit to $Q(0) = 1/2$. A larger budget cannot lower the error, "
+            "and a constant answer attains 1/2."
         ),
         general=r"\sum_i \log \frac{1 + \mu f(x_i)}{1 - \mu f(x_i)} = 2c\,T + O(d\mu^3) = 2c\,T + o(1)",
         uses=("assumption-1",),
