@@ -5,37 +5,65 @@ from functools import partial
 from flint import arb
 from sympy import Expr, Piecewise, Rational
 
+from reports.prose import literal
 from reports.record import Exercise
-from theory.claims.answers import finite, formula, given, number, posed, require
+from theory.claims.answers import finite, formula, given, number, require
 from theory.densities.assumptions.rulings import WINDOWS
 from theory.densities.derivatives import MomentForms
 from theory.distributions import z
 from theory.kernel.balls import Formula, ball
+from theory.l0.exercises.common import SHIFTS, expansion
+from theory.l0.exercises.topping_up import topped_up
+from theory.l0.exercises.without_assumptions import across_the_fault, mean_of_the_sum, obstacle, overlap
 from theory.l0.noise_model import differentiated
 from theory.l0.study import Study
 
-SHIFTS = (Rational(1, 20), Rational(1, 200))
-"""Two values of mu, a factor 10 apart, so that the order of a remainder shows in its digits."""
-
 
 def on_assumption_1(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _score, _information, _sample_mean, _information_by_formula)
+    return topped_up(
+        study,
+        _score,
+        _information,
+        _sample_mean,
+        _information_by_formula,
+        instead=(overlap, partial(obstacle, id="assumption-1")),
+        on_stand_in=(_information, _sample_mean),
+    )
 
 
 def on_assumption_2(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _third_term, _two_terms, partial(_doubled_bound, id="assumption-2"))
+    id = "assumption-2"
+    return topped_up(
+        study,
+        _third_term,
+        _two_terms,
+        partial(_doubled_bound, id=id),
+        instead=(partial(across_the_fault, id=id), partial(obstacle, id=id)),
+        on_stand_in=(_two_terms, _third_term),
+    )
 
 
 def on_assumption_3(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _second_term, _one_term, _mean_curvature, partial(_doubled_bound, id="assumption-3"))
+    id = "assumption-3"
+    return topped_up(
+        study,
+        _second_term,
+        _one_term,
+        _mean_curvature,
+        partial(_doubled_bound, id=id),
+        instead=(partial(across_the_fault, id=id), mean_of_the_sum, partial(obstacle, id=id)),
+        on_stand_in=(_one_term, _mean_curvature),
+    )
 
 
 def on_assumption_4(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _doubled_noise, _level)
+    usual = (_doubled_noise, _level)
+    return topped_up(study, *usual, instead=(partial(obstacle, id="assumption-4"),), on_stand_in=usual[::-1])
 
 
 def on_theorem_5(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _read_off, _largest_draw)
+    usual = (_read_off, _largest_draw)
+    return topped_up(study, *usual, instead=(_outside_the_theorem,), on_stand_in=usual)
 
 
 def _derivative(study: Study, order: int) -> Expr:
@@ -101,12 +129,10 @@ def _second_term(study: Study) -> Exercise:
 def _taylor(study: Study, terms: int) -> str:
     """Set the ratio at z = 1 against the first terms of its expansion."""
     require(not study.symbolic)
-    psi, *derivatives = (Formula(_derivative(study, order)) for order in range(terms + 1))
-    one, sentences = arb(1), []
+    psi, one, sentences = Formula(_derivative(study, 0)), arb(1), []
     for mu in SHIFTS:
         shift = 2 * ball(mu)
-        near = -sum(each(one) * shift**r / arb.fac_ui(r) for r, each in enumerate(derivatives, 1))
-        exact = psi(one) - psi(one + shift)
+        exact, near = psi(one) - psi(one + shift), expansion(study, terms, one, shift)
         sentences.append(rf"At $\mu = {float(mu)}$, ${number(exact, 7)}$ against ${number(near, 7)}$.")
     return " ".join(sentences)
 
@@ -142,7 +168,10 @@ def _doubled_bound(study: Study, id: str) -> Exercise:
     bound, factor = given(ruling.conclusion.values.get("dominating"), Expr), 2 ** (order * power)
     require(ruling.verdict == "proved" and not bound.has(Piecewise))
     return Exercise(
-        question=r"Take this noise's $G$. Which $\zeta$ and $G$ follow from it for the noise $2Z$?",
+        question=(
+            r"Take this noise's $G$, with $\zeta = 1$. Which $\zeta$ and $G$ follow from it for the noise "
+            "$2Z$?"
+        ),
         answer=r"Its exponent is $\psi(z/2)$, and each derivative brings a factor 1/2. So $\zeta = 2$, with "
         f"$G(z/2)/{factor} = {formula(bound.xreplace({z: z / 2}) / factor)}$.",
     )
@@ -156,10 +185,16 @@ def _constants(study: Study) -> tuple[Expr, Expr]:
     return gamma, constant
 
 
+def _premise(gamma: Expr, constant: Expr) -> str:
+    if gamma.free_symbols or constant.free_symbols:
+        return "Take the constants of the last step."
+    return rf"The assumption holds with $\gamma = {formula(gamma)}$ and $C_4 = {formula(constant)}$."
+
+
 def _doubled_noise(study: Study) -> Exercise:
     gamma, constant = _constants(study)
     return Exercise(
-        question="Take the constants of the last step. Which constants follow from them for the noise $2Z$?",
+        question=f"{_premise(gamma, constant)} Which constants follow from them for the noise $2Z$?",
         answer=rf"The score of $2Z$ is $s(z/2)/2$, so every score is halved: $\gamma = {formula(gamma)}$ as "
         rf"before, and $C_4 = {formula(constant / 2)}$.",
     )
@@ -173,8 +208,8 @@ def _level(study: Study) -> Exercise:
         low, high = (ball(constant) * (arb(10) ** power).log() ** ball(gamma) for power in (6, 12))
         answer = f"From ${number(low)}$ to ${number(high)}$, a factor of ${number(high / low)}$."
     return Exercise(
-        question=r"With the constants of the last step, how much does the level $C_4 (\log d)^{\gamma}$ grow "
-        r"from $d = 10^6$ to $d = 10^{12}$, while $\sqrt{d}$ grows a thousandfold?",
+        question=rf"{_premise(gamma, constant)} How much does the level $C_4 (\log d)^{{\gamma}}$ grow from "
+        r"$d = 10^6$ to $d = 10^{12}$, while $\sqrt{d}$ grows a thousandfold?",
         answer=answer,
     )
 
@@ -206,4 +241,24 @@ def _largest_draw(study: Study) -> Exercise:
         question=r"Keep only the term $-a_m z^m$ of $\psi$. Roughly how large is the largest of $10^6$ "
         "draws from that noise?",
         answer=rf"The proof puts it near $(\log d / a_m)^{{1/m}} = {size}$, which is a little too high.",
+    )
+
+
+def _outside_the_theorem(study: Study) -> Exercise:
+    require(not study.density.is_polynomial)
+    verdicts = study.regularity.verdicts
+    met, failed = (
+        [id.removeprefix("assumption-") for id in verdicts if verdicts[id] == verdict]
+        for verdict in ("proved", "refuted")
+    )
+    if len(met) == len(verdicts):
+        here = "This noise meets all four."
+    elif failed:
+        reason = study.regularity.rulings[f"assumption-{failed[0]}"].reason
+        here = f"This noise does fail Assumption {failed[0]}, for a reason of its own: {literal(reason)}"
+    else:
+        here = "Each must be examined on its own, and this run did not decide them all."
+    return Exercise(
+        question="The theorem does not cover this noise. Does it follow that an assumption fails? Does one?",
+        answer=f"It does not follow: a polynomial exponent is sufficient, and not necessary. {here}",
     )

@@ -11,60 +11,69 @@ from flint import arb
 
 from numerics.l0 import window
 from reports.record import Exercise
-from theory.claims.answers import finite, given, number, posed, require
+from theory.claims.answers import finite, given, number, require
 from theory.claims.numbers import as_tex
 from theory.kernel.absence import Missing
 from theory.kernel.balls import ball
 from theory.kernel.enclosure import Enclosure
+from theory.l0.exercises.common import SENSORS, signal
+from theory.l0.exercises.topping_up import topped_up
+from theory.l0.exercises.without_assumptions import (
+    bound_by_overlap,
+    edge_of_the_window,
+    either_side_of_the_edge,
+    exponent_of_the_attack,
+    one_percent_forces,
+    overlap,
+)
 from theory.l0.explicit_bounds import NormalBound, TruncationBound, normal_bound, truncation_bound
 from theory.l0.study import Study
 
-SENSORS = 10**4
-"""The d of most exercises: the ladder's first, whose numbers the lessons have computed already."""
-
 
 def on_theorem_1(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _critical_exponent, _one_percent)
+    usual = (_critical_exponent, _one_percent)
+    return topped_up(study, *usual, instead=(exponent_of_the_attack, one_percent_forces), on_stand_in=usual)
 
 
 def on_theorem_2(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _limit, _stronger_signal, _guarantee, _simulated_bayes)
+    usual = (_limit, _stronger_signal, _guarantee, _simulated_bayes)
+    return topped_up(study, *usual, instead=(overlap, bound_by_overlap), on_stand_in=usual[:2])
 
 
 def on_theorem_3(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _attack_by_hand, _excess, _simulated_attack)
+    usual = (_attack_by_hand, _excess, _simulated_attack)
+    return topped_up(
+        study, *usual, instead=(either_side_of_the_edge,), on_stand_in=(_attack_by_hand, _simulated_attack)
+    )
 
 
 def on_theorem_4(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _critical_budget, _flags, _two_attacks)
+    return topped_up(study, _critical_budget, _flags, _two_attacks, on_stand_in=(_critical_budget, _flags))
 
 
 def on_the_window(study: Study) -> tuple[Exercise, ...]:
-    return posed(study, _range_of_the_window, _half_way)
-
-
-def _signal(study: Study) -> str:
-    return "" if study.ladder.is_given else r"Take $c = 1/\sqrt{I}$. "
+    usual = (_range_of_the_window, _half_way)
+    return topped_up(study, *usual, instead=(edge_of_the_window, either_side_of_the_edge), on_stand_in=usual)
 
 
 def _critical_exponent(study: Study) -> Exercise:
     kappa = finite(study.ladder.critical_kappa)
     low, high = (0.5 + kappa.log() / (arb(10) ** power).log() for power in (4, 100))
     return Exercise(
-        question=rf"{_signal(study)}Here $\kappa^* = {number(kappa)}$. Write the critical budget as "
+        question=rf"{signal(study)}Here $\kappa^* = {number(kappa)}$. Write the critical budget as "
         r"$d^{\alpha}$, at $d = 10^4$ and at $d = 10^{100}$.",
         answer=rf"$\alpha = 1/2 + \log \kappa^* / \log d$, which is ${number(low, 3)}$ and "
-        f"${number(high, 3)}$. The constant fades, but only as fast as a logarithm grows.",
+        f"${number(high, 3)}$. So it nears 1/2, but only like $1/\\log d$.",
     )
 
 
 def _one_percent(study: Study) -> Exercise:
     kappa = finite(study.ladder.critical_kappa)
     return Exercise(
-        question=f"{_signal(study)}An adversary controls 1% of the sensors. From which $d$ on is that past "
+        question=f"{signal(study)}An adversary controls 1% of the sensors. From which $d$ on is that past "
         "the critical budget, and what becomes of the optimal error?",
-        answer=rf"From $d = (100\kappa^*)^2 = {number((100 * kappa) ** 2, 3)}$ on. Any fixed share is in the "
-        "end above $d^{3/4}$, so the optimal error tends to 1/2.",
+        answer=rf"From $d = (100\kappa^*)^2 = {number((100 * kappa) ** 2, 3)}$ on, roughly. Any fixed share "
+        "is in the end above $d^{3/4}$, so the optimal error tends to 1/2.",
     )
 
 
@@ -87,18 +96,18 @@ def _stronger_signal(study: Study) -> Exercise:
 
 def _guarantee(study: Study) -> Exercise:
     bound = given(normal_bound(study), NormalBound)
-    require(bound.covers(study.given, SENSORS))
+    require(bound.covers(study.given, SENSORS) and bound.gap(study.given, SENSORS) < 0.5)
     error = study.given.error("truncated", SENSORS, 0)
     return Exercise(
         question="How far from its limit can the Bayes error be at $d = 10^4$, by the last step?",
-        answer=f"At most $C/100 = {as_tex(bound.constant)}/100$. The error is in fact ${number(error, 6)}$, "
+        answer=f"At most $C/100 = {as_tex(bound.constant)}/100$. The Bayes error is ${number(error, 6)}$, "
         f"and the limit is ${number(study.given.limit, 6)}$.",
     )
 
 
 def _simulated_bayes(study: Study) -> Exercise:
     return Exercise(
-        question=f"{_signal(study)}Estimate the Bayes error at $d = 10^4$, by simulating $S$.",
+        question=f"{signal(study)}Estimate the Bayes error at $d = 10^4$, by simulating $S$.",
         answer=f"Up to sampling error, ${number(study.ladder.error('truncated', SENSORS, 0))}$.",
     )
 
@@ -112,7 +121,7 @@ def _attack_by_hand(study: Study) -> Exercise:
     ordered = sorted(drawn)
     clean, worst = sum(ordered[1:-1]), sum(ordered[:-2])
     return Exercise(
-        question=f"{_signal(study)}Seven readings with this noise and the label $+1$ have the ratios "
+        question=f"{signal(study)}Seven readings with this noise and the label $+1$ have the ratios "
         f"{', '.join(f'${each / 100:.2f}$' for each in drawn)}. With $k = 1$, find their truncated sum, and "
         "the least value to which an attack can bring it. Is the classifier then right?",
         answer=f"It is ${clean / 100:.2f}$. Replacing the largest ratio by a copy of the smallest brings it "
@@ -123,18 +132,18 @@ def _attack_by_hand(study: Study) -> Exercise:
 
 def _excess(study: Study) -> Exercise:
     bound, d, k = given(truncation_bound(study), TruncationBound), 10**12, 1000
-    require(bound.normal.covers(study.given, d))
+    require(bound.normal.covers(study.given, d) and (excess := bound.excess(study.given, d, k)) < 0.5)
     return Exercise(
         question=r"By the last step, how far above $Q(c\sqrt{I})$ can the error be at $d = 10^{12}$ and "
         "$k = 1000$?",
-        answer=f"The terms that are added come to ${number(bound.excess(study.given, d, k), 3)}$.",
+        answer=f"By about ${number(excess, 3)}$ at most.",
     )
 
 
 def _simulated_attack(study: Study) -> Exercise:
     attacked, clean = (number(study.ladder.error("truncated", SENSORS, k), 3) for k in (10, 0))
     return Exercise(
-        question=f"{_signal(study)}Simulate the worst attack under each label at $d = 10^4$ and $k = 10$. "
+        question=f"{signal(study)}Simulate the worst attack under each label at $d = 10^4$ and $k = 10$. "
         "How does the classifier's error compare with the Bayes error?",
         answer=f"Up to sampling error it is ${attacked}$, against ${clean}$.",
     )
@@ -143,7 +152,7 @@ def _simulated_attack(study: Study) -> Exercise:
 def _critical_budget(study: Study) -> Exercise:
     mean, kappa = finite(study.constant("mean_abs_score")), finite(study.ladder.critical_kappa)
     return Exercise(
-        question=rf"{_signal(study)}This noise has $\mathbb{{E}}|s| = {number(mean)}$. Find the critical "
+        question=rf"{signal(study)}This noise has $\mathbb{{E}}|s| = {number(mean)}$. Find the critical "
         "budget for $d = 10^6$ sensors, and the budget that blanking needs.",
         answer=rf"$\kappa^* = {number(kappa)}$, so the critical budget is ${number(1000 * kappa)}$. Blanking "
         f"needs at most about twice that, ${number(2000 * kappa)}$.",
@@ -153,7 +162,7 @@ def _critical_budget(study: Study) -> Exercise:
 def _flags(study: Study) -> Exercise:
     mean = finite(study.ladder.total("tv", SENSORS))
     return Exercise(
-        question=rf"{_signal(study)}At $d = 10^4$, $\mathrm{{TV}} = {number(mean / SENSORS)}$. Find the mean "
+        question=rf"{signal(study)}At $d = 10^4$, $\mathrm{{TV}} = {number(mean / SENSORS)}$. Find the mean "
         "and the standard deviation of the number $N$ of telling readings.",
         answer=f"They are ${number(mean, 3)}$ and ${number((mean * (1 - mean / SENSORS)).sqrt(), 3)}$.",
     )
@@ -189,7 +198,7 @@ def _half_way(study: Study) -> Exercise:
     quantile = arb(2).sqrt() * (2 * arb(error.lower).union(arb(error.upper))).erfcinv()
     square = (quantile / ball(setting.c)) ** 2
     return Exercise(
-        question=rf"{_signal(study)}For $\kappa = \kappa^*/2$, solve for the two levels numerically. Find "
+        question=rf"{signal(study)}For $\kappa = \kappa^*/2$, solve for the two levels numerically. Find "
         r"$\mathbb{E} f^2$, the information that is left, and the limit of the error.",
         answer=rf"$\mathbb{{E}} f^2 = {number(square, 3)}$, and the limit is ${limit}$.",
     )

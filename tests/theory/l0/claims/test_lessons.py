@@ -18,6 +18,8 @@ PROBLEMS = {
     "polynomial": {"psi": "-z^2/2", "c": "3/2"} | SMALL,
     "heavy tail": {"family": "student-t", "parameters": {"df": 3}} | SMALL,
     "uniform": {"family": "uniform"} | SMALL,
+    "laplace": {"family": "laplace"} | SMALL,
+    "in cases": {"psi": "-abs(z)^p", "parameters": {"p": "positive"}},
     "symbolic": {"psi": "-a*z^4 + b*z^2", "parameters": {"a": "positive", "b": "real"}},
     "undecided": {"psi": "-z^2*(1 + sin(z))"} | SMALL,
 }
@@ -27,7 +29,7 @@ MARKED = re.compile(r"(?:\\(?!int)[a-z]+|\b[A-Za-z])(?:_\d|\^\*)")
 
 @cache
 def report_on(name):
-    return theory.verify(PROBLEMS[name], only=() if name == "symbolic" else list(CATALOGUE.claims))
+    return theory.verify(PROBLEMS[name], only=() if "d" not in PROBLEMS[name] else list(CATALOGUE.claims))
 
 
 def lessons(report):
@@ -149,8 +151,68 @@ def test_the_attack_by_hand_is_the_worst_of_all():
     assert answers("heavy tail", "theorem-3")[0] == pytest.approx([sums[0], min(sums)])
 
 
-def test_what_the_uniform_lacks_is_left_out():
-    report = report_on("uniform")
-    assert [lesson.claim for lesson in report.lessons if lesson.exercises] == ["theorem-4"]
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_every_lesson_ends_with_two_or_three_different_exercises(name):
+    for lesson in lessons(report_on(name)):
+        questions = [each.question for each in lesson.exercises]
+        assert 2 <= len(set(questions)) == len(questions) <= 3, lesson.claim
+
+
+def test_the_answers_for_the_uniform():
+    # The two labels share all but a length 2 mu, so TV and 1 - affinity are both 2/sqrt(d).
+    def forced(d, k):
+        return stats.binom.cdf(2 * k, d, 2 / math.sqrt(d)) / 2
+
+    assert answers("uniform", "assumption-1")[0] == near(200, 2000)
+    assert answers("uniform", "theorem-1") == [
+        near(0.5, 0.5),
+        near(forced(10**4, 100), forced(10**6, 10**4)),
+    ]
+    assert answers("uniform", "theorem-2")[1] == pytest.approx([0.98**10**4 / 2], rel=4e-3, abs=0)
     assert answers("uniform", "theorem-4")[0] == near(200, 14)
+    assert answers("uniform", "window") == [near(1, 1), near(forced(10**6, 900), forced(10**6, 1100))]
+    report = report_on("uniform")
     assert "critical budget" not in report.claim("window").reason + report.lessons[-2].failure
+
+
+def test_the_answers_for_a_kink():
+    # A step of 2 mu across the kink leaves psi as it was, where its slope predicts a change of 2 mu.
+    across, mean = answers("laplace", "assumption-3")
+    assert across == near(0.1, 0.01, 10, 100)
+    shifts = {d: 2 / math.sqrt(d) for d in (10**4, 10**6)}
+    assert mean == pytest.approx([*(d * (h + math.expm1(-h)) for d, h in shifts.items()), 2], abs=6e-4)
+
+
+def test_a_stand_in_is_named_and_is_the_last_resort():
+    def borrowed(name):
+        found = (each for lesson in lessons(report_on(name)) for each in lesson.exercises)
+        return {each.question.startswith(r"Take another noise, with $\psi(z) = - z^{4}$") for each in found}
+
+    assert borrowed("polynomial") == borrowed("symbolic") == {False}
+    assert True in borrowed("undecided")
+    fisher = 12 * math.gamma(3 / 4) / math.gamma(1 / 4)
+    assert answers("undecided", "theorem-2")[0] == near(fisher / 2, fisher, stats.norm.sf(fisher**0.5 / 2))
+
+
+@pytest.mark.parametrize(
+    ("psi", "claim", "title"),
+    [
+        ("-abs(z)", "assumption-3", "Bounded near every point"),
+        ("sin(z^2) - 3*log(1 + z^2)", "assumption-4", "The score against the tail's mass"),
+        ("-z^4", "assumption-3", None),
+    ],
+)
+def test_the_argument_says_where_this_noise_leaves_it(psi, claim, title):
+    (lesson,) = (each for each in theory.verify({"psi": psi}, only=[claim]).lessons if each.claim == claim)
+    assert [step.title for step in lesson.steps if "stops here" in step.text] == [title] * bool(title)
+    assert ("only where $q$ is positive and smooth" in lesson.steps[0].text) == (psi == "-abs(z)")
+
+
+def test_a_lesson_says_when_its_numbers_are_for_another_signal():
+    def remarks(report):
+        (lesson,) = (lesson for lesson in report.lessons if lesson.claim == "theorem-4")
+        return " ".join(block.text for block in lesson.evidence if block.kind == "paragraph")
+
+    loud = theory.verify({"psi": "-z^2/8", "c": 1000} | SMALL, only=["theorem-4"])
+    assert r"are for $c = 1/\sqrt{I}$ = 2." in remarks(loud)
+    assert r"1/\sqrt{I}" not in remarks(report_on("polynomial"))
