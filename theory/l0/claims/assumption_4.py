@@ -40,7 +40,7 @@ TERMS = (
         "T(z)",
         "The mass of $q$ beyond $z$ is $e^{-T(z)}$. Of $d$ draws, the farthest has $T$ near $\\log d$.",
     ),
-    term("growth of the score", "C", r"Far out, $|s|$ is at most about $C\,T^{\gamma}$."),
+    term("growth of the score", r"\lambda", r"Far out, $|s|$ is at most about $\lambda T^{\gamma}$."),
     term("slack", r"\eta", "A small positive number."),
 )
 
@@ -73,21 +73,21 @@ def check(study: Study) -> Finding:
         Step(
             title="The score against the tail's mass",
             text=(
-                r"In each tail, write the mass beyond $z$ as $e^{-T(z)}$, and find $\gamma$ and $C$ for "
-                r"which the bound below holds as $z$ moves out. For instance, for $\psi = -z^4$, $T$ is "
-                r"about $z^4$ and $|s| = 4|z|^3$, so $\gamma = 3/4$ and $C = 4$. A bounded score has $C = "
-                r"0$, for every $\gamma$."
+                r"In each tail, write the mass beyond $z$ as $e^{-T(z)}$, and find $\gamma$ and $\lambda$ "
+                r"for which the bound below holds as $z$ moves out. For instance, for $\psi = -z^4$, $T$ is "
+                r"about $z^4$ and $|s| = 4|z|^3$, so $\gamma = 3/4$ and $\lambda = 4$. A bounded score has "
+                r"$\lambda = 0$, for every $\gamma$."
             ),
-            general=r"|s(z)| \le (C + o(1))\, T(z)^{\gamma}",
+            general=r"|s(z)| \le (\lambda + o(1))\, T(z)^{\gamma}",
             check=established(ruling, "tails"),
         ),
         Step(
             title="Any larger constant will do",
             text=(
-                r"If $C_4 > C$, then for large $d$ the score passes the level only where $T > (1 + \eta) "
-                r"\log d$, for some $\eta > 0$. By the definition of $T$, that part of each tail has a mass "
-                r"of at most $d^{-1 - \eta}$. So the product in the first step is $O(d^{-\eta})$, and with "
-                "a probability that tends to 1,"
+                r"If $C_4 > \lambda$, then for large $d$ the score passes the level only where $T > (1 + "
+                r"\eta) \log d$, for some $\eta > 0$. By the definition of $T$, that part of each tail has "
+                r"a mass of at most $d^{-1 - \eta}$. So the product in the first step is $O(d^{-\eta})$, "
+                "and with a probability that tends to 1,"
             ),
             general=r"\max_i |s(Z_i)| \le C_4 (\log d)^{\gamma}",
             specific=level and rf"\gamma = {tex(gamma)}, \quad {level}",

@@ -242,10 +242,10 @@ def _largest_ratio(bound: TruncationBound | NotReached) -> Step:
         general, specific = r"W \le \sup_z |s(z)| \le K", f"K = {as_tex(bound.scale)}"
     else:
         text += (
-            r"Find any $\gamma$, $K$ and $M$ as below, and put $w = K (1.5 \log d + \log M)^{\gamma}$. "
-            r"Markov's inequality, applied to the exponential, gives $\mathbb{P}(W > w) \le d^{-3/2}$. By "
-            r"the union bound, the probability that any of the $d$ ratios exceeds $2\mu w$ in size is at "
-            r"most $1/\sqrt{d}$."
+            r"Find any positive $\gamma$, $K$ and $M$ as below, and put $w = K (1.5 \log d + \log "
+            r"M)^{\gamma}$. Markov's inequality, applied to the exponential, gives $\mathbb{P}(W > w) \le "
+            r"d^{-3/2}$. By the union bound, the probability that any of the $d$ ratios exceeds $2\mu w$ in "
+            r"size is at most $1/\sqrt{d}$."
         )
         general = r"\mathbb{E} \exp\left( (W/K)^{1/\gamma} \right) \le M"
         if isinstance(bound, TruncationBound):

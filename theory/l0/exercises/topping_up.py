@@ -27,7 +27,8 @@ def topped_up(
 ) -> tuple[Exercise, ...]:
     """Return a lesson's exercises. One of `on_stand_in` must not refer to this noise's steps."""
     found = posed(study, *usual)
-    for exercise in (*instead, *(partial(_on_stand_in, each) for each in on_stand_in)):
+    borrowed: list[Poser] = [partial(_on_stand_in, each) for each in on_stand_in]
+    for exercise in [*instead, *borrowed]:
         if len(found) < FEWEST_EXERCISES:
             found += posed(study, exercise)
     return found

@@ -143,7 +143,7 @@ def test_a_fault_turns_the_verdict(monkeypatch, plant, trials, ids):
 def test_the_computed_errors_are_held_to_the_bound(monkeypatch):
     constant_too_small(monkeypatch)
     report = theory.verify(QUARTIC, only="theorem-2")
-    assert "The error is as near its limit" in report.claim("theorem-2").reason
+    assert "The error inherits the rate" in report.claim("theorem-2").reason
     assert "C" not in report.claim("theorem-2").witness and "Proposition" not in report.lessons[0].statement
 
 
