@@ -1,6 +1,5 @@
 """`python -m theory.classify MODEL READINGS --k K`: arguments in, exit status out."""
 
-import gc
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -85,19 +84,19 @@ def classify(
     for bad input, or if no classifier for a problem file beats a coin at this d and k; else 0.
     """
     with clean_exit():
-        # What the imports build is never garbage, and searching it would cost a fifth of a short run.
-        gc.disable()
-        from theory.commands.labelling import labeller, learner
         from theory.commands.labelling.invocation import Request
 
-        gc.freeze()
-        gc.enable()
         request = Request(
             model, readings, k, mu, method, header, label_column, id_column or (), encoding, out
         )
         if request.trains:
+            from theory.commands.labelling import learner
+
             learner.run(request)
-        elif labeller.run(request):
+            return
+        from theory.commands.labelling import labeller
+
+        if labeller.run(request):
             raise typer.Exit(CONTRADICTED)
 
 

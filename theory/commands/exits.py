@@ -13,6 +13,7 @@ import typer
 
 from reports.text import printable
 from theory.errors import InputError
+from theory.own_process import settle_in
 
 BAD_INPUT = 2
 """As for a usage error in most commands."""
@@ -76,6 +77,7 @@ def _discard_output() -> None:
 @contextmanager
 def clean_exit() -> Iterator[None]:
     """End with one message and a status other than 1 on any error, and unwind on SIGTERM as on Ctrl-C."""
+    settle_in()
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: PTH123, SIM115 (open until the end)

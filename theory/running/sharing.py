@@ -18,6 +18,7 @@ from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 from theory import timelimit
+from theory.own_process import settle_in
 from theory.running.workers import cores
 
 Item = TypeVar("Item")
@@ -143,4 +144,5 @@ def second_process(jobs: int | None) -> Iterator[None]:
 
 
 def _load() -> None:
+    settle_in()
     import_module(_PRELOADED)

@@ -28,7 +28,7 @@ from theory.own_claims.reading import read_claims
 from theory.running.sharing import Offer, second_process, shared_map
 from theory.running.version import __version__
 from theory.running.watching import announce
-from theory.running.workers import workers
+from theory.running.workers import one_thread_for_matrices, workers
 
 CATALOGUES = {
     "l0": "theory.l0.catalogue",
@@ -88,8 +88,10 @@ def _refuse_unknown(wanted: tuple[str, ...], problem: Problem) -> None:
 
 def _report(problem: Problem, wanted: tuple[str, ...], premises: bool) -> Report:
     with EXACT_ARITHMETIC:
+        catalogue = _catalogue(problem)
         try:
-            return _assemble(problem, _catalogue(problem), wanted, premises)
+            with one_thread_for_matrices():
+                return _assemble(problem, catalogue, wanted, premises)
         except InputError as error:
             raise problem.locate(error) from None
 
@@ -155,7 +157,8 @@ def _apart(problem: Problem) -> Any:
     """A proved bound may depend on what its study was asked before, so these have their own on any cores."""
     catalogue = _catalogue(problem)
     assert catalogue.apart
-    return catalogue.apart(catalogue.study(replace(problem, trials=0)))
+    with one_thread_for_matrices():
+        return catalogue.apart(catalogue.study(replace(problem, trials=0)))
 
 
 def _recorded(finding: Finding) -> Lesson:

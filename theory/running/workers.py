@@ -1,7 +1,7 @@
-"""Choose where joblib sends work: this machine's cores, or a Dask cluster."""
+"""How many threads a run uses, and where joblib sends work: to this machine's cores, or a Dask cluster."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from theory.errors import InputError
 
@@ -13,6 +13,13 @@ def cores(jobs: int | None) -> int:
     from joblib import cpu_count
 
     return min(jobs, cpu_count()) if jobs and jobs > 0 else cpu_count()
+
+
+def one_thread_for_matrices() -> AbstractContextManager[object]:
+    """Threads of BLAS would take cores from the run, and make a sum's last bit depend on their number."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 @contextmanager
