@@ -12,20 +12,18 @@ import mpmath
 from mpmath import mpf
 
 
-@lru_cache(maxsize=8)
 def besselk(order: mpf, x: mpf, bits: int) -> mpf:
-    """Return K at x > 0, to the working precision `bits`. A formula and its slope ask for the same values."""
-    if x > bits // 2 + 20:
+    """Return K at x > 0, to the working precision `bits`."""
+    size, v = float(x), abs(float(order))
+    if size > bits // 2 + 20:
         return mpmath.besselk(order, x)
-    if not 1 + abs(order) < 16 * x:
+    if 16 * size <= 1 + v:
         return _by_series(order, x, bits)
     # Within half a step of a centre, K changes by less than a factor of e.
-    octave = min(mpmath.mag(x / (4 + abs(order))) - 3, 0)
-    steps = mpmath.ldexp(x, -octave)
-    centre = int(steps + 0.5)
-    places = 64 * (bits // 64 + 2)
+    octave = min(math.frexp(size / (4 + v))[1] - 3, 0)
+    centre, places = round(math.ldexp(size, -octave)), 64 * (bits // 64 + 2)
     value, coefficients = _polynomial(order, centre, octave, places)
-    offset, total = int(mpmath.ldexp(mpmath.fsub(steps, centre, exact=True), places)), 0
+    offset, total = int(mpmath.ldexp(x, places - octave)) - (centre << places), 0
     for coefficient in coefficients:
         total = (total * offset >> places) + coefficient
     return value * mpf((total, -places))

@@ -1,7 +1,8 @@
 """A SymPy formula as a function of an mpmath number. Nothing is turned into source code on the way."""
 
+import operator
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from typing import TypeAlias
 
 import mpmath
@@ -112,9 +113,10 @@ def compiled(expression: Expr, attempts: int = 0) -> Function:
             return lambda x: _power(max(parts[0](x), mpf(0)), parts[1](x))
         if node.is_Add and attempts and not node.is_polynomial(z):
             return checked_sum(node, parts)
-        if node.is_Add or node.is_Mul:
-            combine = mpmath.fsum if node.is_Add else mpmath.fprod
-            return lambda x: combine([part(x) for part in parts])
+        if node.is_Add:
+            return lambda x: mpmath.fsum([part(x) for part in parts])
+        if node.is_Mul:
+            return lambda x: reduce(operator.mul, [part(x) for part in parts])
         if node.func not in _FUNCTIONS:
             raise OutOfReach(f"{node.func.__name__} is not evaluated here.")
         function = _FUNCTIONS[node.func]

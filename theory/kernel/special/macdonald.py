@@ -39,6 +39,8 @@ class ScaledK:
         self._order, self._lower = order, lower
         self._orders: dict[int, arb] = {}
         self._polynomial = cache(self._polynomial_about)
+        # Across a polynomial's range S changes by a factor of up to 2^(|p|/5), and so much may cancel.
+        self._cancelled_bits = int(float(self.order)) // 4
 
     @property
     def order(self) -> arb:
@@ -57,8 +59,7 @@ class ScaledK:
         if _SMALL < middle < _asymptotic_from() + _EXTRA_BITS[0]:
             mantissa, exponent = math.frexp(float(middle))
             centre = math.ldexp(round(16 * mantissa), exponent - 4)
-            # Across a polynomial's range S changes by a factor of up to 2^(|p|/5), and so much may cancel.
-            with ctx.extraprec(int(float(self.order)) // 4):
+            with ctx.extraprec(self._cancelled_bits):
                 value = self._polynomial(centre, 128 * -(-ctx.prec // 128))(middle - centre)
         else:
             value = _by_arb(self._order, middle)
