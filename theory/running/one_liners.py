@@ -20,7 +20,6 @@ from sympy import Expr
 from numerics.estimates import OutOfReach
 from numerics.noise import Noise
 from theory.densities.assumptions.decide import examine
-from theory.densities.floats.conversion import to_noise
 from theory.densities.integrals.pair import compare
 from theory.densities.integrals.single import integrate
 from theory.densities.integrals.weights import NO_EXPECTATION
@@ -93,6 +92,8 @@ def hellinger2(p: Described, q: Described, *, log: bool = False, digits: int = 3
 def noise(density: Described, *, log: bool = False) -> Noise:
     """Return the density in the floating-point form that the functions of `numerics` take."""
     with EXACT_ARITHMETIC:
+        from theory.densities.floats.conversion import to_noise
+
         exact = _density(density, log)
         return to_noise(exact, integrate(exact).landscape)
 

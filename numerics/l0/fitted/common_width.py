@@ -14,7 +14,6 @@ shares add up to k. For equal features each is k/d, which gives the levels of `n
 """
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit
 
 from numerics.arrays import Floats
@@ -33,6 +32,8 @@ def huber_width(laws: Marginals, k: float) -> float:
 
     if k == 0:
         return widest
+    from scipy.optimize import brentq
+
     return 0.0 if unspent(0.0) >= 0 else brentq(unspent, 0.0, widest)
 
 
