@@ -30,6 +30,15 @@ def describe(distribution: Distribution) -> str:
     return f"pmf proportional to {plain(distribution.weight)}{support}"
 
 
+def how_to_read(*distributions: Distribution) -> str:
+    """Return the sentence to append where `describe` has shown these, if a density is among them."""
+    sentence = (
+        r" A density is given by $\psi$, its logarithm up to a constant. In that formula, and in a set of "
+        "values, $z$ stands for a user's value and not for a report."
+    )
+    return sentence * any(isinstance(each, Density) for each in distributions)
+
+
 def having(claims: Sequence[Claim], *verdicts: str) -> str:
     """Name the claims with any of these verdicts."""
     return listed([claim.id for claim in claims if claim.verdict in verdicts], "and")

@@ -165,3 +165,40 @@ def test_the_answers_for_bins():
     factor = stats.chi2(12).isf(0.05) / stats.chi2(12).isf(0.8)
     users = 12 * (factor - 1) / (KAPPA**2 * ending(coins.question)[0])
     assert ending(coins.answer) == pytest.approx([users], rel=0.03)
+
+
+def test_the_quotient_behind_the_constant_16_is_a_product_of_rising_factors():
+    alpha = np.linspace(0.01, 7.4, 50)
+    kappa = np.tanh(alpha / 2)
+    product = (1 + kappa) * (np.sinh(alpha / 2) / alpha) ** 2
+    assert product == pytest.approx(np.expm1(alpha) * kappa / (2 * alpha**2)) and product[-1] < 15
+
+
+def test_the_example_in_which_the_constant_16_fails():
+    users, flip, cutoffs = 200_000, 1 / (1 + math.exp(12)), np.arange(30)
+    null, other = stats.binom(users, flip), stats.binom(users, flip + 1e-4 * (1 - 2 * flip))
+    risk, bound = min(null.sf(cutoffs) + other.cdf(cutoffs)), math.exp(-16 * users * (12e-4) ** 2) / 2
+    failure = lessons("survey")["lower-bound"].failure
+    assert f"risk {risk:.4f}, where the bound claims at least {bound:.3f}." in failure
+
+
+def test_the_null_variance_of_two_rounds_counts_the_users_of_both():
+    users, alpha = 10**6, 0.01
+    tau = (users / 2 * alpha**2) ** -0.5
+    variance = (tau / math.tanh(alpha / 2)) ** 2 / (users / 2)
+    shown = " ".join(step.specific or "" for step in lessons("categories")["rate-interactive"].steps)
+    assert rf"D_B \approx \frac{{{variance * (users * alpha**2) ** 2:.0f}}}" in shown
+
+
+def test_a_rate_that_drops_a_factor_says_so_in_its_statement():
+    problem = GOAL | {"p0": {"pmf": "exp(-log(j)^2)", "support": [1, "inf"]}}
+    report = theory.verify(problem, only=["rate-noninteractive"], jobs=1)
+    assert "up to a factor below every power" in report.lessons[0].statement
+
+
+@pytest.mark.parametrize("name", ["zipf", "bins"])
+def test_no_symbol_has_two_definitions_in_a_lesson(name):
+    for claim, lesson in lessons(name).items():
+        shared = notation.defined(notation.shared_terms(report_on(name), lesson))
+        # The norm L_1 and the Lipschitz constant L are told apart by the subscript.
+        assert shared & notation.defined(lesson.terms) <= {"L"}, claim

@@ -143,8 +143,8 @@ def _coins(study: Study) -> Exercise:
     return Exercise(
         question=rf"The least favourable alternative of `public-coins` has $\|\Delta\|_2^2 = {shown}$. "
         "About how many users does that method need?",
-        answer=rf"About $20/(\kappa^2\|\Delta\|_2^2) = {number(users, 3)}$. The plan also allows for "
-        "the counts being whole numbers that are moved by 1, and leaves a margin. It asks for "
+        answer=rf"About $20/(\kappa^2\|\Delta\|_2^2) = {number(users, 3)}$. That is a rough rule. "
+        "The plan also allows for the counts being moved by 1, and leaves a margin. It asks for "
         f"{count(plan.users)}.",
     )
 
@@ -176,7 +176,8 @@ def _halving(study: Study, setting: str) -> Exercise:
 
 
 def _more_cells(study: Study, setting: str) -> Exercise:
-    power = 2 * cell_power(setting, study.problem.norm)
+    # For a density the lesson bounds the cost in L1, whatever the problem's norm.
+    power = 2 * cell_power(setting, study.problem.norm if study.derivation.smoothness is None else 1)
     return Exercise(
         question="Take a uniform distribution on $d$ categories in place of $p_0$. By the bound on "
         "what $d$ cells cost, by what factor must $n$ grow to detect the same distance among $100d$ "

@@ -15,11 +15,11 @@ GLOSSARY = (
     ),
     term(
         "cells",
-        "B; d; j; k",
-        "The $d$ categories or bins that make up the set $B$, and the **tail cell** "
-        r"$B^{\text{c}}$ if anything is left outside: $k$ cells in all. Cell $j$ has the probability "
-        "$p(j)$.",
+        "B; d; j",
+        r"The $d$ categories or bins that make up the set $B$, and the **tail cell** $B^{\text{c}}$ if "
+        "anything is left outside. Cell $j$ has the probability $p(j)$.",
     ),
+    term("cell count", "k", "There are $k$ cells in all: $d + 1$ if there is a tail cell, and $d$ if not."),
     term(
         "change",
         r"\Delta",

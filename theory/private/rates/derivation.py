@@ -89,10 +89,11 @@ def derive(p0: Distribution, smoothness: Expr = S.One) -> Derivation:
 def null_variance(setting: str) -> Expr:
     """Return the variance of the test's estimate of the squared L2 distance on d cells, for small alpha.
 
-    S_B adds d products of Laplace noises of variance 8/alpha^2. D_B is a mean of n reports of size
-    c_alpha tau, about 2/(alpha sqrt(nu)), whatever d is. Without privacy the counts have a variance below 1.
+    S_B adds d products of Laplace noises of variance 8/alpha^2. Each round of D_B has n/2 users, so
+    it is a mean of n/2 reports of size tau/kappa, about sqrt(8/nu)/alpha, whatever d is. Without privacy the
+    counts have a variance below 1.
     """
-    return {"noninteractive": 2 * CELLS * (8 / NU) ** 2, "interactive": 4 / NU**2, "nonprivate": 2 / NU**2}[
+    return {"noninteractive": 2 * CELLS * (8 / NU) ** 2, "interactive": 16 / NU**2, "nonprivate": 2 / NU**2}[
         setting
     ]
 

@@ -20,10 +20,11 @@ TERMS = {
         term("signal", "A", r"The sum $A = \sum_{j \in B} \min(\Delta_j^2, \tau|\Delta_j|)$."),
         term(
             "mean of a clipped guess",
-            r"\psi",
-            r"$\psi(x)$ is the mean of $x$ plus a cell's average Laplace noise, after clipping to "
-            r"$[-\tau, \tau]$.",
+            r"\mu; v",
+            r"Add a cell's average Laplace noise to a number $v$, and clip the sum to $[-\tau, \tau]$. The "
+            r"result has the mean $\mu(v)$.",
         ),
+        term("frequency", r"\omega", "The argument of a characteristic function."),
     ),
 }
 _ARGUMENT = cited("The argument in the step, and Chebyshev's inequality.")
@@ -71,25 +72,28 @@ def _two_rounds(nu: Tex) -> tuple[Step, ...]:
         Step(
             title="A small change tilts the guess",
             text=r"Now let $|\Delta_j| < 7\tau$. With no sampling error, $u_j$ would have the mean "
-            r"$\psi(\Delta_j)$. The noise is symmetric, so $\psi(0) = 0$. The slope of $\psi$ is the chance "
-            "of not being clipped. On this range that stays above a positive constant: it is positive at "
-            r"each $n$, and the noise divided by $\tau$ converges in distribution to a normal law. So "
-            r"$\Delta_j\psi(\Delta_j) \gtrsim \Delta_j^2$. Next, $\psi''$ is a difference of two values of "
-            r"the noise's density, which is $\lesssim 1/\tau$. By Taylor's theorem the sampling error "
-            r"therefore moves $\mathbb{E}\,u_j$ by $\lesssim p(j)\tau$, and $\Delta_j\,\mathbb{E}\,u_j$ by "
-            r"$\lesssim p(j)\tau^2$. Sum over the cells of both kinds, whose $p(j)$ add up to at most 1.",
+            r"$\mu(\Delta_j)$. The noise is symmetric, so $\mu(0) = 0$. The slope of $\mu$ is the chance of "
+            "not being clipped. On this range that stays above a positive constant: it is positive at each "
+            r"$n$, and the noise divided by $\tau$ converges in distribution to a normal law. So "
+            r"$\Delta_j\mu(\Delta_j) \gtrsim \Delta_j^2$. Next, $\mu''$ is a difference of two values of "
+            r"the noise's density. That density is at most $1/(4\tau)$, by Fourier inversion: the noise "
+            r"divided by $\tau$ has the characteristic function $(1 + 4\omega^2/n_1)^{-n_1} \le 1/(1 + "
+            r"4\omega^2)$. By Taylor's theorem the sampling error, of mean 0, therefore moves "
+            r"$\mathbb{E}\,u_j$ by $\lesssim p(j)\tau$, and $\Delta_j\,\mathbb{E}\,u_j$ by $\lesssim "
+            r"p(j)\tau^2$. Sum over the cells of both kinds, whose $p(j)$ add up to at most 1.",
             general=r"A \lesssim \mathbb{E}(\Delta \cdot u) + \tau^2",
             check=cited("The argument in the step, Taylor's theorem and the central limit theorem."),
         ),
         Step(
             title="The guess varies little",
-            text=r"Always $\operatorname{Var} u_j \le \tau^2$. If $|\Delta_j| \ge 7\tau$, the chance "
-            r"of the exception above gives $\operatorname{Var} u_j \lesssim \tau^4/\Delta_j^2$. Either way "
+            text=r"Always $\operatorname{Var} u_j \le \tau^2$. If $|\Delta_j| \ge 7\tau$, the chance of the "
+            r"exception above gives $\operatorname{Var} u_j \lesssim \tau^4/\Delta_j^2$. Either way "
             r"$\Delta_j^2 \operatorname{Var} u_j$ is $\lesssim \tau^2$ times the cell's term in $A$. "
             "Multinomial counts are negatively associated, which means that rising functions of different "
-            r"counts are never positively correlated. So over the cells with $\Delta_j > 0$ the variance of "
-            "the sum is at most the sum of the variances, and likewise over the rest. Adding these two "
-            "sums costs at most a factor 2.",
+            "counts are never positively correlated. Each $u_j$ rises with its cell's count, and the "
+            r"cells' noises are independent. So over the cells with $\Delta_j > 0$ the variance of the sum "
+            "is at most the sum of the variances, and likewise over the rest. Adding these two sums costs "
+            "at most a factor 2.",
             general=r"\operatorname{Var}(\Delta \cdot u) \lesssim \tau^2 A",
             check=cited("The argument in the step, and the negative association of multinomial counts."),
         ),

@@ -49,9 +49,10 @@ _TERMS = (
     ),
     term(
         "deviance",
-        r"G; g; \mathrm{dev}; t",
-        "Under `public-coins`, $G_g$ measures how far the count of group $g$ is from its "
-        "null mean, and $G$ is the sum over the groups. A threshold for it is called $t$.",
+        r"G; g; \mathrm{dev}; c; t",
+        "Under `public-coins`, $G_g$ measures how far the count of group $g$ is from its null mean, and "
+        r"$G$ is the sum over the groups. $\mathrm{dev}(c)$ is what $G_g$ would be for $c$ ones, were the "
+        "counts not moved by 1. A threshold for $G_g$ is called $t$.",
     ),
 )
 
@@ -208,17 +209,17 @@ def _groups(test: PublicCoins) -> Step:
     )
     return Step(
         title="Each group of public coins is binomial",
-        text="Condition on the halves and on the sizes of the groups. The groups' counts $K$ are "
-        r"then independent binomials, with known chances. Write $\mathrm{dev}(x)$ for the deviance of a "
-        "count $x$ that has not been moved. The first line is a theorem of Zubkov and Serov (2013), "
-        "for a group of any size and any count $x$ at least 1 below the mean. It is why a count is "
-        r"moved by 1. For $t > 0$, the counts below the mean that give $G_g \ge t$ are those up to some "
-        r"$x$ with $\mathrm{dev}(x + 1) \ge t$, so their chance is at most $\tfrac12\mathbb{P}(\chi^2_1 "
-        r"\ge t)$. Swapping zeros and ones gives the same above the mean, and adding gives the second "
-        r"line. So each $G_g$ can be realised below an independent $\chi^2_1$ variable, and $G$ below "
-        "their sum. The p-value is therefore valid for every toss of the coins.",
-        general=r"\begin{aligned} \mathbb{P}(K \le x) &\le \tfrac12\mathbb{P}(\chi^2_1 \ge "
-        r"\mathrm{dev}(x + 1)) \\ \mathbb{P}(G_g \ge t) &\le \mathbb{P}(\chi^2_1 \ge t) \\ "
+        text="Condition on the halves and on the sizes of the groups. The groups' counts $K$ are then "
+        "independent binomials, with known chances. The first line below is a theorem of Zubkov and Serov "
+        "(2013), for a group of any size and any count $c$ at least 1 below the mean. It is why a count is "
+        r"moved by 1. For $t > 0$, the counts below the mean that give $G_g \ge t$ are those up to some $c$ "
+        r"with $\mathrm{dev}(c + 1) \ge t$, so their chance is at most $\tfrac12\mathbb{P}(\chi^2_1 \ge "
+        "t)$. Swapping zeros and ones gives the same above the mean, and adding gives the second line. Now "
+        "generate each $G_g$ as its quantile at an independent uniform number. By the second line it is at "
+        r"most the quantile of $\chi^2_1$ at the same number, so $G$ is at most a sum of independent "
+        r"$\chi^2_1$ variables. The p-value is therefore valid for every toss of the coins.",
+        general=r"\begin{aligned} \mathbb{P}(K \le c) &\le \tfrac12\mathbb{P}(\chi^2_1 \ge "
+        r"\mathrm{dev}(c + 1)) \\ \mathbb{P}(G_g \ge t) &\le \mathbb{P}(\chi^2_1 \ge t) \\ "
         rf"\text{{p-value}} &= \mathbb{{P}}(\chi^2_{{{public_coins.GROUPS}}} \ge G) \end{{aligned}}",
         check=cited("Zubkov and Serov's bound on a binomial tail (2013).", SpotCheck(tails, detail)),
     )

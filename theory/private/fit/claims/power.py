@@ -25,7 +25,7 @@ from theory.private.fit.exhibits import figures, tables
 from theory.private.fit.phrases import covered, over_the_coins
 from theory.private.fit.study import Run, Study
 from theory.private.teaching import without_unused_terms
-from theory.typeset import count, listed, tex
+from theory.typeset import count, tex
 
 CAUTION = "That alternative comes from a numerical search over all of them, which is no proof."
 _ARGUMENT = "The argument above, for every alternative."
@@ -37,8 +37,8 @@ _TERMS = (
     term(
         "error of a report",
         r"\xi; \Sigma; \mathrm{tr}",
-        r"The vector $\xi_i = Z_i - p$ on $B$. It has the mean 0 and the covariance matrix "
-        r"$\Sigma$. The trace $\mathrm{tr}$ sums a diagonal.",
+        r"The vector $\xi_i = Z_i - p$, where $Z_i$ holds the noisy indicators of user $i$ on $B$. It has "
+        r"the mean 0 and the covariance matrix $\Sigma$. The trace $\mathrm{tr}$ sums a diagonal.",
     ),
     term(
         "flips",
@@ -74,14 +74,13 @@ _BIN_TERMS = (
 )
 _PLANNING = Step(
     title="From means and variances to a number of users",
-    text="This step is an approximation, and is why the claim is simulated. With the cells "
-    "fixed and many users, the standardised totals of the reports are close to normal, by the "
-    "central limit theorem. Each statistic is then close in distribution to a normal or a "
-    "chi-square variable, with the mean and variance found above. That gives a formula for the "
-    "power against any $p$. The plan searches numerically for the least favourable alternative, "
-    "takes the users that it needs, and adds 2.5%. It does so for each size of $B$ that it tries, "
-    "and keeps the one with the fewest users. With few users or little noise, simulation takes the "
-    "place of the formula.",
+    text="This step is an approximation, and is why the claim is simulated. With the cells fixed and many "
+    "users, the standardised totals of the reports are close to normal, by the central limit theorem. A "
+    "one-round statistic is then close to a quadratic form in normal variables, and is approximated by a "
+    "scaled chi-square variable. Given the guess $u$, $D_B$ is close to normal. That gives a formula for "
+    "the power against any $p$. The plan searches numerically for the least favourable alternative, takes "
+    "the users that it needs, and adds 2.5%. It does so for each size of $B$ that it tries, and keeps the "
+    "one with the fewest users. With few users or little noise, simulation takes the place of the formula.",
     uses=("level",),
     check=cited("The central limit theorem, as an approximation."),
 )
@@ -146,8 +145,8 @@ def _alternatives(study: Study) -> str:
 
 def _planned(study: Study) -> list[Paragraph]:
     plans = sorted(study.plans, key=lambda plan: plan.users)
-    users = listed([f"{count(plan.users)} for `{plan.method}`" for plan in plans], "and")
-    return [Paragraph(text=f"The planned users are {users}.")] if plans else []
+    users = ", ".join(f"{count(plan.users)} for `{plan.method}`" for plan in plans)
+    return [Paragraph(text=f"The planned users: {users}.")] if plans else []
 
 
 def _visible(study: Study, plan: Plan) -> Step:
@@ -160,15 +159,14 @@ def _visible(study: Study, plan: Plan) -> Step:
     detail = f"at the least favourable alternative of `{plan.method}`, {delta:.4g} ≤ {bound:.4g}."
     return Step(
         title="What the cells can see",
-        text="Split $p - p_0$ into two parts. The first changes each cell's probability by "
-        r"$\Delta_j$, and within the tail cell only adds mass or only removes it. The second moves mass "
-        r"within the tail cell, so its norm is at most the blind spot $\beta$. The norm of the first is "
-        r"at most that of $\Delta$. Add the two by the triangle inequality."
+        text="Go from $p$ to $p_0$ in two moves. First give every cell its probability under $p_0$, by "
+        "only adding mass to it or only removing mass from it. The norm of that move is at most that of "
+        r"$\Delta$. What is left is to rearrange the mass within the tail cell, if there is one, and that "
+        r"move has a norm of at most the blind spot $\beta$. Add the two norms, by the triangle inequality."
         + _EVENLY
         * (study.problem.norm == 1),
         general=rf"\delta \le \|p - p_0\|_{study.problem.norm} \le {root}\|\Delta\|_2 + \beta",
-        specific=rf"k = {len(cells.p0)}, \quad \beta = {as_tex(cells.blind_spot)}, \quad "
-        rf"\|\Delta\|_2 \ge {as_tex(least)}",
+        specific=rf"k = {len(cells.p0)}, \quad \beta = {as_tex(cells.blind_spot)}",
         check=cited(_ARGUMENT, SpotCheck([(delta, bound * (1 + 1e-6))], detail)),
     )
 
@@ -233,15 +231,15 @@ def _squared_length(privacy: float) -> Step:
     detail = "SymPy reduced the variance $r(1 - r)/(1 - 2r)^2$ of a debiased bit to that form."
     return Step(
         title="One round estimates the squared length",
-        text=r"Write $Z_i - p_0 = \Delta_B + \xi_i$. Then $S_B$ is $\|\Delta_B\|_2^2$, plus twice "
-        r"the mean of $\Delta_B \cdot \xi_i$ over users, plus the mean of $\xi_i \cdot \xi_{i'}$ over "
-        "pairs. Users are independent, so all these products have the mean 0 and are uncorrelated, and "
-        "their variances add up as shown. (Replacing $Z_{ij}^2$ under `laplace` adds a term of smaller "
-        r"order in $n$.) Suppose that the noise outweighs the sampling error. Then $\Sigma$ is about "
-        r"$\sigma^2$ times the identity, and $\mathrm{tr}\,\Sigma^2 \approx d\sigma^4$. By Chebyshev's "
-        r"inequality the test has power once $\|\Delta_B\|_2^2$ is a large enough multiple of "
-        r"$\sqrt{d}\,\sigma^2/n$. So the users grow in proportion to $\sigma^2$, which for flipped bits "
-        "is at most half that of Laplace noise.",
+        text=r"Write $Z_i - p_0 = \Delta_B + \xi_i$. Then $S_B$ is $\|\Delta_B\|_2^2$, plus twice the mean "
+        r"of $\Delta_B \cdot \xi_i$ over users, plus the mean of $\xi_i \cdot \xi_{i'}$ over pairs. Users "
+        "are independent, so all these products have the mean 0 and are uncorrelated, and their variances "
+        "add up as shown. (Replacing $Z_{ij}^2$ under `laplace` adds a term of smaller order in $n$.) "
+        r"Suppose that the noise outweighs the sampling error. Then $\Sigma$ is about $\sigma^2$ times the "
+        r"identity, and $\mathrm{tr}\,\Sigma^2 \approx d\sigma^4$. By Chebyshev's inequality the test has "
+        r"power once $\|\Delta_B\|_2^2$ is a large enough multiple of $\sqrt{d}\,\sigma^2/n$. So the users "
+        r"grow in proportion to $\sigma^2$, which for flipped bits is at most half that of Laplace noise. "
+        "(Unary encoding counts the tail cell in with $B$.)",
         general=r"\begin{aligned} \mathbb{E}\,S_B &= \|\Delta_B\|_2^2 \\ \operatorname{Var} S_B &= "
         r"\frac{4\,\Delta_B \cdot \Sigma\Delta_B}{n} + \frac{2\,\mathrm{tr}\,\Sigma^2}{n(n - 1)} "
         r"\end{aligned}",
@@ -300,7 +298,8 @@ def _random_halves(plan: Plan) -> Step:
         r"$\Delta$ over its half. All the $\Delta_j$ sum to 0, so this is $\tfrac12\kappa\sum_j "
         r"\pm\Delta_j$, with $+$ for a cell in the half. The signs are independent and fair, so the "
         "cross terms of the square have the mean 0, which gives the formula. A share of ones has a "
-        "variance of at most 1/4 divided by the group's size, however many cells there are. So $G$ is "
+        "variance of at most 1/4 divided by the group's size, however many cells there are. Take that "
+        "variance, and take $q - q_0$ to be normal over the coins. Then $G$ is "
         rf"about a $\chi^2_{{{public_coins.GROUPS}}}$ variable times $1 + "
         rf"n\kappa^2\|\Delta\|_2^2/{public_coins.GROUPS}$, and the power 0.8 at the level 0.05 takes "
         r"$n\kappa^2\|\Delta\|_2^2 \approx 20$. This is an average over the coins, for a $\Delta$ that "
@@ -322,13 +321,14 @@ def _one_cell(plan: Plan) -> Step:
     detail = f"the channel in use shrinks the least favourable change by {shrunk:.4g}."
     return Step(
         title="Naming one cell shrinks the change",
-        text="Under `k-ary` the reports are again a sample on $k$ cells. Their law $q$ is a "
-        "mixture of $p$ and the uniform law. The uniform part is the same under $p_0$, so the change "
-        "is multiplied by the weight of $p$ in the mixture: the first line. Each $N_j$ is binomial, so "
-        "$(N_j - m_j)^2 - N_j$ has the mean $n^2(q(j) - q_0(j))^2 - nq(j)^2$. Dividing by $m_j$ and "
-        "summing gives the second line, which is least at $q = q_0$. Pearson's statistic lacks the "
-        "term $-N_j$, and its mean can fall when rare cells empty. The weight falls like $1/k$, so "
-        r"this method wins with few cells or a large $\alpha$, and loses badly otherwise.",
+        text="Under `k-ary` the reports are again a sample on $k$ cells. Their law $q$ is a mixture of $p$ "
+        "and the uniform law. The uniform part is the same under $p_0$, so the change is multiplied by the "
+        "weight of $p$ in the mixture: the first line. Each $N_j$ is binomial, so $(N_j - m_j)^2 - N_j$ "
+        r"has the mean $n^2(q(j) - q_0(j))^2 - nq(j)^2$. Divide by $m_j$ and sum. As $\sum_j q(j)^2/q_0(j)$ "
+        "is 1 more than the sum in the second line, that line follows. The mean is least at $q = q_0$. "
+        "Pearson's statistic lacks the term $-N_j$, and its mean can fall when rare cells empty. The "
+        r"weight falls like $1/k$, so this method wins with few cells or a large $\alpha$, and loses badly "
+        "otherwise.",
         general=r"\begin{aligned} q - q_0 &= \frac{e^\alpha - 1}{e^\alpha + k - 1}\, \Delta \\ "
         r"\mathbb{E}\,C &= (n - 1)\sum_j \frac{(q(j) - q_0(j))^2}{q_0(j)} - 1 \end{aligned}",
         specific=rf"k = {len(p0)}: \quad q - q_0 = {as_tex(claimed)}\, \Delta",

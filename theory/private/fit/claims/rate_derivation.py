@@ -39,13 +39,13 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
     smoothness = term(
         "smoothness",
         r"\varphi; s; h; y",
-        r"The difference $\varphi = p - p_0$ of the densities is assumed to have $|\varphi(x) "
-        r"- \varphi(y)| \lesssim |x - y|^s$ at all points $x$ and $y$ of the support. A bin has the "
-        "width $h$.",
+        r"The difference $\varphi = p - p_0$ of the densities is assumed to have $|\varphi(y) - "
+        r"\varphi(y')| \lesssim |y - y'|^s$ at all points $y$ and $y'$ of the support. A bin has the width "
+        "$h$.",
     )
     exponent = term(
         "local exponent",
-        r"f; \eta; k; b; c",
+        r"f; x; \eta; k; b; c",
         r"If $p_0$ is proportional to a formula $f(x)$, this is $\eta = -xf'/f$. The "
         "constants $k$, $b$ and $c$ describe how it behaves for large $x$.",
     )
@@ -59,8 +59,8 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
         term(
             "separation",
             "",
-            r"The least distance $\delta$ at which a test of a given level has a given power "
-            "against every alternative. Its **rate** is how it falls as $n$ grows.",
+            r"The least distance $\delta$ at which a test of a given level has a given power against every "
+            "alternative that far from $p_0$ or farther. Its **rate** is how it falls as $n$ grows.",
         ),
         term(
             "effective users", nu, rf"${nu} = n\alpha^2$: under privacy, $n$ users are worth about so many."
@@ -81,7 +81,12 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
             f"distance of the order of $R^P {nu}^{{-Q}}$ within $B$, the cost of $B$. On $d$ cells the cost "
             f"is $d^a {nu}^{{-1/2}}$.",
         ),
-        term("mass left out", "G", "$G(R)$ is the mass of $p_0$ outside the likeliest set of size $R$."),
+        term(
+            "mass left out",
+            "G",
+            "$G(R)$ is the mass of $p_0$ outside the likeliest set of size $R$, "
+            "which for a density is an interval.",
+        ),
         *[exponent] * (not _is_bounded(derive(problem.p0, problem.smoothness).tail)),
         *[own] * bool(parameters),
     )
@@ -117,7 +122,8 @@ def _cells(setting: str, norm: int, nu: Dummy) -> Step:
     null = variance.xreplace({NU: nu})
     return Step(
         title="What d cells cost",
-        text="Let the values be categories. Outside $B$, the norm of $p - p_0$ is at most "
+        text="Let the values be categories, or count each bin as one. Outside $B$, the norm of $p - p_0$ "
+        "is at most "
         r"$p(B^{\text{c}}) + p_0(B^{\text{c}})$, which is $2p_0(B^{\text{c}})$ plus the change in the "
         f"tail cell. {spread}That gives the bound below. Its middle term is the mean of $T_B$, whose "
         rf"variance is $\lesssim 1/{tex(nu)}$, so by Chebyshev's inequality $T_B$ detects it once it is "
@@ -126,7 +132,8 @@ def _cells(setting: str, norm: int, nu: Dummy) -> Step:
         rf"$\lesssim d^a {tex(nu)}^{{-1/2}} + p_0(B^{{\text{{c}}}})$.",
         general=rf"\|p - p_0\|_{norm} \le {inside}\|\Delta_B\|_2 + \mathbb{{E}}\,T_B + "
         r"2p_0(B^{\text{c}})",
-        specific=rf"\operatorname{{Var}}_{{p_0}} {statistic} \approx {tex(null)}, \qquad \text{{cost}} "
+        specific=rf"\operatorname{{Var}}_{{p_0}} {statistic} \approx {tex(null)} "
+        r"\text{ for small } \alpha, \qquad \text{cost} "
         rf"\asymp {rate_tex(Rate(S.Half, size_power=a), tex(nu))}",
         check=Computed(
             kind="identity",

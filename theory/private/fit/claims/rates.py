@@ -14,6 +14,7 @@ from sympy import Dummy
 
 from numerics.private.fit import ladders
 from numerics.private.fit.ladders import Rung, slope
+from reports.prose import literal
 from reports.record import Block, Check, Claim, Figure, FigureRef, Lesson, Paragraph, Step, Verdict
 from theory.claims.findings import Finding
 from theory.claims.verdicts import Simulated, judge, shortfall
@@ -33,8 +34,8 @@ TOLERANCE_IN_N = 0.03
 TOLERANCE_IN_D = 0.07
 """It was found to cover the slope's bias on a finite ladder, and is far below the settings' gap of 1/4."""
 NOT_OPTIMALITY = (
-    "This is the rate of one procedure. That no other test does better, which is minimax optimality, is not "
-    "checked."
+    "This is the rate of one procedure. Whether it is minimax optimal, so that no other test does better, "
+    "is not checked."
 )
 
 _IDEAS = {
@@ -77,20 +78,21 @@ def check(study: Study, setting: str) -> Finding:
     verdict = judge(steps, hypotheses=stated)
     witness = {key: value for part in measured for key, value in part.witness.items()}
     if isinstance(rate, Missing):
-        reason, bound = rate.reason, "a power of $n$ that could not be derived here"
+        reason, bound, caveat = rate.reason, "a function of $n$ that was not derived here", ""
     else:
         formula = plain(rate.formula.xreplace({NU: nu}))
         shown_rate = plain(rate.formula.xreplace({NU: Dummy("(nα²)")})).replace("((nα²))", "(nα²)")
         reason = _reason(shown_rate, rate, verdict, steps, witness)
         bound = rf"a constant times ${rate_tex(rate, tex(nu))}$, where ${tex(nu)} = n\alpha^2$"
         bound += " and $d$ is the number of cells" * bool(rate.size_power)
+        caveat = f" {literal(rate.caveat)}" * bool(rate.caveat)
         witness = {"rate": formula, "exponent": plain(rate.exponent), **witness}
     lesson = Lesson(
         claim=f"rate-{setting}",
         title=f"The {NAMES[setting]} rate",
         statement=r"Let $\alpha \le 1$. With $n$ users and the best choice of cells, the "
         f"{NAMES[setting]} test `{LADDER_METHODS[setting]}` has a separation in $L_{problem.norm}$ of "
-        f"at most {bound}. {NOT_OPTIMALITY}",
+        f"at most {bound}.{caveat} {NOT_OPTIMALITY}",
         idea=_IDEAS[setting],
         steps=steps,
         evidence=tuple(block for part in measured for block in part.blocks) or (_NOT_SIMULATED,),

@@ -8,7 +8,7 @@ from theory.claims.numbers import short_tex
 from theory.private.fit.evidence import rule
 from theory.private.fit.study import Study
 from theory.private.teaching import PRIVACY
-from theory.private.wording import SOURCE, describe
+from theory.private.wording import SOURCE, describe, how_to_read
 
 _TESTS = (
     Paragraph(
@@ -29,17 +29,17 @@ _TESTS = (
         tex=r"S_B = \frac{1}{n(n - 1)} \sum_{j \in B} \sum_{i \ne i'} \{Z_{ij} - p_0(j)\}\{Z_{i'j} - p_0(j)\}"
     ),
     Paragraph(
-        text="**Two rounds.** Under `interactive-laplace` and `interactive-unary`, half of the "
-        "users, $n_1$, send noisy indicators. Their mean less $p_0$, with each entry clipped to "
-        r"$[-\tau, \tau]$ for $\tau = (n_1\alpha^2)^{-1/2}$, is a guess $u$ at $p - p_0$. It is 0 for a "
-        r"cell that is left to $T_B$ below. The weights $w = u/\tau$ are published. Each of the other "
-        "$n_2$ users, if in cell $j$, draws a bit that is 1 with probability $(1 + w_j)/2$, and sends "
-        r"it by randomised response. With $\kappa = \tanh(\alpha/2)$, a reported 1 counts as $Y_i = "
-        r"\tau/\kappa$ and a 0 as $-\tau/\kappa$, so that $Y_i$ has the mean $u_j$:"
+        text="**Two rounds.** Under `interactive-laplace` and `interactive-unary`, half of the users, "
+        r"$n_1$, send noisy indicators. Their mean less $p_0$, with each entry clipped to $[-\tau, \tau]$ "
+        r"for $\tau = (n_1\alpha^2)^{-1/2}$, is a guess $u$ at $p - p_0$. Under `interactive-laplace` it is "
+        r"0 for the tail cell. The weights $w = u/\tau$ are published. Each of the other $n_2$ users, if in "
+        "cell $j$, draws a bit that is 1 with probability $(1 + w_j)/2$, and sends it by randomised "
+        r"response. With $\kappa = \tanh(\alpha/2)$, a reported 1 counts as $Y_i = \tau/\kappa$ and a 0 as "
+        r"$-\tau/\kappa$, so that $Y_i$ has the mean $u_j$:"
     ),
     Equation(tex=r"D_B = \frac{1}{n_2} \sum_i Y_i - \sum_j p_0(j)\, u_j"),
     Paragraph(
-        text="**The tail cell.** The two Laplace methods test it apart, by $T_B$: the mean of its "
+        text="**The tail cell.** The two Laplace methods test it separately, by $T_B$: the mean of its "
         r"noisy indicators, less $p_0(B^{\text{c}})$. The other methods treat it like any cell of $B$."
     ),
     Paragraph(
@@ -91,23 +91,24 @@ def _problem(study: Study) -> tuple[Block, ...]:
             "costs most when there are many possible answers, and a second round wins some of that back."
         ),
         Paragraph(
-            text=r"**The model.** The users' values $X_1, \dots, X_n$ are independent draws from an "
-            "unknown distribution $p$. A test of fit must seldom reject the given $p_0$ if $p = p_0$, and "
-            r"must usually reject it if $p$ is at a distance of $\delta$ or more. The first chance is "
-            "limited by the **level**, and the second is the **power**. The $L_1$ distance is the sum, or "
-            "the integral, of $|p - p_0|$, and the $L_2$ distance is the root of that of $(p - p_0)^2$."
+            text=r"**The model.** The users' values $X_1, \dots, X_n$ are independent draws from an unknown "
+            "distribution $p$. A test of fit must seldom reject the given $p_0$ if $p = p_0$, and must "
+            r"usually reject it if $p$ is at a distance of $\delta$ or more. The **level** bounds the "
+            "chance of a rejection in the first case, and the **power** is that chance in the second. The "
+            "$L_1$ distance is the sum, or the integral, of $|p - p_0|$, and the $L_2$ distance is the "
+            "root of that of $(p - p_0)^2$."
         ),
         *PRIVACY,
         Paragraph(
-            text="**Cells.** Users report only which **cell** holds their value. The likeliest $d$ "
-            "categories of $p_0$, or $d$ bins if it is a density, are a cell each, and make up the set "
-            r"$B$. Whatever is left is one more, the **tail cell** $B^{\text{c}}$. A **plan** is the choice "
-            "of $B$ and $n$ for one method of testing."
+            text="**Cells.** Values are grouped into **cells**, and a report depends only on the user's "
+            "cell. The likeliest $d$ categories of $p_0$, or $d$ bins if it is a density, are a cell each, "
+            r"and make up the set $B$. Whatever is left is one more, the **tail cell** $B^{\text{c}}$. A "
+            "**plan** is the choice of $B$ and $n$ for one method of testing."
         ),
         Paragraph(
             text=rf"**This run.** The privacy level is $\alpha = {short_tex(problem.alpha)}$. The goal "
             rf"is the power {goal.power:g} at the level {goal.level:g}, for $\delta = "
             f"{short_tex(problem.delta)}$ in $L_{problem.norm}$. The null hypothesis $p_0$ is: "
-            f"{literal(describe(problem.p0))}." + f" {given}" * bool(problem.edges)
+            f"{literal(describe(problem.p0))}.{how_to_read(problem.p0)}" + f" {given}" * bool(problem.edges)
         ),
     )

@@ -62,21 +62,22 @@ LESSON = Lesson(
         ),
         term("overlap", "R", r"The integral $R = \int \min(M_0, M_1)$."),
     ),
-    failure=r"The constant 16 fails for a rare event and a large $\alpha$. Take $p_0 = (1, 0)$, "
-    r"$p_1 = (0.9999, 0.0001)$ and $\alpha = 12$. Flips are then rarer than the event itself, so "
-    "privacy costs little, and with 200,000 users randomised response has a risk below the bound. "
-    r"The bound in $h$ holds for every $\alpha$.",
+    failure=r"The constant 16 fails for a rare event and a large $\alpha$. Take $p_0 = (1, 0)$, $p_1 = "
+    r"(0.9999, 0.0001)$, $\alpha = 12$ and no outliers. Flips are then rarer than the event itself, so "
+    "privacy costs little, and with 200,000 users randomised response has the risk 0.0004, where the bound "
+    r"claims at least 0.005. The bound in $h$ holds for every $\alpha$.",
 )
 _LARGE_ALPHA = Step(
     title="Three more bounds, for large α",
-    text=r"First, $\sqrt{m_0 m_1} \ge \min(m_0, m_1)$, so the squared Hellinger distance is at "
-    r"most $\frac12\int|m_0 - m_1| \le \kappa g$. Second, $m_0/m_1$ lies between $e^{-\alpha}$ and "
-    r"$e^\alpha$, so $(m_0 + m_1)/2 \le \cosh(\alpha/2)\sqrt{m_0 m_1}$; integrating shows that the "
-    r"affinity is at least $1/\cosh(\alpha/2)$. Third, by the Cauchy–Schwarz inequality, $\sqrt{m_0 "
-    r"m_1}$ at $z$ is at least the integral of $Q(z \mid x)\sqrt{r_0 r_1}$ over $x$. So the reports "
-    "are no farther apart than $r_0$ and $r_1$. For those, use the fraction of the last step: $r_0 "
-    r"- r_1 = (p_0 - p_1)g/\mathrm{TV}$ in its numerator, and $r_0 \ge (1 - \varepsilon)p_0$ and "
-    r"$r_1 \ge (1 - \varepsilon)p_1$ in its denominator. Let $h$ be the least of all four bounds.",
+    text=r"The last step gave the first bound. For the **second**, $\sqrt{m_0 m_1} \ge \min(m_0, m_1)$, so "
+    r"the squared Hellinger distance is at most $\frac12\int|m_0 - m_1| \le \kappa g$. For the **third**, "
+    r"$m_0/m_1$ lies between $e^{-\alpha}$ and $e^\alpha$, so $(m_0 + m_1)/2 \le \cosh(\alpha/2)\sqrt{m_0 "
+    r"m_1}$; integrating shows that the affinity is at least $1/\cosh(\alpha/2)$. For the **fourth**, by "
+    r"the Cauchy–Schwarz inequality, $\sqrt{m_0 m_1}$ at $z$ is at least the integral of $Q(z \mid "
+    r"x)\sqrt{r_0 r_1}$ over $x$. Integrating over $z$ shows that the reports have at least the affinity of "
+    "$r_0$ and $r_1$. Write the squared Hellinger distance of those as the fraction of the last step, and "
+    r"use $r_0 - r_1 = (p_0 - p_1)g/\mathrm{TV}$ in its numerator, and $r_0 \ge (1 - \varepsilon)p_0$ and "
+    r"$r_1 \ge (1 - \varepsilon)p_1$ in its denominator. Let $h$ be the least of the four bounds.",
     general=r"\begin{aligned} h = \min\Big\{ &\frac{(e^\alpha - 1)\kappa g^2}{4},\ \kappa g, \\ "
     r"&1 - \frac{1}{\cosh(\alpha/2)},\ \frac{g^2 H^2}{(1 - \varepsilon)\mathrm{TV}^2} \Big\} "
     r"\end{aligned}",
@@ -129,12 +130,13 @@ def _outliers(study: Study) -> Step:
     )
     return Step(
         title="Outliers that bring the pair closer",
-        text="The risk is taken at the worst outliers, so any choice of them bounds it from "
-        "below. Draw them from $V$ under $P_0$ and from $U$ under $P_1$, so that each hypothesis "
-        r"imitates the other. As $p_0 - p_1 = \mathrm{TV}\,(U - V)$, the two laws then differ as shown, "
-        "and at the breakdown point they are equal. Past it, let the spare outliers answer honestly, "
-        "and they are equal again. Equal laws give every test the risk 1, which proves the claim if $g "
-        "= 0$. From here on let $g > 0$.",
+        text="The risk is taken at the worst outliers, so any choice of them bounds it from below. Draw "
+        "them from $V$ under $P_0$ and from $U$ under $P_1$, so that each hypothesis imitates the other. "
+        r"As $p_0 - p_1 = \mathrm{TV}\,(U - V)$, the two laws then differ as shown, and at the breakdown "
+        r"point they are equal. If $\varepsilon$ is larger, draw only the share $\mathrm{TV}/(1 + "
+        r"\mathrm{TV})$ of all users in this way and let the other outliers answer honestly: the laws are "
+        "equal again. Equal laws give every test the risk 1, which proves the claim if $g = 0$. From here "
+        "on let $g > 0$.",
         general=r"\begin{aligned} r_0 &= (1 - \varepsilon)p_0 + \varepsilon V \\ r_1 &= (1 - "
         r"\varepsilon)p_1 + \varepsilon U \\ r_0 - r_1 &= g\,(U - V) \end{aligned}",
         specific=rf"g = {short_tex(study.test.gap)}",
@@ -232,11 +234,12 @@ def _le_cam(study: Study) -> Step:
     sides = [(n, bounds.lower(study.test, n), study.best_risk(n)) for n in study.ladder]
     return Step(
         title="Close laws cannot be told apart",
-        text="Wherever a test rejects it adds $M_0$ to its risk, and wherever it does not it adds "
-        "$M_1$. So its risk is at least the overlap $R$. Now $M_0 M_1$ is the minimum of the two times "
-        "their maximum, and the maximum integrates to $2 - R$. By the Cauchy–Schwarz inequality the "
-        r"squared affinity is at most $R(2 - R)$, so $(1 - h)^{2n} \le R(2 - R) \le 2R$. Solve for $R$. "
-        r"This is Le Cam's method, and holds for every $\alpha$.",
+        text="Wherever a test rejects it adds $M_0$ to its risk, and wherever it does not it adds $M_1$. "
+        "So its risk is at least the overlap $R$. Now $M_0 M_1$ is the minimum of the two times their "
+        "maximum, and the maximum integrates to $2 - R$. By the Cauchy–Schwarz inequality the squared "
+        r"affinity is at most $R(2 - R)$, so $(1 - h)^{2n} \le R(2 - R) \le 2R$. Solving the first of these "
+        "inequalities for $R$ gives the first bound below, and the second gives the other. This is Le "
+        r"Cam's method, and holds for every $\alpha$.",
         general=r"\text{risk} \ge 1 - \sqrt{1 - (1 - h)^{2n}} \ge \tfrac12 (1 - h)^{2n}",
         specific=rf"h = {short_tex(bounds.distance(study.test))}",
         check=cited(
@@ -262,14 +265,16 @@ def _printed(study: Study, constant: arb) -> Step:
     value = rounded(constant, "up") if constant.is_finite() else "beyond what was enclosed"
     return Step(
         title="The constant 16",
-        text=r"As $g \le t$, it is enough to show $-2\log(1 - h) \le 16\alpha^2 g^2$. The left "
-        r"side is at most $2h/(1 - h)$. There are three cases. **If** $h \le 1/16$, use the first bound "
-        r"on $h$. The quotient $(e^\alpha - 1)\kappa/(2\alpha^2)$ grows with $\alpha$ and is 14.9 at "
-        r"7.4, so $2h \le 15\alpha^2 g^2$; divide that by $1 - h \ge 15/16$. Only this case limits "
-        r"$\alpha$. **If** $1/16 < h \le 1/2$, use $h \le \kappa g \le \alpha g/2$: the right side is "
-        "at least $64h^2$, and the left at most $4h$, which is less. **If** $h > 1/2$, the same bound "
-        r"gives $g > 1/2$ and $\alpha g > 1$, so the right side exceeds $8\alpha$. By the third bound "
-        r"on $h$, the left is at most $2\log\cosh(\alpha/2) \le \alpha$.",
+        text=r"As $g \le t$, it is enough to show $-2\log(1 - h) \le 16\alpha^2 g^2$. The left side is at "
+        r"most $2h/(1 - h)$. There are three cases. **If** $h \le 1/16$, use the first bound on $h$. It "
+        r"says that $2h/(\alpha g)^2$ is at most $(e^\alpha - 1)\kappa/(2\alpha^2) = (1 + "
+        r"\kappa)(\sinh(\alpha/2)/\alpha)^2$. Both factors grow with $\alpha$, and at 7.4 their product is "
+        r"below 15. So $2h \le 15\alpha^2 g^2$; divide that by $1 - h \ge 15/16$. Only this case limits "
+        r"$\alpha$. **If** $1/16 < h \le 1/2$, use the second bound, $h \le \kappa g$, and $\kappa \le "
+        r"\alpha/2$. The right side is at least $64h^2$, and the left at most $4h$, which is less. **If** "
+        r"$h > 1/2$, the second bound gives $g > 1/2$, as $\kappa < 1$, and $\alpha g > 1$, as $\kappa \le "
+        r"\alpha/2$. So the right side exceeds $8\alpha$. By the third bound on $h$, the left is at most "
+        r"$2\log\cosh(\alpha/2) \le \alpha$.",
         general=r"\tfrac12 (1 - h)^{2n} \ge \tfrac12 \exp(-16n\alpha^2 t^2)",
         check=inequality(study, constant, 16, f"The least constant that this allows is {value}, against 16."),
     )

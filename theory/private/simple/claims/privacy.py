@@ -86,10 +86,12 @@ def _ideal(study: Study) -> Step:
     flip = exp(-study.problem.alpha) / (1 + exp(-study.problem.alpha))
     return Step(
         title="Compare any two values",
-        text=r"A report $z$ is 0 or 1. It has the probability $1 - \rho$ if it equals the bit of "
-        r"the value $x$, and $\rho$ if not. So the ratio of its probabilities under two values is 1, "
-        r"$\rho/(1 - \rho)$ or $(1 - \rho)/\rho$. The last is the largest, because $\rho < 1/2$.",
-        general=r"\max_{z, x, x'} \frac{Q(z \mid x)}{Q(z \mid x')} = \frac{1 - \rho}{\rho} = e^\alpha",
+        text=r"A report $z$ is 0 or 1. It has the probability $1 - \rho$ if it equals the bit of the value "
+        r"$x$, and $\rho$ if not. So the ratio of its probabilities under two values is 1, $\rho/(1 - "
+        r"\rho)$ or $(1 - \rho)/\rho$. The last is the largest, because $\rho < 1/2$. If the bit is itself "
+        r"drawn at random, each probability is an average of $\rho$ and $1 - \rho$, and the ratio is no "
+        "larger.",
+        general=r"\frac{Q(z \mid x)}{Q(z \mid x')} \le \frac{1 - \rho}{\rho} = e^\alpha",
         specific=rf"\alpha = {short_tex(study.problem.alpha)}, \qquad \rho = {short_tex(flip)}",
         check=identity([(1 - rho) / rho - exp(alpha)], r"SymPy verified it for every $\alpha$."),
     )
@@ -123,11 +125,12 @@ def _price(study: Study) -> Step:
         )
     return Step(
         title="What it costs",
-        text="A report is 1 if the bit is 1 and is kept, or is 0 and is flipped. So $q$ is a "
-        r"straight line in $a$, of slope $\kappa$, and two hypotheses whose $a$ differ by $\mathrm{TV}$ "
-        r"have $q$ that differ by $\kappa\,\mathrm{TV}$. The standard error of a mean falls like "
-        r"$1/\sqrt{n}$, so winning that back takes about $1/\kappa^2$ times the users. For small "
-        r"$\alpha$, $\kappa$ is about $\alpha/2$.",
+        text="A report is 1 if the bit is 1 and is kept, or is 0 and is flipped. So $q$ is a straight line "
+        r"in $a$, of slope $\kappa$, and two hypotheses whose $a$ differ by $\mathrm{TV}$ have $q$ that "
+        r"differ by $\kappa\,\mathrm{TV}$. The standard error of a mean falls like $1/\sqrt{n}$, so winning "
+        r"that back takes about $1/\kappa^2$ times the users if $a$ is near 1/2. A bit that is nearly "
+        r"always 0, or 1, loses more, since the flips also raise its variance. For small $\alpha$, $\kappa$ "
+        r"is about $\alpha/2$.",
         general=r"q = a(1 - \rho) + (1 - a)\rho = \rho + \kappa a",
         specific=specific,
         check=identity(

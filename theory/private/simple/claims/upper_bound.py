@@ -34,8 +34,9 @@ LESSON = Lesson(
         term(
             "chances of a 1",
             "a_0; a_1; b_0; b_1; q_0; q_1",
-            "Under $P_0$ and under $P_1$: $a$ for an honest user's bit, $b$ for a bit once the "
-            "worst outliers are mixed in, and $q$ for a report.",
+            "$a$ is the chance that an honest user's bit is 1, $b$ the same once the worst outliers are "
+            "mixed in, and $q$ the chance that a report is 1. The subscript says whether $P_0$ or $P_1$ is "
+            "true.",
         ),
         term(
             "count",
@@ -68,14 +69,15 @@ _TWO_ERRORS = Step(
 )
 _BEST_BIT = Step(
     title="Going further: the best bit",
-    text=r"Any set can take the place of $S$, with $a_1 - a_0$ in place of $\mathrm{TV}$. None "
-    "has a wider gap, but Hoeffding's inequality treats every bit as if it varied like a fair "
-    "coin, and a bit that is nearly always 0 varies far less. So a smaller set can need fewer "
-    "users. Which sets are worth trying? By the Neyman–Pearson lemma, a set on which $p_1/p_0$ "
-    "exceeds a threshold has the largest $a_1$ of all sets with its $a_0$, and a larger $a_1$ only "
-    "lowers the type II error. The run searches these thresholds, with exact binomial tails in "
-    "place of the bound. The **best bit** is the one that reaches the target with the fewest users. "
-    "Reports of more than one bit may do better still.",
+    text=r"Any set can take the place of $S$, with $a_1 - a_0$ in place of $\mathrm{TV}$. None has a wider "
+    "gap, but Hoeffding's inequality treats every bit as if it varied like a fair coin, and a bit that is "
+    "nearly always 0 varies far less. So a smaller set can need fewer users. Which sets are worth trying? "
+    "By the Neyman–Pearson lemma, a set on which $p_1/p_0$ exceeds a threshold has the largest $a_1$ of "
+    "all sets with its $a_0$, and a larger $a_1$ only lowers the type II error. The run searches these "
+    "thresholds, with exact binomial tails in place of the bound. The **best bit** is the one among them "
+    "that reaches the target with the fewest users. That does not prove it the best of all: for categories "
+    "or counts the thresholds skip some values of $a_0$, and reports of more than one bit may do better "
+    "still.",
     check=cited("The Neyman–Pearson lemma."),
 )
 

@@ -6,7 +6,7 @@ from theory.claims.findings import Exhibit
 from theory.claims.numbers import short_tex
 from theory.private.simple.study import Study
 from theory.private.teaching import PRIVACY
-from theory.private.wording import SOURCE, describe
+from theory.private.wording import SOURCE, describe, how_to_read
 
 _RULE = (
     Paragraph(
@@ -45,7 +45,7 @@ def exhibit(study: Study) -> Exhibit:
             text=rf"**This run.** The privacy level is $\alpha = {short_tex(problem.alpha)}$, the share "
             rf"of outliers is $\varepsilon = {short_tex(problem.epsilon)}$, and the target is "
             f"{study.target.text}. The hypotheses are $P_0$: {literal(describe(problem.p0))}, and $P_1$: "
-            f"{literal(describe(problem.p1))}."
+            f"{literal(describe(problem.p1))}.{how_to_read(problem.p0, problem.p1)}"
         ),
     )
     return Exhibit(
