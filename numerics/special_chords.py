@@ -46,7 +46,7 @@ def erf(u: Chord) -> Chord:
 
 
 def atan(u: Chord) -> Chord:
-    return _integrated(u, np.arctan, lambda x: np.hypot(1, x) ** -2, partial(np.hypot, 1))
+    return _integrated(u, np.arctan, lambda x: 1 / (1 + x * x), partial(np.hypot, 1))
 
 
 def asinh(u: Chord) -> Chord:
@@ -69,7 +69,7 @@ def hazard(u: Chord) -> Chord:
 
     def slope(x: Floats) -> Floats:
         value = _hazard(x)
-        return np.where(x > _FLAT, 2 - x**-2.0, value * (value - 2 * x))
+        return np.where(x > _FLAT, 2 - 1 / (x * x), value * (value - 2 * x))
 
     return _integrated(
         u,

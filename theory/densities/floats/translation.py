@@ -162,8 +162,15 @@ def by_side(left: Formula, right: Formula) -> Formula:
 
 def _by_side(left: Formula, right: Formula, z: Numbers, h: Numbers) -> Chord:
     is_left = value_of(z) + value_of(h) / 2 < 0
-    first, second = left(z, h), right(z, h)
-    start, end, slope = (np.where(is_left, a, b) for a, b in zip(first[:3], second[:3], strict=True))
+    if isinstance(z, Rounded) or isinstance(h, Rounded):
+        both = zip(left(z, h)[:3], right(z, h)[:3], strict=True)
+        start, end, slope = (np.where(is_left, a, b) for a, b in both)
+        return Chord(start, end, slope, h)
+    # Plain floats are the many draws of a simulation, so each meets only its own form.
+    start, end, slope = (np.empty(np.shape(is_left)) for _ in range(3))
+    for form, chosen in ((left, is_left), (right, ~is_left)):
+        points, steps = (np.broadcast_to(x, start.shape)[chosen] for x in (z, h))
+        start[chosen], end[chosen], slope[chosen], _ = form(points, steps if np.ndim(h) else h)
     return Chord(start, end, slope, h)
 
 
