@@ -24,10 +24,21 @@ WEIGHTS: Floats = _ANTIDERIVATIVE.sum(axis=0)
 """Of Clenshaw and Curtis: a sum of the values with these weights is the integral over [-1, 1]."""
 # From values to the coefficients of the polynomial and of its first two derivatives.
 _JETS = np.vstack([_COEFFICIENTS @ np.linalg.matrix_power(_DERIVATIVE, order) for order in range(3)])
+_ORDERS = np.arange(DEGREE + 2.0)
+_THIRD = np.prod([(_ORDERS[:-1] ** 2 - j**2) / (2 * j + 1) for j in range(3)], axis=0) / 6
+"""The largest third derivative of each T_k, over 3!."""
+_FEW = 70
+"""For up to this many points, the number of calls to NumPy matters more than their arithmetic."""
+_GRID = -np.cos(np.linspace(0, np.pi, 16 * DEGREE + 1))
+"""So fine that one step from a chord's root nearly always settles the polynomial's."""
+_TO_GRID = chebyshev.chebvander(_GRID, DEGREE) @ _COEFFICIENTS
+_TO_GRID[::16] = np.eye(DEGREE + 1)
 
 
 def _basis(x: Floats, degree: int = DEGREE) -> Floats:
     """Return T_0(x), T_1(x), ... along a new first axis. Each step doubles the degree reached."""
+    if x.size <= _FEW:
+        return np.cos(np.multiply.outer(_ORDERS[: degree + 1], np.arccos(np.minimum(np.maximum(x, -1), 1))))
     basis = np.empty((degree + 1, *np.shape(x)))
     basis[0], basis[1], known = 1, x, 1
     while more := min(known, degree - known):
@@ -68,28 +79,45 @@ def remainder(values: Floats) -> Floats:
     return np.abs((values - values[..., :1]) @ _COEFFICIENTS[-3:].T).sum(axis=-1)
 
 
-def solve(values: Floats, target: Floats, lower: Floats, upper: Floats) -> Floats:
+def reach(values: Floats, target: Floats) -> Floats:
+    """Return where each polynomial first reaches its target, which must lie strictly between its ends."""
+    misses, grid = values - target[:, None], NODES
+    if target.size <= _FEW:
+        misses, grid = misses @ _TO_GRID.T, _GRID
+    after = (misses >= 0).argmax(axis=1)
+    rows, before = np.arange(after.size), after - 1
+    under, over, lower, upper = misses[rows, before], misses[rows, after], grid[before], grid[after]
+    return solve(values, target, lower, upper, lower + (upper - lower) * (under / (under - over)))
+
+
+def solve(values: Floats, target: Floats, lower: Floats, upper: Floats, start: Floats) -> Floats:
     """Return where each polynomial rises through its target, between `lower` and `upper`.
 
-    A step goes to the root of the local parabola, which stays fast at the flat end of a monotone stretch.
+    A step goes to the root of the local parabola, which stays fast at the flat end of a monotone stretch. It
+    is the last if the polynomial cannot part from that parabola by a tenth of its own rounding.
     """
     misses = np.ascontiguousarray(values.T) - target
     jets = (_JETS @ misses).reshape(3, DEGREE + 1, target.size)
-    noise = 1e-15 * (misses.max(axis=0) - misses.min(axis=0))
-    roots = (lower + upper) / 2
-    live, x = np.arange(roots.size), roots.copy()
-    for _ in range(60):
-        miss, slope, bend = np.einsum("jki,ki->ji", jets, _basis(x))
-        lower, upper = np.where(miss < 0, x, lower), np.where(miss < 0, upper, x)
-        with np.errstate(all="ignore"):
-            step = -2 * miss / (slope + np.sqrt(np.maximum(slope**2 - 2 * miss * bend, 0)))
-        found = (abs(miss) <= noise) | (upper - lower < 1e-15)
-        inside = (lower <= x + step) & (x + step <= upper)
-        roots[live] = x = np.where(found, x, np.where(inside, x + step, (lower + upper) / 2))
-        going = ~found & ~(inside & (abs(step) < 1e-6 * (1 - abs(x))))
-        if not going.any():
-            break
-        if not going.all():
-            live, x, lower, upper, noise = (array[going] for array in (live, x, lower, upper, noise))
-            jets = jets.compress(going, axis=2)
+    noise, third = 1e-15 * (misses.max(axis=0) - misses.min(axis=0)), _THIRD @ abs(jets[0])
+    roots, live, x = np.empty(target.size), np.arange(target.size), start
+    with np.errstate(all="ignore"):
+        for _ in range(60):
+            miss, slope, bend = np.einsum("jki,ki->ji", jets, _basis(x))
+            step = -2 * miss / (slope + np.sqrt(slope * slope - 2 * miss * bend))
+            ahead = x + step
+            inside = (lower <= ahead) & (ahead <= upper)
+            settled = inside & (10 * third * abs(step * step * step) <= noise)
+            if settled.all():
+                roots[live] = ahead
+                break
+            lower, upper = np.where(miss < 0, x, lower), np.where(miss < 0, upper, x)
+            found = (abs(miss) <= noise) | (upper - lower < 1e-15)
+            inside &= (lower <= ahead) & (ahead <= upper)
+            roots[live] = x = np.where(found, x, np.where(inside, ahead, (lower + upper) / 2))
+            if not (going := np.flatnonzero(~(found | (settled & inside)))).size:
+                break
+            live, x, lower, upper, noise, third = (
+                each[going] for each in (live, x, lower, upper, noise, third)
+            )
+            jets = jets.take(going, axis=2)
     return roots

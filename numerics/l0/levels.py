@@ -43,16 +43,20 @@ class Band:
     upper: float
 
     @cached_property
-    def middle(self) -> Measure:
-        return self.law.finite.between(self.lower, self.upper)
+    def _parts(self) -> tuple[float, Measure, float]:
+        return self.law.finite.split(self.lower, self.upper)
 
-    @cached_property
-    def above(self) -> float:
-        return float(self.law.finite.beyond(np.array([self.upper]), np.ones_like)[0][0]) + self.law.infinite
-
-    @cached_property
+    @property
     def below(self) -> float:
-        return float(self.law.finite.reflected.beyond(np.array([-self.lower]), np.ones_like)[0][0])
+        return self._parts[0]
+
+    @property
+    def middle(self) -> Measure:
+        return self._parts[1]
+
+    @property
+    def above(self) -> float:
+        return self._parts[2] + self.law.infinite
 
     @cached_property
     def error_budget(self) -> ErrorBudget:
@@ -116,7 +120,5 @@ def _level(law: Law, rate: float, moved: bool) -> float:
     if moved:
         top = -math.log(rate) if law.infinite else min(top, -math.log(rate))
     # For small LLRs the excess is the area under the tail.
-    values, weights = (array[::-1] for array in law.finite.rule)
-    areas = np.append(0, np.cumsum(np.cumsum(weights)[:-1] * -np.diff(values)))
-    start = np.interp([(1 + moved) * rate - law.infinite], areas, values)
+    start = np.interp([(1 + moved) * rate - law.infinite], *law.finite.areas)
     return float(descend(falling, np.array([rate]), 0.0, top, start)[0])

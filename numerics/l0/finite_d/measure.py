@@ -50,18 +50,20 @@ class Panels:
     def masses(self) -> Floats:
         return self.weights.sum(axis=1)
 
-    @property
+    @cached_property
     def lows(self) -> Floats:
-        return self.values[:, 0]
+        return self.values[:, 0].copy()
 
-    @property
+    @cached_property
     def highs(self) -> Floats:
-        return self.values[:, -1]
+        return self.values[:, -1].copy()
 
     def part(self, lower: Floats, upper: Floats) -> "Panels":
         """Return each panel from x = lower to x = upper."""
+        if not len(self):
+            return self
         x = chebyshev.points(lower, upper)
-        values, density = chebyshev.evaluate(np.stack([self.values, self.density]), x)
+        values, density = chebyshev.evaluate(np.array([self.values, self.density]), x)
         return Panels(values, np.maximum(density, 0) * abs(upper - lower)[:, None] / 2)
 
     def divided(self, pieces: Ints) -> "Panels":
@@ -72,19 +74,20 @@ class Panels:
         place = np.arange(index.size) - (np.cumsum(pieces) - pieces)[index]
         return self[index].part(2 * place / pieces[index] - 1, 2 * (place + 1) / pieces[index] - 1)
 
-    def position(self, levels: Floats) -> Floats:
-        """Return the x at which panel i reaches `levels[i]`, or the end that is nearest to doing so."""
-        x = np.where(levels <= self.lows, -1.0, 1.0)
-        inside = (self.lows < levels) & (levels < self.highs)
-        values, level = self.values[inside], levels[inside]
-        after = np.argmax(values >= level[:, None], axis=1)
-        x[inside] = chebyshev.solve(values, level, NODES[after - 1], NODES[after])
-        return x
-
     def crossings(self, levels: Floats) -> tuple[Ints, Ints, Floats]:
         """Return the index of the level, the index of the panel, and x, wherever a panel passes a level."""
-        rows, columns = np.nonzero((self.lows < levels[:, None]) & (levels[:, None] < self.highs))
-        return rows, columns, self[columns].position(levels[rows])
+        # A search for levels is followed by several integrals up to them.
+        key, (known, found) = levels.tobytes(), self._last_crossings[0]
+        if key != known or found is None:
+            rows, columns = ((self.lows < levels[:, None]) & (levels[:, None] < self.highs)).nonzero()
+            x = chebyshev.reach(self.values[columns], levels[rows]) if rows.size else np.empty(0)
+            found = rows, columns, x
+            self._last_crossings[0] = key, found
+        return found
+
+    @cached_property
+    def _last_crossings(self) -> list[tuple[bytes, tuple[Ints, Ints, Floats] | None]]:
+        return [(b"", None)]
 
     def weights_below(self, levels: Floats) -> Floats:
         """Return, for each level, weights on all the nodes that integrate over the values below it."""
@@ -145,6 +148,12 @@ class Measure:
         panels = Panels(-self.panels.values[:, ::-1], self.panels.density[:, ::-1])
         return Measure(panels, -self.atoms[::-1], self.shares[::-1])
 
+    @cached_property
+    def areas(self) -> tuple[Floats, Floats]:
+        """Roughly the integral of the excess over each node, from the top down, and those nodes."""
+        values, passed, _ = self._passed
+        return np.append(0, np.cumsum(passed[:-1] * -np.diff(values))), values
+
     def discrete(self) -> "Measure":
         """Return the nodes alone, as atoms."""
         return Measure.of(self.panels[np.arange(0)], *self.rule)
@@ -153,15 +162,33 @@ class Measure:
         values, weights = self.rule
         return float(weights @ function(values))
 
-    def between(self, lower: float, upper: float) -> "Measure":
-        """Return the part strictly between two levels."""
-        panels = self.panels[(self.panels.highs > lower) & (self.panels.lows < upper)]
-        twice = np.tile(np.arange(len(panels)), 2)
-        first, last = panels[twice].position(np.repeat([lower, upper], len(panels))).reshape(2, -1)
+    def split(self, lower: float, upper: float) -> tuple[float, "Measure", float]:
+        """Return the mass up to `lower`, the part strictly between the levels, and the mass from `upper` on.
+
+        Each mass is accurate relative to itself.
+        """
+        panels = self.panels
+        rows, columns, x = panels.crossings(np.array([lower, upper]))
+        ends = np.repeat([[-1.0], [1.0]], len(panels), axis=1)
+        ends[rows, columns] = x
+        cut = np.unique(columns)
+        first, last = ends[:, cut]
+        ones = np.ones(cut.size)
+        parts = panels[np.tile(cut, 3)].part(
+            np.concatenate([-ones, first, last]), np.concatenate([first, last, ones])
+        )
+        below, _, above = parts.masses.reshape(3, -1).sum(axis=1)
+        below += panels.masses @ (panels.highs <= lower) + self.shares @ (self.atoms <= lower)
+        above += panels.masses @ (panels.lows >= upper) + self.shares @ (self.atoms >= upper)
+        values, density = panels.values.copy(), panels.density.copy()
+        values[cut], density[cut] = (
+            parts.values[cut.size : 2 * cut.size],
+            parts.density[cut.size : 2 * cut.size],
+        )
+        within = (panels.highs > lower) & (panels.lows < upper)
         inside = (lower < self.atoms) & (self.atoms < upper)
-        parts = panels.part(first, last)
-        parts = Panels(np.clip(parts.values, lower, upper), parts.density)
-        return Measure.of(parts, self.atoms[inside], self.shares[inside])
+        middle = Panels(values[within].clip(lower, upper), density[within])
+        return float(below), Measure.of(middle, self.atoms[inside], self.shares[inside]), float(above)
 
     def beyond(self, levels: Floats, *functions: Callable[[Floats], Floats]) -> list[Floats]:
         """Integrate functions of (value - level) over the values from each level on.
@@ -184,9 +211,11 @@ class Measure:
 
     def level_under(self, masses: Floats, slack: float) -> Floats:
         """Return the levels that have these masses above them, with the `slack` of `descend`."""
-        values, weights = self.rule
-        passed = np.cumsum(weights[::-1])
-        start = values[::-1][np.minimum(np.searchsorted(passed, masses), values.size - 1)]
+        values, passed, halfway = self._passed
+        start = values[np.minimum(np.searchsorted(passed, masses), values.size - 1)]
+        # Among atoms the level is one of them. Among a panel's nodes it lies between two.
+        on_atom = np.searchsorted(self.atoms, start, "right") > np.searchsorted(self.atoms, start)
+        start = np.where(on_atom, start, np.interp(masses, halfway, values))
         atoms_above = np.append(np.cumsum(self.shares[::-1])[::-1], 0)
 
         def mass_above(levels: Floats, wanted: Floats) -> tuple[Floats, Floats]:
@@ -200,6 +229,13 @@ class Measure:
         # A search that closed in on an atom has stopped a float or two above it.
         atoms = self.atoms[np.maximum(np.searchsorted(self.atoms, levels, "right") - 1, 0)]
         return np.where(mass_above(atoms, masses)[0] == masses, atoms, levels)
+
+    @cached_property
+    def _passed(self) -> tuple[Floats, Floats, Floats]:
+        """The nodes from the top down, and the mass passed at each: with its own weight, and with half."""
+        values, weights = (array[::-1] for array in self.rule)
+        passed = np.cumsum(weights)
+        return values.copy(), passed, passed - weights / 2
 
     def _panels_above(self, levels: Floats) -> tuple[Floats, Floats]:
         panels = self.panels
@@ -268,7 +304,8 @@ def _rising(panels: Panels, value_error: Floats) -> Panels:
     before, after = slopes[:, :-1], slopes[:, 1:]
     rows, gaps = np.nonzero(((before < 0) != (after < 0)) & (abs(after - before) > 10 * value_error[:, None]))
     upwards = slopes[rows] * np.where(before[rows, gaps] < 0, 1, -1)[:, None]
-    turns = chebyshev.solve(upwards, np.zeros(rows.size), NODES[gaps], NODES[gaps + 1])
+    left, right = NODES[gaps], NODES[gaps + 1]
+    turns = chebyshev.solve(upwards, np.zeros(rows.size), left, right, (left + right) / 2)
     inner = abs(turns) < 1 - 1e-7
     index = np.concatenate([np.arange(len(panels)), rows[inner]])
     lower = np.concatenate([np.full(len(panels), -1.0), turns[inner]])

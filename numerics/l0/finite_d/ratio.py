@@ -44,7 +44,7 @@ class Law:
 
     def capped(self, cap: float) -> "Law":
         """Return the law in which the values from `cap` on count as infinite."""
-        finite, budget = self.finite.between(-math.inf, cap), self.error_budget
+        finite, budget = self.finite.split(-math.inf, cap)[1], self.error_budget
         mass, excess = np.ravel(self.finite.beyond(np.array([cap]), np.ones_like, lambda gap: gap)).tolist()
         below = budget.clipped(-math.inf, cap, budget.value_error * (budget.lows < cap))
         mass_error = float(budget.mass_error @ (budget.highs > cap))

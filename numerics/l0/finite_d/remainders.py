@@ -9,9 +9,7 @@ Near 0 they are summed from their Taylor series. At x = 1e-50, expm1(x) - x give
 import math
 
 import numpy as np
-from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from numerics.arrays import Floats
 
@@ -26,20 +24,44 @@ _LOG = [(-1) ** (j + 1) / j for j in range(2, 10)]
 def exp_remainder(x: ArrayLike) -> Floats:
     """Return exp(x) - 1 - x."""
     x = np.minimum(x, 700.0)
-    small = np.clip(x, -0.2, 0.2)
-    return np.where(x == small, small**2 * polyval(small, _EXP), np.expm1(x) - x)
+    small = np.minimum(np.maximum(x, -0.2), 0.2)
+    return np.where(x == small, small**2 * _polynomial(small, _EXP), np.expm1(x) - x)
 
 
 def sin_remainder(x: Floats) -> Floats:
     """Return sin(x) - x."""
     small = np.clip(x, -0.3, 0.3)
     square = small * small
-    return np.where(x == small, small * square * polyval(square, _SIN), np.sin(x) - x)
+    return np.where(x == small, small * square * _polynomial(square, _SIN), np.sin(x) - x)
 
 
 def log_remainder(z: NDArray[np.inexact]) -> NDArray:
     """Return log(1 + z) - z, for real or complex z. NumPy's complex log1p would drop a tiny real part."""
-    result = np.asarray(special.log1p(z) - z)
     small = np.abs(z) < 0.01
-    result[small] = z[small] ** 2 * polyval(z[small], _LOG)
+    if small.all():
+        return np.asarray(z * z * _polynomial(z, _LOG))
+    result = np.asarray(_log1p(z) - z)
+    near = z[small]
+    result[small] = near * near * _polynomial(near, _LOG)
     return result
+
+
+def _log1p(z: NDArray[np.inexact]) -> NDArray:
+    """Return log(1 + z) by real functions, which are many times as fast. Where |z| >= 0.01 none cancels."""
+    with np.errstate(all="ignore"):
+        if not np.iscomplexobj(z):
+            return np.log1p(z)
+        x, y, result = z.real.copy(), z.imag.copy(), np.empty_like(z)
+        excess = x * (2 + x) + y * y
+        result.real = np.where(excess > -0.5, np.log1p(excess), np.log((1 + x) ** 2 + y * y)) / 2
+        result.imag = np.arctan2(y, 1 + x)
+    return result
+
+
+def _polynomial(x: NDArray[np.inexact], coefficients: list[float]) -> NDArray:
+    """Horner's rule in place, in half the time of NumPy's."""
+    total = x * coefficients[-1]
+    for coefficient in coefficients[-2:0:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[0]

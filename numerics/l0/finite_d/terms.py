@@ -39,9 +39,12 @@ class Terms:
     def atoms(self) -> tuple[Floats, Floats]:
         """The values of the atoms, the levels among them, and their probabilities in each row."""
         finite = self.law.finite
-        values = np.union1d(finite.atoms[finite.atoms < self.levels.max()], self.levels)
-        shares = np.zeros(values.size)
-        shares[np.isin(values, finite.atoms)] = finite.shares[np.isin(finite.atoms, values)]
+        count = np.searchsorted(finite.atoms, self.levels.max())
+        levels = np.unique(self.levels)
+        places = np.searchsorted(finite.atoms[:count], levels)
+        new = np.searchsorted(finite.atoms[:count], levels, "right") == places
+        values = np.concatenate([finite.atoms[:count], levels[new]])
+        shares = np.concatenate([finite.shares[:count], np.zeros(values.size - count)])
         level = self.levels[:, None]
         weights = np.where(values == level, self.rests[:, None], shares * (values < level))
         return values, weights / self.masses[:, None]
