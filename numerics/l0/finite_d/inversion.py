@@ -32,6 +32,9 @@ from numerics.l0.finite_d.terms import Sums
 _SHORT = 256
 """A series of this many terms is summed whole, since looking for a shortcut would cost about as much."""
 
+_FAINT = 1e-22
+"""Terms this small are left out. The longest series of them stays far below the rounding that is counted."""
+
 _MOST_ENTRIES = 2**19
 """Sums times frequencies in one array: 8 MB of complex numbers."""
 _MOST_ATOMS = 6
@@ -194,9 +197,11 @@ class _Series:
         return None
 
     def _partial_sum(self, count: int, lattice: _Lattice | None) -> tuple[Floats, Floats]:
-        j = np.arange(1, count + 1)
         gridded = self.can_grid and (count > 64 or count * self.term.panels.values.size > 40_000)
-        phi = self._power(self.term.logarithm(self.step, count, gridded), self.centres)
+        # A lattice's own transform is taken off, and may be large where the whole is not.
+        floor = 0.0 if lattice else _FAINT ** (1 / max(self.counts.min(), 1)) - 1e-12
+        j, logarithm = self.term.logarithm(self.step, count, gridded, max(floor, 0))
+        phi = self._power(logarithm, self.centres, j)
         if self.sums.softened:
             phi /= 1 + 1j * self.step * j
         density = (1 + 2 * abs(phi).sum(axis=1)) / self.period
@@ -205,7 +210,7 @@ class _Series:
         if lattice:
             errors += lattice.rounding
             single = lattice.shares @ np.exp(1j * self.step * np.outer(lattice.atoms, j))
-            phi -= self._power(np.log(single + 1e-300), self.offsets)
+            phi -= self._power(np.log(single + 1e-300), self.offsets, j)
             means = lattice.shares @ lattice.atoms / np.maximum(lattice.shares.sum(axis=1), 1e-300)
             centres = self.offsets + self.counts * means
             chances += lattice.chances - lattice.total * (0.5 - centres / self.period)
@@ -225,8 +230,8 @@ class _Series:
         sharp = np.maximum(sharp - (lattice.total if lattice else 0), 0)
         return sharp * np.minimum(density * self.period / count, 2 * self.sums.berry_esseen[self.rows])
 
-    def _power(self, logarithm: Complexes, shifts: Floats) -> Complexes:
+    def _power(self, logarithm: Complexes, shifts: Floats, j: Ints) -> Complexes:
         """Return the characteristic function of `counts` terms and a shift."""
-        n, frequencies = self.counts[:, None], self.step * np.arange(1, logarithm.shape[1] + 1)
+        n, frequencies = self.counts[:, None], self.step * j
         phase = n * logarithm.imag + np.outer(shifts, frequencies)
         return np.exp(n * np.clip(logarithm.real, -700, 0) + 1j * phase)

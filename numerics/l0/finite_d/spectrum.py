@@ -92,8 +92,11 @@ class Spectrum:
         mass, first, second = (weights @ values[near] ** power for power in range(3))
         return 2 / math.pi**2 * np.maximum(second - first**2 / np.maximum(mass, 1e-300), 0)
 
-    def logarithm(self, step: float, count: int, gridded: bool) -> Complexes:
-        """Return log phi of the centred term at the frequencies step, 2 step, ..., count step."""
+    def logarithm(self, step: float, count: int, gridded: bool, floor: float) -> tuple[Ints, Complexes]:
+        """Return some j from 1 to `count`, and log phi of the centred term at the frequencies j step.
+
+        At the other j, |phi| is under `floor` in every row.
+        """
         panels, weights = self.panels, self.weights
         pieces = np.ceil(np.minimum(self.spans * step * count / _RADIANS, 1e4)).astype(int).clip(1)
         if pieces.max(initial=1) > 1:
@@ -104,9 +107,14 @@ class Spectrum:
         values = np.append(panels.values, self.atoms[~heavy]) - self.origin
         weights = np.hstack([weights.reshape(self.means.size, -1), self.shares[:, ~heavy]])
         rest = (gridded_remainder if gridded else summed_remainder)(values, weights, step, count)
-        rest += summed_remainder(self.atoms[heavy] - self.origin, self.shares[:, heavy], step, count)
-        linear = np.outer(self.means - self.origin, step * np.arange(1, count + 1))
-        return rest + log_remainder(rest + 1j * linear)
+        if heavy.any():
+            rest += summed_remainder(self.atoms[heavy] - self.origin, self.shares[:, heavy], step, count)
+        j = np.arange(1, count + 1)
+        linear = np.outer(self.means - self.origin, step * j)
+        faint = ((1 + rest.real) ** 2 + (rest.imag + linear) ** 2).max(axis=0) < floor**2
+        if faint.any():
+            j, rest, linear = j[~faint], rest[:, ~faint], linear[:, ~faint]
+        return j, rest + log_remainder(rest + 1j * linear)
 
 
 def _spreads(panels: Panels, weights: Floats) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from typing import Self
 import numpy as np
 
 from numerics import chebyshev
-from numerics.arrays import Bools, Floats
+from numerics.arrays import Bools, Floats, Function
 from numerics.details import detail_edges
 from numerics.estimates import OutOfReach
 from numerics.l0.finite_d.error_budget import ROUNDING, ErrorBudget
@@ -218,6 +218,12 @@ def _first_edges(noise: Noise, h: float) -> Floats:
     return edges[(edges >= noise.support[0]) & (edges <= noise.support[1])]
 
 
+@lru_cache(maxsize=4)
+def _secant(noise: Noise, h: float) -> Function:
+    """Every round of halving needs it, and for a polynomial it takes exact arithmetic to set up."""
+    return noise.secant(h)
+
+
 def _sample(noise: Noise, h: float, lower: Floats, upper: Floats) -> Cells:
     length = upper - lower
     # The end nodes stand just inside, so that both z and z + h stay on their own side of a kink.
@@ -225,7 +231,7 @@ def _sample(noise: Noise, h: float, lower: Floats, upper: Floats) -> Cells:
     inner = lower + np.minimum(first, length / 4), upper - np.minimum(last, length / 4)
     z = np.clip(chebyshev.points(lower, upper), inner[0][:, None], inner[1][:, None])
     density = np.exp(noise.psi(z)) * (length / noise.width)[:, None]
-    values = np.maximum(h * noise.secant(h)(z), -1e3)
+    values = np.maximum(h * _secant(noise, h)(z), -1e3)
     infinite, unsure = values.max(axis=1) > _CERTAIN, values < _CERTAIN**0.5
     values[infinite] = 0
     mass_error = 2 * chebyshev.remainder(density) + (density * unsure @ chebyshev.WEIGHTS) * infinite

@@ -7,6 +7,7 @@ singularities, 1995; not consulted).
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,10 +25,20 @@ def summed_remainder(values: Floats, weights: Floats, step: float, count: int) -
     j, largest = np.arange(1, count + 1), values * (step * count)
     # In a long sum nearly every y is small, and a few moments then serve all the frequencies.
     near = abs(largest) < 1
-    moments = weights[:, near] @ np.vander(largest[near], _TAYLOR.size, increasing=True)
-    series = (moments * _TAYLOR) @ np.vander(j / count, _TAYLOR.size, increasing=True).T
-    y, far = np.outer(values[~near], step * j), weights[:, ~near]
-    return series + far @ (-2 * np.sin(y / 2) ** 2) + 1j * (far @ sin_remainder(y))
+    moments = weights @ _powers(largest * near).T * _TAYLOR
+    powers, y, far = _powers(j / count), np.outer(values[~near], step * j), weights[:, ~near]
+    rest = np.empty((len(weights), count), complex)
+    rest.real = np.hstack([moments.real, far]) @ np.vstack([powers, -2 * np.sin(y / 2) ** 2])
+    rest.imag = np.hstack([moments.imag, far]) @ np.vstack([powers, sin_remainder(y)])
+    return rest
+
+
+def _powers(x: Floats) -> Floats:
+    """Return a row for each power in `_TAYLOR`. For many points this is quicker than `np.vander`."""
+    powers = np.ones((_TAYLOR.size, x.size))
+    for before, row in pairwise(powers):
+        np.multiply(before, x, out=row)
+    return powers
 
 
 def gridded_remainder(values: Floats, weights: Floats, step: float, count: int) -> Complexes:
@@ -44,8 +55,12 @@ def gridded_remainder(values: Floats, weights: Floats, step: float, count: int) 
     starts = order * np.arange(values.size + 1)
     spreading = csr_array((_splines(fractions).T.ravel(), columns.ravel(), starts), shape=(values.size, size))
     j = np.arange(1, count + 1)
-    transform = np.fft.rfft(weights @ spreading)[:, j].conj() / np.sinc(j / size) ** order
-    return transform - weights.sum(axis=1)[:, None] - 1j * np.outer(weights @ values, step * j)
+    grid = np.ascontiguousarray(weights @ spreading)
+    transform = np.fft.rfft(grid)[:, 1 : count + 1]
+    unspread, rest = np.sinc(j / size) ** -order, np.empty(transform.shape, complex)
+    np.subtract(transform.real * unspread, weights.sum(axis=1)[:, None], out=rest.real)
+    np.subtract(transform.imag * -unspread, np.outer(weights @ values, step * j), out=rest.imag)
+    return rest
 
 
 def _splines(fractions: Floats) -> Floats:
