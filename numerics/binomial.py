@@ -21,23 +21,24 @@ NORMAL_VARIANCE = 1e10
 
 def edgeworth(x: ArrayLike, skewness: ArrayLike) -> Floats:
     """Return the distribution function of a standardised sum, to first order in its skewness."""
-    x = np.clip(x, -40.0, 40.0)
+    x = np.minimum(np.maximum(x, -40.0), 40.0)
     bell = np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
     return np.clip(special.ndtr(x) - np.multiply(skewness, x * x - 1) * bell / 6, 0, 1)
 
 
 def binomial_cdf(k: ArrayLike, n: ArrayLike, p: ArrayLike) -> Floats:
     """Return P(Bin(n, p) <= k), for whole k."""
-    k, n, p = np.broadcast_arrays(*(np.asarray(value, dtype=float) for value in (k, n, np.clip(p, 0, 1))))
-    result = np.array(k >= n, dtype=float)
-    proper, spread = (k >= 0) & (k < n), np.sqrt(n * p * (1 - p))
-    far = proper & (abs(k - n * p) > 50 * (spread + 20))
-    wide = proper & ~far & (spread**2 > NORMAL_VARIANCE)
-    usual = proper & ~far & ~wide
-    result[far] = (k > n * p)[far]
-    result[wide] = edgeworth((k - n * p + 0.5)[wide] / spread[wide], (1 - 2 * p[wide]) / spread[wide])
-    result[usual] = special.betaincc(k[usual] + 1, (n - k)[usual], p[usual])
-    return result
+    k, n, p = np.asarray(k, dtype=float), np.asarray(n, dtype=float), np.minimum(np.maximum(p, 0.0), 1.0)
+    proper, excess, spread = (k >= 0) & (k < n), k - n * p, np.sqrt(n * p * (1 - p))
+    near = proper & ~(abs(excess) > 50 * (spread + 20))
+    wide = near & (spread**2 > NORMAL_VARIANCE)
+    result = np.where(proper, excess > 0, k >= n).astype(float)
+    if wide.any():
+        scale = np.where(wide, spread, 1)
+        np.copyto(result, edgeworth((excess + 0.5) / scale, (1 - 2 * p) / scale), where=wide)
+    # NaN spares SciPy the work at the other places.
+    usual = near & ~wide
+    return np.where(usual, special.betaincc(k + 1, n - k, np.where(usual, p, np.nan)), result)
 
 
 def binomial_estimate(k: int, n: int, p: float, error: float) -> Estimate:

@@ -93,7 +93,8 @@ class Panels:
         """Return, for each level, weights on all the nodes that integrate over the values below it."""
         weights = (self.highs <= levels[:, None])[:, :, None] * self.weights
         rows, columns, x = self.crossings(levels)
-        weights[rows, columns] = chebyshev.integration(x) * self.density[columns]
+        if rows.size:
+            weights[rows, columns] = chebyshev.integration(x) * self.density[columns]
         return weights
 
 
@@ -109,15 +110,21 @@ class Measure:
     def of(cls, panels: Panels, atoms: Floats, shares: Floats) -> Self:
         """Return the measure of rising panels and any atoms. Panels that rounding left flat become atoms."""
         flat = panels.highs - panels.lows <= _SAME * abs(panels.highs)
-        atoms = np.concatenate([atoms, panels.highs[flat]])
-        shares = np.concatenate([shares, panels.masses[flat]])
-        order = np.argsort(atoms, kind="stable")
-        atoms, shares = atoms[order][shares[order] > 0], shares[order][shares[order] > 0]
-        group = np.cumsum(np.diff(atoms, prepend=-np.inf) > _SAME * abs(atoms)) - 1
-        masses = np.bincount(group, shares)
-        first = atoms[np.searchsorted(group, np.arange(masses.size))]
-        merged = first + np.bincount(group, shares * (atoms - first[group])) / masses
-        return cls(panels[~flat & (panels.masses > 0)], merged, masses.astype(float))
+        rising = ~flat & (panels.masses > 0)
+        if not rising.all():
+            atoms = np.concatenate([atoms, panels.highs[flat]])
+            shares = np.concatenate([shares, panels.masses[flat]])
+            panels = panels[rising]
+        order = atoms.argsort(kind="stable")
+        order = order[shares[order] > 0]
+        atoms, shares = atoms[order], shares[order]
+        apart = atoms[1:] - atoms[:-1] > _SAME * abs(atoms[1:])
+        if apart.all():
+            return cls(panels, atoms, shares)
+        leads = np.append(True, apart)
+        group, first = np.cumsum(leads) - 1, atoms[leads]
+        masses = np.bincount(group, shares).astype(float)
+        return cls(panels, first + np.bincount(group, shares * (atoms - first[group])) / masses, masses)
 
     @cached_property
     def rule(self) -> tuple[Floats, Floats]:
@@ -195,19 +202,25 @@ class Measure:
 
         The accuracy is relative to the mass that is there, however small a part of its panel that is.
         """
-        whole, level = self.panels, levels[:, None]
-        rows, columns, x = whole.crossings(levels)
-        parts = whole[columns].part(x, np.ones_like(x))
-        high, heavy = whole[whole.lows >= levels.min()], self.atoms >= levels.min()
-        starts = np.concatenate([np.repeat(high.lows, NODES.size), self.atoms[heavy]])
-        weights = (starts >= level) * np.concatenate([high.weights.ravel(), self.shares[heavy]])
-        gaps = np.maximum(np.concatenate([high.values.ravel(), self.atoms[heavy]]) - level, 0)
-        near = np.maximum(parts.values - level[rows], 0)
+        level = levels[:, None]
+        rows, columns, x = self.panels.crossings(levels)
+        parts = self.panels[columns].part(x, np.ones(x.size))
+        first = self._by_start[0].searchsorted(levels.min())
+        starts, values, weights = self._by_start[:, first:]
+        reached = starts >= level
+        gaps, near = np.maximum(values - level, 0), np.maximum(parts.values - level[rows], 0)
         return [
-            (weights * f(gaps)).sum(axis=1)
-            + np.bincount(rows, (parts.weights * f(near)).sum(axis=1), levels.size)
+            (reached * f(gaps)) @ weights + np.bincount(rows, np.vecdot(parts.weights, f(near)), levels.size)
             for f in functions
         ]
+
+    @cached_property
+    def _by_start(self) -> Floats:
+        """Rows for the lowest value of each node's panel, ascending, the node, and its weight. Atoms too."""
+        panels = self.panels
+        nodes = np.array([panels.lows.repeat(NODES.size), panels.values.ravel(), panels.weights.ravel()])
+        nodes = np.hstack([nodes, [self.atoms, self.atoms, self.shares]])
+        return nodes.take(np.argsort(nodes[0], kind="stable"), axis=1)
 
     def level_under(self, masses: Floats, slack: float) -> Floats:
         """Return the levels that have these masses above them, with the `slack` of `descend`."""
@@ -216,6 +229,8 @@ class Measure:
         # Among atoms the level is one of them. Among a panel's nodes it lies between two.
         on_atom = np.searchsorted(self.atoms, start, "right") > np.searchsorted(self.atoms, start)
         start = np.where(on_atom, start, np.interp(masses, halfway, values))
+        if not self.atoms.size:
+            return descend(lambda t, _: self._panels_above(t), masses, self.bottom, self.top, start, slack)
         atoms_above = np.append(np.cumsum(self.shares[::-1])[::-1], 0)
 
         def mass_above(levels: Floats, wanted: Floats) -> tuple[Floats, Floats]:
@@ -224,8 +239,6 @@ class Measure:
             return np.clip(wanted, mass + least, mass + most), density
 
         levels = descend(mass_above, masses, self.bottom, self.top, start, slack)
-        if not self.atoms.size:
-            return levels
         # A search that closed in on an atom has stopped a float or two above it.
         atoms = self.atoms[np.maximum(np.searchsorted(self.atoms, levels, "right") - 1, 0)]
         return np.where(mass_above(atoms, masses)[0] == masses, atoms, levels)
@@ -240,13 +253,15 @@ class Measure:
     def _panels_above(self, levels: Floats) -> tuple[Floats, Floats]:
         panels = self.panels
         rows, columns, x = panels.crossings(levels)
+        mass = (panels.lows >= levels[:, None]) @ panels.masses
+        if not rows.size:
+            return mass, np.zeros(levels.size)
         density, here = panels.density[columns], chebyshev.interpolation(x)
         part = (chebyshev.integration(-x) * density[:, ::-1]).sum(axis=1)
         slope = (here * chebyshev.derivative(panels.values[columns])).sum(axis=1)
         with np.errstate(all="ignore"):
             rate = (here * density).sum(axis=1) / abs(slope)
-        mass = (panels.lows >= levels[:, None]) @ panels.masses + np.bincount(rows, part, levels.size)
-        return mass, np.bincount(rows, rate, levels.size).astype(float)
+        return mass + np.bincount(rows, part, levels.size), np.bincount(rows, rate, levels.size).astype(float)
 
 
 def descend(
@@ -264,27 +279,29 @@ def descend(
     whether it fades exponentially or ends in a power. Where what follows is stationary in the level, it is
     enough that the relative miss times the relative width of the bracket is under `slack`.
     """
-    levels = np.where(targets > 0, np.clip(start, bottom, top), top)
-    lower, upper = np.full_like(levels, bottom), np.full_like(levels, top)
-    live = np.flatnonzero(targets > 0)
+    levels, live = np.full(targets.size, top), np.flatnonzero(targets > 0)
+    t, target = start[live].clip(bottom, top), targets[live]
+    low, high = np.full(live.size, bottom), levels[live]
     for attempt in range(200):
         if not live.size:
             break
-        t, target = levels[live], targets[live]
         value, rate = function(t, target)
-        low = lower[live] = np.where(value > target, t, lower[live])
-        high = upper[live] = np.where(value > target, upper[live], t)
         with np.errstate(all="ignore"):
             miss = np.log(value / target)
+            low, high = np.where(value > target, t, low), np.where(value > target, high, t)
+            met = abs(miss) < MET
+            if slack:
+                met |= abs(value - target) * (high - low) < slack * target * abs(t)
+            if met.all():
+                levels[live] = t
+                break
             guess = t - (top - t) * np.expm1(-miss * value / (rate * (top - t)))
         grain = np.spacing(np.maximum(abs(low), abs(high)))
         trusted = (low <= guess) & (guess <= high + grain) & (attempt < 12 or attempt % 2 == 1)
-        guess = np.where(trusted, np.clip(guess, low + grain, high - grain), (low + high) / 2)
-        met, closed = abs(miss) < MET, high - low <= 2 * grain
-        met |= abs(value - target) * (high - low) < slack * target * abs(t)
-        levels[live] = np.where(met, t, np.where(closed, high, guess))
-        live = live[~met & ~closed]
-    levels[live] = upper[live]
+        levels[live], done = np.where(met, t, high), met | (high - low <= 2 * grain)
+        t = np.where(trusted, np.minimum(np.maximum(guess, low + grain), high - grain), (low + high) / 2)
+        if done.any():
+            live, t, target, low, high = (each[~done] for each in (live, t, target, low, high))
     return levels
 
 

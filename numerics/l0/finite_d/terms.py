@@ -10,7 +10,7 @@ E(L - t)+ = 0.00095. The terms that are left then have the mean -0.00333/0.9 = -
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -51,14 +51,15 @@ class Terms:
 
     @cached_property
     def rule(self) -> tuple[Floats, Floats]:
-        """All the nodes, and their weights in each row."""
+        """All the nodes less each row's mean, and their weights in each row."""
         values = np.concatenate([self.law.finite.panels.values.ravel(), self.atoms[0]])
-        return values, np.hstack([self.panel_weights.reshape(self.levels.size, -1), self.atoms[1]])
+        weights = np.concatenate([self.panel_weights.reshape(self.levels.size, -1), self.atoms[1]], axis=1)
+        return values - self.means[:, None], weights
 
     @cached_property
     def deviations(self) -> Floats:
-        values, weights = self.rule
-        variances = np.einsum("ij,ij->i", weights, (values - self.means[:, None]) ** 2)
+        centred, weights = self.rule
+        variances = np.vecdot(weights * centred, centred)
         return np.where(variances > (1e-13 * self.means) ** 2, np.sqrt(abs(variances)), 0)
 
     @cached_property
@@ -73,14 +74,15 @@ class Terms:
     @cached_property
     def third_moments(self) -> tuple[Floats, Floats]:
         """The standardised third moments, signed and absolute, and 0 for a constant."""
-        values, weights = self.rule
-        standard = (values - self.means[:, None]) / self.units[:, None]
+        centred, weights = self.rule
+        standard = centred * (1 / self.units[:, None])
         squares = weights * standard * standard
-        return np.einsum("ij,ij->i", squares, standard), np.einsum("ij,ij->i", squares, abs(standard))
+        return np.vecdot(squares, standard), np.vecdot(squares, np.abs(standard, out=standard))
 
 
+@lru_cache(maxsize=8)
 def whole(law: Law) -> Terms:
-    """Return the finite part of a law."""
+    """Return the finite part of a law: one object, so that its moments are found once."""
     finite = law.finite
     rest = finite.shares[finite.atoms == finite.top].sum()
     row = finite.top, rest, finite.mass, law.mean / finite.mass, law.mean_error / finite.mass
@@ -90,7 +92,7 @@ def whole(law: Law) -> Terms:
 def lowest(law: Law, above: Floats, below: Floats) -> Terms:
     """Return the parts of mass `below` that lie under the masses `above`. The smaller sets the level."""
     slack = ROUNDING + min(whole(law).shape_errors(np.inf)[0] / 100, 1e-7)
-    if np.median(above) <= 0.5:
+    if 2 * np.count_nonzero(above <= 0.5) > above.size:
         above = np.maximum(above - law.infinite, 0)
         levels, reached, excess = _tail(law.finite, above, slack)
         totals = law.mean - above * levels - excess
