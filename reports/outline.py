@@ -40,7 +40,9 @@ class Parent(NamedTuple):
 
 
 VERDICTS: dict[Verdict, Meaning] = {
-    "proved": Meaning("✓", "good", "True by exact algebra or proved enclosures, never by sampling."),
+    "proved": Meaning(
+        "✓", "good", "True by exact algebra, proved enclosures and the argument shown, never by sampling."
+    ),
     "confirmed": Meaning("≈", "good", "The numbers settle on the claim, by a rule that the report states."),
     "refuted": Meaning("✗", "bad", "False by exact algebra or proved enclosures, with a counterexample."),
     "contradicted": Meaning("≠", "bad", "The numbers settle away from the claim, by that same rule."),

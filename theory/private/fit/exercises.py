@@ -143,8 +143,9 @@ def _coins(study: Study) -> Exercise:
     return Exercise(
         question=rf"The least favourable alternative of `public-coins` has $\|\Delta\|_2^2 = {shown}$. "
         "About how many users does that method need?",
-        answer=rf"About $20/(\kappa^2\|\Delta\|_2^2) = {number(users, 3)}$. That is a rough rule. "
-        "The plan also allows for the counts being moved by 1, and leaves a margin. It asks for "
+        answer=rf"About $20/(\kappa^2\|\Delta\|_2^2) = {number(users, 3)}$. That is a rough rule: "
+        "moving the counts by 1 costs users, and bits that vary less than a fair coin save some. With "
+        "a margin, the plan asks for "
         f"{count(plan.users)}.",
     )
 

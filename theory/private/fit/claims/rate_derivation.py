@@ -84,8 +84,8 @@ def terms(problem: PrivateFitProblem, setting: str) -> tuple[Term, ...]:
         term(
             "mass left out",
             "G",
-            "$G(R)$ is the mass of $p_0$ outside the likeliest set of size $R$, "
-            "which for a density is an interval.",
+            "$G(R)$ is the mass of $p_0$ outside the likeliest set of size $R$. For a density with one "
+            "mode, that set is an interval.",
         ),
         *[exponent] * (not _is_bounded(derive(problem.p0, problem.smoothness).tail)),
         *[own] * bool(parameters),
