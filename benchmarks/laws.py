@@ -73,6 +73,12 @@ def against_the_baseline(name: str) -> None:
     print(f"    and at 1e40 takes {far / near:.2f} of its time at 1e6 (target: at most 1)")
 
 
+def phase_diagram(noise: Noise) -> None:
+    for power in range(2, 43, 2):
+        for step in range(25):
+            expansion.clipped_error(noise, C, 10**power, int(10 ** (power * (0.1 + step / 40))))
+
+
 def bulk(noise: Noise, d: int, trials: int) -> None:
     simulate_bulk(noise, C, d, budget(d), "truncated", trials=trials, seed=0)
 
@@ -88,6 +94,8 @@ def peak_megabytes(noise: Noise, trials: int) -> float:
 def main() -> None:
     noises = [noise_of(psi) for psi in FAMILIES]
     by_dimension(noises)
+    diagrams = [seconds(partial(phase_diagram, noise)) for noise in noises]
+    print(f"The 525 errors of a phase diagram: {median(diagrams):.2f} s, and at most {max(diagrams):.2f} s")
     for name in ("quartic", "double_well"):
         against_the_baseline(name)
     few, many = (peak_megabytes(noises[0], trials) for trials in (TRIALS, 30 * TRIALS))

@@ -116,8 +116,6 @@ def solve(values: Floats, target: Floats, lower: Floats, upper: Floats, start: F
             roots[live] = x = np.where(found, x, np.where(inside, ahead, (lower + upper) / 2))
             if not (going := np.flatnonzero(~(found | (settled & inside)))).size:
                 break
-            live, x, lower, upper, noise, third = (
-                each[going] for each in (live, x, lower, upper, noise, third)
-            )
-            jets = jets.take(going, axis=2)
+            x, lower, upper, noise, third = (each[going] for each in (x, lower, upper, noise, third))
+            live, jets = live[going], jets.take(going, axis=2)
     return roots

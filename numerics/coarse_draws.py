@@ -56,6 +56,8 @@ class Strips:
             part = slice(start, start + _IN_CACHE)
             np.isnan(self.means.take(strips[part], out=flat[part], mode="wrap"), out=missed[part])
         places = np.flatnonzero(missed)
+        # The function searches a sorted array, which is several times as fast for points in order.
+        places = places[strips[places].argsort(kind="stable")]
         fractions = rng.random(places.size)
         flat[places] = self.table.function(_uniforms(strips[places], fractions))
         return Draws(strips.reshape(out.shape), places, fractions, int(rng.bit_generator.random_raw()))
@@ -90,4 +92,9 @@ class Draws:
 
 def _uniforms(strips: NDArray[np.uint16], fractions: Floats) -> Floats:
     """A fraction keeps 37 bits, 53 with its strip, so that no rounding carries a draw into the next."""
-    return (strips + np.floor(fractions * 2.0**37) * 2.0**-37) * (1 / _STRIPS)
+    uniforms = fractions * 2.0**37
+    np.floor(uniforms, out=uniforms)
+    uniforms *= 2.0**-37
+    uniforms += strips
+    uniforms *= 1 / _STRIPS
+    return uniforms

@@ -145,10 +145,9 @@ class _Job:
         found, buffer = {}, np.empty((min(rows, size), self.d))
         for label in LABELS:
             rng = self.stream(label, index)
-            blocks = [
-                self.trial_block(rng, buffer[: size - start], label)[1:] for start in range(0, size, rows)
-            ]
-            coarse, labels = (np.hstack(parts) for parts in zip(*blocks, strict=True))
+            parts = (buffer[: size - start] for start in range(0, size, rows))
+            blocks = [self.trial_block(rng, part, label)[1:] for part in parts]
+            coarse, labels = (np.hstack(each) for each in zip(*blocks, strict=True))
             found[label] = (labels != label).sum(axis=1), coarse[0]
         return found
 
@@ -159,11 +158,10 @@ class _Job:
         coarse = self.statistics(buffer, label)
         answers = label_of(coarse)
         # A classifier that clips everything to one level is not moved at all.
-        margins = [[strips.error(self.d) * (case.levels[0] < case.levels[1])] for case in self.cases]
-        if (close := np.flatnonzero((abs(coarse) < margins).any(axis=0))).size:
-            answers[:, close] = label_of(
-                self.statistics(strips.table.overwrite(draws.uniforms(close)), label)
-            )
+        errors = [[strips.error(self.d) * (case.levels[0] < case.levels[1])] for case in self.cases]
+        if (close := np.flatnonzero((abs(coarse) < errors).any(axis=0))).size:
+            complete = strips.table.overwrite(draws.uniforms(close))
+            answers[:, close] = label_of(self.statistics(complete, label))
         return draws, coarse, answers
 
     def statistics(self, llr: Floats, label: int) -> Floats:
@@ -172,14 +170,14 @@ class _Job:
         if safe < self.d:
             llr.partition(safe, axis=1)
             llr[:, safe:].sort(axis=1)
-        bulk, least = _row_sums(llr[:, :safe]), llr.min()
+        bulk, least = _row_sums(llr[:, :safe]), min(llr.min(), 0)
         statistics = np.empty((len(self.cases), len(llr)))
         for totals, case in zip(statistics, self.cases, strict=True):
             terms, forged = llr[:, : self.d - case.dropped], 0.0
             if case.classifier == "truncated":
                 totals[:] = bulk + _row_sums(terms[:, safe:])
                 # Negative terms add up to no more than this in size, and the others to the total more.
-                most = abs(totals) - 2 * self.d * min(least, 0)
+                most = abs(totals) - 2 * self.d * least
             else:
                 low, high = sorted(label * saturated(case.levels))
                 terms, forged = terms.clip(low, high), case.k * low

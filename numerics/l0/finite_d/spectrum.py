@@ -51,10 +51,15 @@ class Spectrum:
         means, deviations = terms.means[rows], terms.deviations[rows]
 
         def sift(lows: Floats, highs: Floats, masses: Floats) -> tuple[Ints, Floats]:
-            reach = np.maximum(abs(lows - means[:, None]), abs(highs - means[:, None])) / deviations[:, None]
-            influence = abs(masses) * (1 + reach**2)
+            # In place, since an oscillating score has thousands of atoms in each row.
+            influence = abs((lows + highs) / 2 - means[:, None])
+            influence += (highs - lows) / 2
+            influence /= deviations[:, None]
+            influence *= influence
+            influence += 1
+            influence *= abs(masses)
             light = influence.max(axis=0) < 1e-4 * tolerance / max(lows.size, 10)
-            return np.flatnonzero(~light), influence[:, light].sum(axis=1)
+            return np.flatnonzero(~light), influence @ light
 
         kept, lost = sift(panels.lows, panels.highs, weights.sum(axis=2))
         heavy, lost_atoms = sift(atoms, atoms, shares)

@@ -5,7 +5,7 @@ import pytest
 from numerics import chebyshev
 from numerics.binomial import binomial_cdf
 from numerics.l0.finite_d.counts import Rank, log_binomial_pmf
-from numerics.l0.finite_d.measure import Panels, from_panels
+from numerics.l0.finite_d.measure import Measure, Panels, from_panels
 from numerics.l0.finite_d.remainders import exp_remainder, log_remainder, sin_remainder
 from numerics.l0.finite_d.transforms import gridded_remainder, summed_remainder
 
@@ -71,3 +71,30 @@ def test_a_panel_that_turns_has_the_tails_of_its_function():
     assert levels == pytest.approx(1 - masses**2, abs=1e-12)
     (excess,) = measure.beyond(levels, lambda gap: gap)
     assert excess == pytest.approx(2 * masses**3 / 3, rel=1e-8, abs=1e-100)
+
+
+@pytest.mark.parametrize("count", [1, 50, 500])
+def test_a_polynomial_reaches_its_targets_to_rounding_alone_or_among_many(count):
+    """The cosine is flat at both ends, where a root is known only to the root of the rounding."""
+    x = np.linspace(-0.999, 0.99, count)
+    for rising in (np.exp, lambda x: -np.cos(np.pi * (1 + x) / 2)):
+        found = chebyshev.reach(np.tile(rising(chebyshev.NODES), (count, 1)), rising(x))
+        assert rising(found) == pytest.approx(rising(x), abs=5e-15, rel=0)
+
+
+def test_a_measure_is_split_with_atoms_at_the_levels_left_outside():
+    # A uniform law on [-1, 1], and three atoms.
+    panels = Panels(chebyshev.NODES[None], np.full((1, 17), 0.25))
+    measure = Measure.of(panels, np.array([-0.5, 0.0, 0.25]), np.array([0.1, 0.15, 0.25]))
+    below, middle, above = measure.split(-0.5, 0.25)
+    assert (below, middle.mass, above) == pytest.approx((0.225, 0.3375, 0.4375), rel=1e-14)
+    assert (middle.bottom, middle.top, middle.total) == pytest.approx((-0.5, 0.25, -3 / 128), rel=1e-14)
+    assert measure.split(-2.0, 1 - 2.0**-20)[::2] == pytest.approx((0, 2.0**-22), rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("phi", [1e-9 + 1e-9j, -0.5 + 1e-3j, 0.6 + 0.8j, 0.9998 + 0.011j])
+def test_the_complex_logarithm_is_accurate_all_over_the_unit_disc(phi):
+    z = phi - 1
+    with mpmath.workdps(40):
+        truth = complex(mpmath.log(1 + mpmath.mpc(z)) - z)
+    assert log_remainder(np.array([z]))[0] == pytest.approx(truth, rel=1e-13, abs=0)
