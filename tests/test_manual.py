@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import theory
+from reports import notation
 from theory.l0 import catalogue
 
 ROOT = Path(__file__).parent.parent
@@ -34,15 +35,31 @@ def test_the_theorem_of_the_guide_can_be_added(tmp_path, monkeypatch):
     (tmp_path / "le_cam.py").write_text(textwrap.dedent(code), "utf-8")
     claims = {**catalogue.CATALOGUE.claims, "le-cam": runpy.run_path(tmp_path / "le_cam.py")["check"]}
     monkeypatch.setattr(catalogue, "CATALOGUE", dataclasses.replace(catalogue.CATALOGUE, claims=claims))
-    assert theory.verify({"psi": "-z^6"}, only="le-cam").claim("le-cam").verdict == "proved"
+    report = theory.verify({"psi": "-z^6"}, only="le-cam")
+    assert report.claim("le-cam").verdict == "proved"
+    assert not notation.undefined(report, report.lessons[0])
+
+
+def anchors(page):
+    """The anchors that GitHub gives to the headings of a page."""
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+    headings = re.findall(r"(?m)^#+ (.*)", prose)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_examples_exist(page):
     text = page.read_text("utf-8")
-    links = [page.parent / link for link in re.findall(r"\]\((?!https?:|#)([\w./-]+)(?:#[\w-]+)?\)", text)]
-    examples = [ROOT / name for name in re.findall(r"\bexamples/[\w-]+\.\w+", text)]
-    assert [path for path in (*links, *examples) if not path.exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([\w-]+))?\)", text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+    assert [name for name in re.findall(r"\bexamples/[\w-]+\.\w+", text) if not (ROOT / name).exists()] == []
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
 
 
 def test_every_l0_id_is_documented():
