@@ -18,6 +18,7 @@ from theory.l0.claims import (
     window,
 )
 from theory.l0.claims.comparisons import comparisons
+from theory.l0.enclosures.robust_errors import forget_cells
 from theory.l0.exhibits import corrections, noise_fit, opening, planning_tables, summary, tables
 from theory.l0.exhibits.quantity_figures import FIGURES
 from theory.l0.fitted_study import FIT_QUANTITIES, FittedStudy
@@ -39,6 +40,7 @@ _FINITE_D = (
 
 def _tabled_errors(study: Study) -> Answers:
     """Return the computed and the enclosed errors and budgets of the tables."""
+    forget_cells()
     for id in _FINITE_D:
         list(QUANTITIES[id](study))
     return study.answers

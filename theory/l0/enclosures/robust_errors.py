@@ -7,6 +7,7 @@ Guarantee: an `Enclosure` holds the true error. The work is bounded, and does no
 it runs out, or leaves bounds that say nothing, the result is `NotReached` with the reason.
 """
 
+import gc
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -103,6 +104,13 @@ def _labels(owner: RobustErrors, integrals: Integrals, mu: Expr, d: int) -> Labe
     if isinstance(log_normalizer, Missing) or log_normalizer.basis != "enclosed":
         raise OutOfReach("The normalising constant is not enclosed.")
     return Labels(integrals.density, integrals.landscape, log_normalizer, mu, d)
+
+
+def forget_cells() -> None:
+    """Free the cells of earlier runs, which would else wait to be pushed out, and then for a search."""
+    if _labels.cache_info().currsize:
+        _labels.cache_clear()
+        gc.collect()
 
 
 def _enclosure(found: Interval) -> Enclosure:
