@@ -16,6 +16,8 @@ from numerics.l0.finite_d.remainders import sin_remainder
 
 _SPLINE_ORDER = 10
 """Aliasing is then 4e-9 at half the last frequency, and 2e-5 at the last, where the series has faded out."""
+_BLOCK = 2**16
+"""Numbers in an array of intermediate results. Whole, those can take 50 MB."""
 _TAYLOR = np.array([0, 0, *(1j**k / math.factorial(k) for k in range(2, 20))])
 """Of exp(iy) - 1 - iy. For |y| < 1 the first term left out is under 1e-18 of the result."""
 
@@ -26,11 +28,18 @@ def summed_remainder(values: Floats, weights: Floats, step: float, count: int) -
     # In a long sum nearly every y is small, and a few moments then serve all the frequencies.
     near = abs(largest) < 1
     moments = weights @ _powers(largest * near).T * _TAYLOR
-    powers, y, far = _powers(j / count), np.outer(values[~near], step * j), weights[:, ~near]
+    real, imaginary = (np.hstack([part, weights[:, ~near]]) for part in (moments.real, moments.imag))
     rest = np.empty((len(weights), count), complex)
-    rest.real = np.hstack([moments.real, far]) @ np.vstack([powers, -2 * np.sin(y / 2) ** 2])
-    rest.imag = np.hstack([moments.imag, far]) @ np.vstack([powers, sin_remainder(y)])
+    for some in _blocks(count, real.shape[1]):
+        powers, y = _powers(j[some] / count), np.outer(values[~near], step * j[some])
+        rest.real[:, some] = real @ np.vstack([powers, -2 * np.sin(y / 2) ** 2])
+        rest.imag[:, some] = imaginary @ np.vstack([powers, sin_remainder(y)])
     return rest
+
+
+def _blocks(count: int, numbers_each: int) -> list[slice]:
+    size = max(_BLOCK // numbers_each, 1)
+    return [slice(first, first + size) for first in range(0, count, size)]
 
 
 def _powers(x: Floats) -> Floats:
@@ -55,11 +64,12 @@ def gridded_remainder(values: Floats, weights: Floats, step: float, count: int) 
     starts = order * np.arange(values.size + 1)
     spreading = csr_array((_splines(fractions).T.ravel(), columns.ravel(), starts), shape=(values.size, size))
     j = np.arange(1, count + 1)
-    grid = np.ascontiguousarray(weights @ spreading)
-    transform = np.fft.rfft(grid)[:, 1 : count + 1]
-    unspread, rest = np.sinc(j / size) ** -order, np.empty(transform.shape, complex)
-    np.subtract(transform.real * unspread, weights.sum(axis=1)[:, None], out=rest.real)
-    np.subtract(transform.imag * -unspread, np.outer(weights @ values, step * j), out=rest.imag)
+    unspread, rest = np.sinc(j / size) ** -order, np.empty((len(weights), count), complex)
+    masses, means = weights.sum(axis=1), weights @ values
+    for rows in _blocks(len(weights), size):
+        transform = np.fft.rfft(np.ascontiguousarray(weights[rows] @ spreading))[:, 1 : count + 1]
+        np.subtract(transform.real * unspread, masses[rows, None], out=rest.real[rows])
+        np.subtract(transform.imag * -unspread, np.outer(means[rows], step * j), out=rest.imag[rows])
     return rest
 
 
