@@ -90,7 +90,7 @@ def agreement(pairs: Iterable[tuple[Tally, Result]], share: float = 1 / 4) -> Si
             other.interval(confidence) if isinstance(other, Tally) else other
         )
     ]
-    detail = f"{len(known) - len(apart)} of {len(known)} pairs overlap at confidence {confidence:.7f}"
+    detail = f"Simulation agrees, up to sampling error, in {len(known) - len(apart)} of {len(known)} cases"
     return Simulated(passed=not apart, detail=": ".join([detail, *apart[:1]]) + ".")
 
 
