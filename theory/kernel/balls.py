@@ -22,6 +22,7 @@ from sympy import Expr
 
 from numerics.estimates import OutOfReach
 from theory.distributions import z
+from theory.kernel.points import Points
 from theory.kernel.special import nodes
 from theory.kernel.special.registry import SPECIAL
 
@@ -127,6 +128,8 @@ def power(base: Any, exponent: int) -> Any:
 
 
 def _real_power(base: Any, exponent: arb) -> Any:
+    if isinstance(base, Points):
+        return base.paired(operator.pow, exponent)
     return base**exponent if isinstance(base, arb) else (base.log() * exponent).exp()
 
 

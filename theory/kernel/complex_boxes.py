@@ -12,11 +12,15 @@ Guarantee: a finite result means that the formula continues analytically to the 
 place where that is decided: a logarithm, root, reciprocal or sign that might meet zero raises `Unbounded`.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from flint import acb, arb, arb_poly
 
 from theory.kernel.intervals import Arithmetic, Unbounded, shifted
+
+_LONGEST_CHAIN = 24
+"""Of polar forms that wait for each other. A long sum would otherwise pass Python's limit on recursion."""
 
 
 class Polar(NamedTuple):
@@ -43,11 +47,19 @@ class Polar(NamedTuple):
 
 
 class Box(Arithmetic):
-    __slots__ = ("plain", "polar")
+    """Most polar forms are never asked for, so each is worked out when it first is."""
+
+    __slots__ = ("_depth", "_find", "_found", "plain")
 
     def __init__(self, plain: acb, polar: Polar | None = None) -> None:
-        self.plain = plain
-        self.polar = polar or _polar(plain)
+        self.plain, self._found, self._depth = plain, polar, 0
+        self._find: Callable[[], Polar | None] | None = None if polar else lambda: _polar(plain)
+
+    @property
+    def polar(self) -> Polar | None:
+        if self._find:
+            self._found, self._find, self._depth = self._find(), None, 0
+        return self._found
 
     @classmethod
     def of_polar(cls, polar: Polar) -> "Box":
@@ -64,19 +76,32 @@ class Box(Arithmetic):
         return Box(acb(value))
 
     def __add__(self, other: "arb | Box") -> "Box":
-        other = other if isinstance(other, Box) else self.constant(other)
-        plain = self.plain + other.plain
-        options = (_polar(plain), _aligned(self, other), _dominated(self, other) or _dominated(other, self))
-        finite = [polar for polar in options if polar and polar.log.is_finite()]
-        return Box(plain, min(finite, key=lambda polar: polar.log.rad(), default=None))
+        term = self.constant(other) if isinstance(other, arb) else other
+        plain = self.plain + term.plain
+
+        def polar() -> Polar | None:
+            options = (_polar(plain), _aligned(self, term), _dominated(self, term) or _dominated(term, self))
+            finite = [polar for polar in options if polar and polar.log.is_finite()]
+            return min(finite, key=lambda polar: polar.log.rad(), default=options[0])
+
+        return self._followed_by(plain, polar, term)
 
     def __mul__(self, other: "arb | Box") -> "Box":
-        scaling = not isinstance(other, Box)
-        other = other if isinstance(other, Box) else self.constant(other)
-        if not (self.polar and other.polar):
-            return Box(self.plain * other.plain)
-        polar = Polar(self.polar.sign * other.polar.sign, self.polar.log + other.polar.log)
-        return Box(self.plain * other.plain, polar) if scaling else Box.of_polar(polar)
+        if not isinstance(other, arb):
+            polar = _product(self, other)
+            return Box.of_polar(polar) if polar else Box(self.plain * other.plain)
+        factor = self.constant(other)
+        plain = self.plain * factor.plain
+        return self._followed_by(plain, lambda: _product(self, factor) or _polar(plain), factor)
+
+    def _followed_by(self, plain: acb, polar: Callable[[], Polar | None], other: "Box") -> "Box":
+        """Return the result of an operation on this box and the other, with its polar form put off."""
+        depth = 1 + max(self._depth, other._depth)
+        if depth > _LONGEST_CHAIN:
+            return Box(plain, polar())
+        box = Box(plain)
+        box._find, box._depth = polar, depth
+        return box
 
     def __pow__(self, exponent: int) -> "Box":
         if exponent == 1:
@@ -129,13 +154,19 @@ def _polar(plain: acb) -> Polar | None:
     return Polar.between(1 if real > 0 else -1, nearest, plain.abs_upper(), angle)
 
 
+def _product(first: Box, second: Box) -> Polar | None:
+    if (a := first.polar) and (b := second.polar):
+        return Polar(a.sign * b.sign, a.log + b.log)
+    return None
+
+
 def _aligned(first: Box, second: Box) -> Polar | None:
     """Two terms less than pi apart cannot cancel: |a + b| >= (|a| + |b|) cos(half the angle between them)."""
     a, b = first.polar, second.polar
-    if not (a and b and a.sign == b.sign and a.angle + b.angle < 3):
+    if not (a and b and a.sign == b.sign and (alpha := a.angle) + (beta := b.angle) < 3):
         return None
-    low = (a.low + b.low) * ((a.angle + b.angle) / 2).cos()
-    return Polar.between(a.sign, low, a.high + b.high, max(a.angle, b.angle))
+    low = (a.low + b.low) * ((alpha + beta) / 2).cos()
+    return Polar.between(a.sign, low, a.high + b.high, max(alpha, beta))
 
 
 def _dominated(large: Box, small: Box) -> Polar | None:

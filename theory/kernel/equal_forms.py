@@ -16,6 +16,7 @@ from flint import arb, ctx
 
 from theory.kernel.complex_boxes import Box
 from theory.kernel.intervals import INFINITY, ONE, Interval, Unbounded
+from theory.kernel.points import Points
 from theory.kernel.tail_bounds import Germ
 from theory.kernel.taylor import TaylorSeries
 
@@ -27,6 +28,8 @@ def sharpest(forms: Sequence[Callable[[Any], Any]]) -> Callable[[Any], Any]:
     """Return the function. The first form is the one for a tail bound, unless its terms cancel."""
 
     def value(x: Any) -> Any:
+        if isinstance(x, Points):
+            return x.each(value)
         found = []
         for form in forms:
             with suppress(Unbounded):

@@ -84,6 +84,13 @@ class Arithmetic(ABC):
     def tanh(self) -> Self:
         return ((self * arb(2)).exp() + ONE) ** -1 * arb(-2) + ONE
 
+    def by_squaring(self, exponent: int) -> Self:
+        """Return a power, for an exponent that is not negative, by multiplications alone."""
+        if exponent <= 1:
+            return self if exponent else self.constant(ONE)
+        root = self.by_squaring(exponent // 2)
+        return root * root * self if exponent % 2 else root * root
+
     def polynomial(self, p: arb_poly) -> Self:
         terms = (self**k * c for k, c in enumerate(p.coeffs()) if k and not c.is_zero())
         return sum(terms, self.constant(p[0]))
@@ -102,7 +109,7 @@ class Interval(Arithmetic):
 
     @classmethod
     def of(cls, value: "arb | Interval") -> "Interval":
-        return value if isinstance(value, Interval) else Interval(value, value)
+        return Interval(value, value) if isinstance(value, arb) else value
 
     @property
     def ball(self) -> arb:
@@ -111,7 +118,7 @@ class Interval(Arithmetic):
     @property
     def sign(self) -> int | None:
         """0 if the interval is {0}, else the sign of all its other members, or None if they differ."""
-        return None if self.low < 0 < self.high else (self.high > 0) - (self.low < 0)
+        return None if self.low < ZERO < self.high else (self.high > ZERO) - (self.low < ZERO)
 
     def is_finite(self) -> bool:
         return bool(self.low.is_finite() and self.high.is_finite())
@@ -134,19 +141,20 @@ class Interval(Arithmetic):
         return Interval(min(self.low, other.low), max(self.high, other.high))
 
     def __add__(self, other: "arb | Interval") -> "Interval":
-        other = Interval.of(other)
-        return Interval(self.low + other.low, self.high + other.high)
+        low, high = _ends(other)
+        return Interval(self.low + low, self.high + high)
 
     def __mul__(self, other: "arb | Interval") -> "Interval":
-        other = Interval.of(other)
-        if self.low > 0 and other.low > 0:
-            return Interval(self.low * other.low, self.high * other.high)
+        a, b, (c, d) = self.low, self.high, _ends(other)
+        if not (c > ZERO or d < ZERO):
+            a, b, c, d = c, d, a, b
+        # Where one factor keeps its sign, the signs say which ends meet. A zero meets a finite one.
+        if c > ZERO:
+            return Interval(a * (d if a < ZERO else c), b * (d if b > ZERO else c))
+        if d < ZERO:
+            return Interval(b * (c if b > ZERO else d), a * (c if a < ZERO else d))
         # An infinite end is never reached, so zero times it is zero.
-        products = [
-            ZERO if a.is_zero() or b.is_zero() else a * b
-            for a in (self.low, self.high)
-            for b in (other.low, other.high)
-        ]
+        products = [ZERO if x.is_zero() or y.is_zero() else x * y for x in (a, b) for y in (c, d)]
         return Interval(min(map(arb.lower, products)), max(map(arb.upper, products)))
 
     def __truediv__(self, divisor: int) -> "Interval":
@@ -162,7 +170,9 @@ class Interval(Arithmetic):
     def __pow__(self, exponent: int) -> "Interval":
         if exponent <= 0:
             return (self**-exponent)._reciprocal() if exponent else Interval(ONE, ONE)
-        base = self if exponent % 2 else abs(self)
+        if exponent == 1:
+            return self
+        base = self if exponent % 2 or self.low > ZERO else abs(self)
         return Interval(*(end**exponent if end.is_finite() else end for end in (base.low, base.high)))
 
     def real_power(self, exponent: "Interval") -> "Interval":
@@ -224,6 +234,13 @@ class Interval(Arithmetic):
         middle = self.ball.mid()
         local, radius = shifted(p, middle), (self - middle).abs_upper()
         return plain & Interval(-_highest(-local, radius), _highest(local, radius))
+
+
+def _ends(value: "arb | Interval") -> tuple[arb, arb]:
+    if isinstance(value, arb) and value.is_finite():
+        return value.lower(), value.upper()
+    span = Interval(value, value) if isinstance(value, arb) else value
+    return span.low, span.high
 
 
 def _highest(p: arb_poly, radius: arb) -> arb:

@@ -48,10 +48,7 @@ class TaylorSeries(Arithmetic):
     def __pow__(self, exponent: int) -> "TaylorSeries":
         if exponent < 0:
             return TaylorSeries(self._nonzero().inv()) ** -exponent
-        if exponent == 1:
-            return self
-        root = self ** (exponent // 2)
-        return root * root * self if exponent % 2 else root * root
+        return self.by_squaring(exponent)
 
     def exp(self) -> "TaylorSeries":
         return TaylorSeries(self.series.exp())

@@ -51,3 +51,8 @@ def test_a_sum_stays_away_from_zero_over_many_octaves():
 def test_a_box_around_a_singularity_is_refused(expression):
     with pytest.raises(Unbounded):
         Formula(expression)(Box(acb(arb(0, 0.5), arb(0, 1.5))))
+
+
+def test_the_polar_form_of_a_very_long_sum_is_found():
+    total = sum((square(2, 0.1) * arb(k) for k in range(1, 2001)), square(2, 0.1))
+    assert total.log().plain.overlaps(acb(2 * 2_001_001).log())

@@ -28,9 +28,13 @@ from theory.densities.integrals.value import Value
 from theory.kernel import gauss
 from theory.kernel.complex_boxes import Box
 from theory.kernel.intervals import INFINITY, ZERO, Interval, Unbounded
+from theory.kernel.points import Points
 
 BOUND_COST = 15
 """Work is counted in evaluations at a point. A bound over a panel costs about this many."""
+
+FEW_NODES = 48
+"""A rule with no more nodes is taken as it is: a bound on a larger ellipse would cost more than it saves."""
 
 OVERTIMES = 4
 """How often the work is renewed while the bounds are finite but give no digit. It was only found to work."""
@@ -194,10 +198,11 @@ class _Quadrature:
             if nodes >= best[0]:
                 break
             best = nodes, size * gauss.error_factor(int(nodes), rho)
-            if not BOUND_COST < nodes < max(self._effort.bits, 96):
+            if not FEW_NODES < nodes < max(self._effort.bits, 96):
                 break
         return best
 
     def _apply(self, g: Function, nodes: int) -> arb:
         self._work -= nodes
-        return sum(weight * g(node) for node, weight in gauss.rule(nodes, ctx.prec))
+        places, weights = map(Points, zip(*gauss.rule(nodes, ctx.prec), strict=True))
+        return sum((g(places) * weights).balls)

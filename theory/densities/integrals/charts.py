@@ -22,6 +22,7 @@ from theory.densities.analysis.smooth_cells import Cell
 from theory.densities.integrals.panels import Panel
 from theory.distributions import Density, z
 from theory.kernel.balls import Formula, Side, ball, exact, monomial_degree
+from theory.kernel.differentiation import differentiated
 from theory.kernel.equal_forms import sharpest
 from theory.kernel.signs import difference, try_sign
 from theory.kernel.special.nodes import in_logarithms
@@ -36,7 +37,7 @@ class Curve:
 
     @cached_property
     def derivative(self) -> "Curve":
-        return Curve(*(form.diff(z) for form in self.forms))
+        return Curve(*map(differentiated, self.forms))
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from theory.densities.integrals.panels import Function
 from theory.densities.integrals.sign_changes import SignProblem
 from theory.kernel.balls import ball
 from theory.kernel.intervals import ONE, Unbounded
+from theory.kernel.points import Points
 from theory.kernel.tail_bounds import Divergent
 
 _THETA, _HALF = arb(0.5, 0.5), arb(0.5)
@@ -62,7 +63,7 @@ class Overlap:
     def _integrand(self, direct: Callable[[Any, Any, Any], Any], order: int, factor: arb) -> Function:
         def integrand(t: Any) -> Any:
             u = self.u(t)
-            if isinstance(t, arb):
+            if isinstance(t, (arb, Points)):
                 return direct(u, v := self.v(t), v - u)
             for form in self.forms:
                 with suppress(Unbounded):

@@ -5,8 +5,9 @@ A, the means, I, KL and Hellinger are integrated adaptively. The two with an abs
     E|score|    the sum of the rises and falls of q between its turns
     TV          P1 - P2 + P3 - ..., with Pi = P(ri < Z < ri + 2 mu) over the crossings ri of q and q(. + 2 mu)
 
-Any choice of points gives a lower bound, and the slack of the sign search an upper one. For a small mu no
-search is needed: windows about the turns give the lower bound, and TV <= mu E|score| the upper one.
+Any choice of points gives a lower bound, and the slack of a sign search an upper one. Where the turns lie
+over 4 mu apart no search is needed, as each has one crossing beside it. For a tiny mu, windows about the
+turns give the lower bound, and TV <= mu E|score| the upper one.
 The Laplace density, psi = -|z|, has one crossing, at -mu, so its TV is P(|Z| < mu) = 1 - exp(-mu).
 
 Guarantee: a value that is `proved` contains the truth. Proof is always tried first; only if it yields under
@@ -156,7 +157,7 @@ class GeneralRoute:
     def tv(self, mu: Expr) -> Value:
         with self._precision(mu):
             scale = self._mass.level * ball(mu).min(self._mass.length)
-            return self._normalised(self._tv_from_turns(mu, scale) or self._tv_from_crossings(mu, scale))
+            return self._normalised(self._tv_from_turns(mu, scale) or self._tv_by_search(mu, scale))
 
     def kl(self, h: Expr) -> Value:
         """Return KL(q || q(. + h))."""
@@ -214,11 +215,14 @@ class GeneralRoute:
             return TurningPoints(self._density, self._charts, self._mass, effort)
 
     def _tv_from_turns(self, mu: Expr, scale: arb) -> Value | None:
-        """Return A times TV, if mu is so small that the two bounds are as close as those of E|score|."""
+        """Return A times TV, if the turns give it as closely as they give E|score|."""
         try:
             variation = self._turning_points.variation()
         except (Absent, OutOfReach):
             return None
+        return self._tv_at_turns(mu, scale, variation) or self._tv_beside_turns(mu, scale)
+
+    def _tv_at_turns(self, mu: Expr, scale: arb, variation: Value) -> Value | None:
         upper = ball(mu) * variation.ball
         allowance = 4 * upper.rad() + upper * arb(2) ** -self._effort.bits
         # At a smooth turn the gap is of second order in mu, and at a kink it is larger.
@@ -230,11 +234,22 @@ class GeneralRoute:
             return None
         return Value.of(lower.ball.union(upper), lower, variation)
 
-    def _tv_from_crossings(self, mu: Expr, scale: arb) -> Value:
+    def _tv_beside_turns(self, mu: Expr, scale: arb) -> Value | None:
+        if not (found := self._turning_points.crossings(2 * mu)):
+            return None
+        points, slack = found
+        # At best the slack is 4 mu times that of the turns, which was held to 2^-bits of the level.
+        if not (slack.proved and slack.ball < 8 * scale * arb(2) ** -self._effort.bits):
+            return None
+        return self._tv_between([(point, (-1) ** i) for i, point in enumerate(points)], slack, mu, scale)
+
+    def _tv_by_search(self, mu: Expr, scale: arb) -> Value:
         found = partition([part.sign_problem() for part in self._shifted(2 * mu)], scale, self._effort)
-        changes = sign_changes(found.stretches)
+        return self._tv_between(sign_changes(found.stretches), found.slack, mu, scale)
+
+    def _tv_between(self, changes: list[tuple[Expr, int]], slack: Value, mu: Expr, scale: arb) -> Value:
         total = self._windows([(point, point + 2 * mu, sign) for point, sign in changes], scale)
-        return Value.of(total.ball + found.slack.ball, found.slack, total)
+        return Value.of(total.ball + slack.ball, slack, total)
 
     def _curves(self) -> list[tuple[Chart, Curve]]:
         return [(chart, chart.curve(piece.psi)) for chart in self._charts if (piece := chart.pieces[0])]

@@ -5,18 +5,19 @@ it is twice the heights of the maxima less twice those of the minima. The normal
 height 0.3989, and E|score| = 0.7979.
 """
 
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
 
 from flint import arb
-from sympy import Expr, Pow, log, oo
+from sympy import Expr, Pow, Rational, log, oo
 
 from numerics.estimates import OutOfReach
 from theory.densities.analysis.ends import End
 from theory.densities.analysis.pieces import try_analysis
 from theory.densities.integrals.adaptive import Effort, Integral
-from theory.densities.integrals.charts import Chart, order
+from theory.densities.integrals.charts import Chart, Curve, order
 from theory.densities.integrals.convergence import jump_at, require_no_jump, score_converges
 from theory.densities.integrals.divergences import constant
 from theory.densities.integrals.modes import Landscape, fall_width
@@ -26,6 +27,7 @@ from theory.densities.integrals.value import UNBOUNDED, Infinite, Value
 from theory.distributions import Density, z
 from theory.kernel.balls import Formula, ball, exact
 from theory.kernel.intervals import EVERYTHING, INFINITY, ZERO, Interval, Unbounded
+from theory.kernel.polynomial_roots import solve
 from theory.kernel.tail_bounds import Divergent, Germ
 
 
@@ -93,6 +95,37 @@ class TurningPoints:
         heights = sum((-1) ** i * self._height(turn).ball for i, turn in enumerate(self.turns))
         return Value.of(2 * (heights + self._slack.ball), self._slack)
 
+    def crossings(self, h: Expr) -> tuple[list[Expr], Value] | None:
+        """Return a point near each sign change of D = q(. + h) - q, and a bound on what they miss of |D|.
+
+        The turns must be more than 2h apart, and `variation` must have succeeded.
+
+        Suppose first that q is monotone between its turns. Then D changes sign only where [x, x + h] holds a
+        turn. On that window of length h one of its terms rises while the other falls, so D is monotone, and
+        a point r in the window misses at most h |D(r)|. Now q' may have the wrong sign on a set where its
+        integral is at most the slack. Taking that part away changes D by at most h times the slack in the
+        mean, and the D(r), whose ranges [r, r + h] are disjoint, by at most the slack in all.
+        """
+        step, places = ball(h), list(map(ball, self.turns))
+        if not (self._slack.converged and step > 0 and all(b - a > 2 * step for a, b in pairwise(places))):
+            return None
+
+        def gap(x: arb) -> arb:
+            return self._anywhere(x + step, _height) - self._anywhere(x, _height)
+
+        def slope(x: arb) -> arb:
+            return self._anywhere(x + step, _rise) - self._anywhere(x, _rise)
+
+        points, missed = [], 2 * self._slack.ball
+        for i, place in enumerate(places):
+            left, right = (place - step).upper(), place.lower()
+            root = solve(gap, slope, *((left, right) if i % 2 else (right, left)))
+            if not left <= root <= right:
+                return None
+            points.append(Rational(exact(root)))
+            missed += abs(gap(root))
+        return points, Value.of(Interval(ZERO, missed * step).ball, self._slack)
+
     def _refuse_pole(self, point: Expr) -> None:
         """If I were finite, the root of q would have a square-integrable slope, and so be bounded."""
         for chart in self._charts:
@@ -126,11 +159,29 @@ class TurningPoints:
 
     def _inside(self, x: arb) -> arb:
         """Return exp(psi) at a point that is no anchor."""
+        return next((_height(psi, t, way) for psi, t, way in self._charts_at(x) if psi), ZERO)
+
+    def _anywhere(self, x: arb, quantity: Callable[[Curve, arb, int], arb]) -> arb:
+        """Return a quantity that is 0 outside the support, at a point that may lie on several charts."""
+        return reduce(
+            arb.union, (quantity(psi, t, way) if psi else ZERO for psi, t, way in self._charts_at(x))
+        )
+
+    def _charts_at(self, x: arb) -> Iterator[tuple[Curve | None, arb, int]]:
+        """Yield the curve, the t and the direction of each chart that may hold the point."""
         for chart in self._charts:
             t = chart.direction * (x - ball(chart.anchor))
-            if (piece := chart.pieces[0]) and not t < 0 and not t > ball(chart.length):
-                return chart.curve(piece.psi).value(t).exp()
-        return ZERO
+            if not t < 0 and not t > ball(chart.length):
+                piece = chart.pieces[0]
+                yield chart.curve(piece.psi) if piece else None, t, chart.direction
+
+
+def _height(psi: Curve, t: arb, _: int) -> arb:
+    return psi.value(t).exp()
+
+
+def _rise(psi: Curve, t: arb, direction: int) -> arb:
+    return psi.derivative.value(t) * psi.value(t).exp() * direction
 
 
 def _is_pole(psi: Expr, point: Expr, side: int) -> bool:

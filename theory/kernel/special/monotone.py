@@ -1,8 +1,8 @@
 """What a special function must supply, and the bounds that follow from its being monotone.
 
-A `Formula` calls the function with a ball, an `Interval`, a `Box`, a `Germ` or a Taylor series, and gets one
-of the same kind back. The range over an interval comes from the two ends, and so does a tail bound wherever
-the function knows no better one.
+A `Formula` calls the function with a ball, `Points`, an `Interval`, a `Box`, a `Germ` or a Taylor series, and
+gets one of the same kind back. The range over an interval comes from the two ends, and so does a tail bound
+wherever the function knows no better one.
 
 Guarantee: each result keeps the guarantee of its own arithmetic.
 """
@@ -16,6 +16,7 @@ from flint import arb, arb_series
 
 from theory.kernel.complex_boxes import Box
 from theory.kernel.intervals import Interval, Unbounded
+from theory.kernel.points import Points
 from theory.kernel.tail_bounds import Germ
 
 
@@ -49,6 +50,8 @@ class Monotone(ABC):
     def __call__(self, x: Any) -> Any:
         if isinstance(x, arb):
             return self.at(x)
+        if isinstance(x, Points):
+            return x.each(self.at)
         if isinstance(x, Interval):
             return self.on_interval(x)
         if isinstance(x, Box):

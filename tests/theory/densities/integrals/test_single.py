@@ -6,7 +6,7 @@ from flint import ctx
 from sympy import Abs, E, Rational, S, atan, besselk, cos, erf, erfc, exp, gamma, log, oo, pi, sqrt
 
 from tests.theory.densities.families import FAMILIES, assert_holds, density, expected
-from theory.densities.integrals import convergence, general_route
+from theory.densities.integrals import convergence, general_route, turning_points
 from theory.densities.integrals.single import integrate
 from theory.distributions import z
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
@@ -266,3 +266,33 @@ def test_the_precision_is_left_as_it_was():
 def test_a_far_centre_costs_the_fisher_information_no_digit():
     eighth = Rational(1, 8)
     assert_holds(of("-(z - 10**15)**8").fisher, 64 * gamma(2 - eighth) / gamma(eighth))
+
+
+@pytest.mark.parametrize("mu", [Rational(1, 7), Rational(1, 10**9)])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("-z - exp(-z)",),
+        ("log(exp(-z**2) + exp(-(z - 4)**2)/3)",),
+        ("-Abs(z - 1/3) + atan(z)/2",),
+        ("3*log(z) - 20*z", 0, oo),
+    ],
+)
+def test_the_crossings_beside_the_turns_give_the_tv_of_a_full_search(arguments, mu, monkeypatch):
+    route = general_route.GeneralRoute(density(*arguments), 124)
+    with monkeypatch.context() as patch:
+        patch.setattr(route, "_tv_from_turns", lambda *_: None)
+        searched = route.tv(mu)
+    monkeypatch.setattr(route, "_tv_by_search", lambda *_: pytest.fail("The turns did not suffice."))
+    found = route.tv(mu)
+    assert found.proved and found.has_bits(110) and found.ball.overlaps(searched.ball)
+
+
+def test_a_badly_placed_crossing_costs_digits_and_not_the_truth(monkeypatch):
+    monkeypatch.setattr(turning_points, "solve", lambda f, slope, a, b: ((3 * a + b) / 4).mid())
+    with ctx.workprec(200):
+        turns = general_route.GeneralRoute(density("-Abs(z)"), 124)._turning_points
+        (point,), slack = turns.crossings(S.One)
+        # The window about the true crossing has the mass 2 - 2 exp(-1/2).
+        missed = exp(point) + exp(-point - 1) - 2 * exp(-S.Half)
+        assert 0.01 < float(missed) < slack.ball.upper() < 1
