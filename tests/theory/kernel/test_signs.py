@@ -60,7 +60,7 @@ def test_a_very_small_gap_between_tables_is_kept():
 
 def test_a_very_small_term_is_not_dropped_at_the_end_of_a_chart():
     chart = Chart(sympy.S.One, 1, oo, ())
-    assert chart.curve(log(z + exp(TINY) - 2)).expression.subs(z, 0) == log(exp(TINY) - 1)
+    assert chart.curve(log(z + exp(TINY) - 2)).forms[0].subs(z, 0) == log(exp(TINY) - 1)
 
 
 def test_only_sympy_may_give_up(monkeypatch):
