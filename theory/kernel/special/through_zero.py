@@ -36,7 +36,7 @@ class ThroughZero(Monotone):
         return narrowest(x, self._near_zero, self._near_axis, self.far)
 
     def on_germ(self, x: Germ, span: Interval) -> Germ | None:
-        if span.abs_upper() < 1:
+        if span.abs_upper() < 1 and not 2 * span.abs_lower() > span.abs_upper():
             return x * self.slope(span | -span)
         return None if span.is_finite() or not span.abs_lower() > 1 else self.far(x)
 

@@ -296,3 +296,15 @@ def test_a_badly_placed_crossing_costs_digits_and_not_the_truth(monkeypatch):
         # The window about the true crossing has the mass 2 - 2 exp(-1/2).
         missed = exp(point) + exp(-point - 1) - 2 * exp(-S.Half)
         assert 0.01 < float(missed) < slack.ball.upper() < 1
+
+
+def test_a_special_function_at_a_kink_keeps_the_digits_of_the_mean_score():
+    # The one turn is the kink, so E|score| is twice the density there.
+    integrals = of("-Abs(z - 1/3) + atan(z)/2")
+    with mpmath.workdps(60):
+        third = mpmath.mpf(1) / 3
+        ends = [-200, -50, -10, -2, third, 2, 10, 50, 200]
+        mass = mpmath.quad(
+            lambda x: mpmath.exp((mpmath.atan(x) - mpmath.atan(third)) / 2 - abs(x - third)), ends
+        )
+        assert_holds(integrals.mean_abs_score, str(2 / mass))
