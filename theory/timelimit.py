@@ -181,6 +181,14 @@ def available(idle: list[Child]) -> Child:
     return Child()
 
 
+def end_idle_children() -> None:
+    """Give up their memory, at the price of a quarter of a second for the next step."""
+    with contextlib.suppress(IndexError):
+        while True:
+            if (child := _idle.pop()) in _living:
+                child.end()
+
+
 @atexit.register
 def _end_children() -> None:
     for child in list(_living):

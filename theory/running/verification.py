@@ -25,10 +25,12 @@ from theory.own_claims import finding as own_finding
 from theory.own_claims.checking import outcomes
 from theory.own_claims.numbers import Numbers
 from theory.own_claims.reading import read_claims
+from theory.own_process import return_free_memory
 from theory.running.sharing import Offer, second_process, shared_map
 from theory.running.version import __version__
 from theory.running.watching import announce
 from theory.running.workers import one_thread_for_matrices, workers
+from theory.timelimit import end_idle_children
 
 CATALOGUES = {
     "l0": "theory.l0.catalogue",
@@ -107,6 +109,7 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
     everything = frozenset((*catalogue.claims, *catalogue.quantities))
     own = [claim for claim in read_claims(problem, catalogue) if claim.name in wanted or not wanted]
     chosen = frozenset(wanted).union(*(claim.ids for claim in own)) if wanted else everything
+    return_free_memory()
     study = catalogue.study(problem)
     compared = everything if "self-check" in chosen else chosen
     catalogue.prepare(study, compared)
@@ -157,6 +160,8 @@ def _apart(problem: Problem) -> Any:
     """A proved bound may depend on what its study was asked before, so these have their own on any cores."""
     catalogue = _catalogue(problem)
     assert catalogue.apart
+    # This part takes the most memory, and in a sweep both processes are at it.
+    end_idle_children()
     with one_thread_for_matrices():
         return catalogue.apart(catalogue.study(replace(problem, trials=0)))
 
