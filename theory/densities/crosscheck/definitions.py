@@ -42,6 +42,7 @@ ATTEMPTS = 3
 """For a formula whose terms cancel in a tail. It is evaluated as written, with up to 16 times the bits."""
 MOST_LOCATION_BITS = 900
 """A mode that lies 1e270 of its widths from 0 takes mpmath many times as long as the rest of a run."""
+_ZERO, _HALF = mpf(0), mpf(0.5)
 
 
 def from_definitions(
@@ -102,7 +103,7 @@ class _Unnormalised:
         self._bits, self.width, self._mode = bits, mpf(landscape.width), number(Rational(landscape.mode))
         self._ends = [(number(piece.lower), number(piece.upper)) for piece in pieces]
         self._psi = [compiled(piece.psi, _attempts(piece.psi)) for piece in pieces]
-        self._slope = [compiled(piece.psi.diff(z), _attempts(piece.psi)) for piece in pieces]
+        self._pieces, self._is_whole = pieces, self._ends == [(-mpmath.inf, mpmath.inf)]
         longest = max(LONG_FORMULA, *(piece.psi.count_ops() for piece in pieces))
         self._evaluations = EVALUATIONS * LONG_FORMULA // longest
         self._kinks = {end for ends in self._ends for end in ends if mpmath.isfinite(end)}
@@ -121,11 +122,12 @@ class _Unnormalised:
 
     def fixed(self) -> list[Sum]:
         """Return the mass, then the quantities of CONSTANTS."""
+        slopes = [compiled(piece.psi.diff(z), _attempts(piece.psi)) for piece in self._pieces]
 
         def integrand(x: mpf) -> list[mpf]:
             q, offset = exp(self._log(x)), x - self._mode
-            score = self._on_piece(self._slope, x, 0) if q else 0
-            return [q, q * offset, q * offset**2, q * score**2, q * abs(score)]
+            score = abs(self._on_piece(slopes, x, _ZERO)) if q else _ZERO
+            return [q, moment := q * offset, moment * offset, (rise := q * score) * score, rise]
 
         mass, *rest = self._integrals(integrand, [*self._turns, *self._kinks, *self._feet, *self._details])
         (first, error), (second, square_error), fisher, score = (_ratio(value, mass) for value in rest)
@@ -141,14 +143,15 @@ class _Unnormalised:
 
         def integrand(x: mpf) -> list[mpf]:
             plus, minus = self._log(x - mu), self._log(x + mu)
-            a, b = exp(plus / 2), exp(minus / 2)
-            ratio, gap = plus - minus, a * a - b * b
+            a, b = exp(plus * _HALF), exp(minus * _HALF)
+            first, second, distance = a * a, b * b, a - b
+            ratio, gap = plus - minus, first - second
             if not mpmath.isfinite(ratio):
                 if self._is_inside(x - mu) != self._is_inside(x + mu):
                     lone.add(1 if self._is_inside(x - mu) else 2)
                 ratio = 0
             # q+ - q- integrates to zero, and subtracting it leaves KL an integrand that is never negative.
-            return [abs(gap) / 2, a * a * ratio - gap, gap - b * b * ratio, (a - b) ** 2 / 2]
+            return [abs(gap), first * ratio - gap, gap - second * ratio, distance * distance]
 
         # Cut at each label's own copy of a peak once mu is comparable with the narrowest one.
         marks = self._turns + self._feet + self._details
@@ -161,18 +164,21 @@ class _Unnormalised:
         # So it has, from the width up, in a heavy tail between peaks that lie far apart.
         rungs = [mpmath.ldexp(self.width, k) for k in range(8, mpmath.mag(mu / self.width), RUNG_OCTAVES)]
         cuts += [self._mode + a * mu + b * rung for rung in rungs for a in (-1, 1) for b in (-1, 1)]
-        sums = self._integrals(integrand, [*cuts, *self._crossings(mu, cuts)], mu)
+        tv, kl, reverse, hellinger = self._integrals(integrand, [*cuts, *self._crossings(mu, cuts)], mu)
+        sums = [(tv[0] / 2, tv[1] / 2), kl, reverse, (hellinger[0] / 2, hellinger[1] / 2)]
         return [
             (mpmath.inf, mpf(0)) if index in lone else _settled(value) for index, value in enumerate(sums)
         ]
 
     def _log(self, x: mpf) -> mpf:
-        return self._on_piece(self._psi, x, -mpmath.inf) - self.peak
+        return self._on_piece(self._psi, x, mpmath.ninf) - self.peak
 
     def _is_inside(self, x: mpf) -> bool:
         return any(a <= x <= b for a, b in self._ends)
 
     def _on_piece(self, functions: list[Function], x: mpf, outside: mpf) -> mpf:
+        if self._is_whole:
+            return functions[0](x)
         return next((f(x) for f, (a, b) in zip(functions, self._ends, strict=True) if a < x < b), outside)
 
     def _near(self, point: mpf) -> mpf:

@@ -1,4 +1,5 @@
 import pickle
+import random
 
 import mpmath
 import pytest
@@ -77,3 +78,16 @@ def test_a_kink_that_no_cut_announces_is_within_the_error():
         third = mpmath.mpf(1) / 3
         ((value, error),) = integrals(lambda x: [abs(x - third)], [mpmath.mpf(0), mpmath.mpf(1)], 1, 100)
         assert abs(value - mpmath.mpf(5) / 18) <= error < 1e-8
+
+
+def test_a_polynomial_is_right_to_the_last_place_of_its_largest_term():
+    rng = random.Random(0)
+    for _ in range(60):
+        factors = [Rational(rng.randint(-9, 9), 7) * Rational(10) ** rng.randint(-30, 30) for _ in range(20)]
+        terms = [factor * z**k for k, factor in enumerate(factors[: rng.randint(2, 20)])]
+        x = rng.choice([0, rng.uniform(-2, 2), rng.uniform(-2, 2) * 10.0 ** rng.randint(-40, 40)])
+        values = [term.subs(z, Rational(x)) for term in terms]
+        with mpmath.workprec(100):
+            sign, mantissa, exponent, _ = compiled(sum(terms))(x)._mpf_
+        error = (-1) ** sign * int(mantissa) * Rational(2) ** exponent - sum(values)
+        assert abs(error) <= max(map(abs, values)) / 2**96
