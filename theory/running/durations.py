@@ -15,7 +15,7 @@ from theory.inputs.problems.kinds import L0Problem, PrivateFitProblem, PrivateTe
 LONG_RUN = 60
 """From this many seconds on, people want to be told."""
 EXTRA_CORE = 0.7
-"""What each core after the first adds to the speed of simulation."""
+"""What each core after the first adds to the speed of simulation, and the second to all of an l0 run."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def expected_seconds(problem: Problem, wanted: Collection[str], cores: int) -> f
     simulation = draws + cost.trial * problem.trials * rows
     if isinstance(problem, PrivateFitProblem) and isinstance(problem.p0, Categories):
         simulation *= min(len(problem.p0.labels) / MEASURED_CELLS, 1)
-    return _slowness() * (cost.run + cost.row * rows + simulation / (1 + EXTRA_CORE * (cores - 1)))
+    rest = (cost.run + cost.row * rows) / (1 + EXTRA_CORE * (cost is L0 and cores > 1))
+    return _slowness() * (rest + simulation / (1 + EXTRA_CORE * (cores - 1)))
 
 
 @cache
