@@ -59,18 +59,30 @@ class Strips:
         # The function searches a sorted array, which is several times as fast for points in order.
         places = places[strips[places].argsort(kind="stable")]
         fractions = rng.random(places.size)
-        flat[places] = self.table.function(_uniforms(strips[places], fractions))
-        return Draws(strips.reshape(out.shape), places, fractions, int(rng.bit_generator.random_raw()))
+        flat[places] = values = self.table.function(_uniforms(strips[places], fractions))
+        seed = int(rng.bit_generator.random_raw())
+        return Draws(self.table, strips.reshape(out.shape), places, fractions, values, seed)
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """Each draw's strip, the `fractions` of a strip drawn at the flat `places`, and the others' `seed`."""
+    """Each draw's strip. Those at the flat `places` have their `fractions` of it, and `values`, already.
 
+    The other fractions come from `seed`.
+    """
+
+    table: Table
     strips: NDArray[np.uint16]
     places: Ints
     fractions: Floats
+    values: Floats
     seed: int
+
+    def completed(self, rows: Ints) -> Floats:
+        """Return the complete values of some rows, which must ascend."""
+        values = self.uniforms(rows)
+        self.table.interpolate(values.reshape(-1))
+        return self._with_known(values, rows, self.values)
 
     def uniforms(self, rows: Ints) -> Floats:
         """Return the complete uniforms of some rows, which must ascend."""
@@ -83,11 +95,15 @@ class Draws:
             for row, skipped in zip(fractions, np.diff(rows, prepend=-1) - 1, strict=True):
                 bits.advance(int(skipped) * d)
                 rng.random(out=row)
-        owners, columns = np.divmod(self.places, d)
+        return _uniforms(self.strips[rows], self._with_known(fractions, rows, self.fractions))
+
+    def _with_known(self, matrix: Floats, rows: Ints, known: Floats) -> Floats:
+        """Write what is known at `places` into a matrix of some rows."""
+        owners, columns = np.divmod(self.places, self.strips.shape[1])
         index = np.searchsorted(rows, owners).clip(max=rows.size - 1)
         wanted = rows[index] == owners
-        fractions[index[wanted], columns[wanted]] = self.fractions[wanted]
-        return _uniforms(self.strips[rows], fractions)
+        matrix[index[wanted], columns[wanted]] = known[wanted]
+        return matrix
 
 
 def _uniforms(strips: NDArray[np.uint16], fractions: Floats) -> Floats:

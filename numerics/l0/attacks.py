@@ -64,6 +64,13 @@ def worst_attack(x: Floats, llr: Floats, label: int, k: int, extreme: Extreme | 
     return attacked
 
 
+def ratios_after(log_ratio: Function, x: Floats, llr: Floats, attacked: Floats) -> Floats:
+    """Return the LLRs of the attacked readings, computing only those that are not among x's `llr` already."""
+    changed, after = attacked != x, llr.copy()
+    after[changed] = log_ratio(attacked[changed])
+    return after
+
+
 def _largest(values: Floats, k: int) -> Ints:
     return np.argpartition(values, -k, axis=-1)[..., -k:]
 

@@ -22,6 +22,7 @@ import numpy as np
 from numerics.arrays import Bools, Floats
 from numerics.chunks import run_chunks
 from numerics.estimates import OutOfReach, Tally
+from numerics.l0.attacks import ratios_after
 from numerics.l0.classifiers import saturated, tsum
 from numerics.l0.direct import LABELS, LARGEST_D
 from numerics.l0.sums import KEPT
@@ -70,14 +71,17 @@ def run_coupling(
     table, mu, each = (sampler or Sampler(noise)).table, c / math.sqrt(d), -(-trials // 2)
     secant = noise.secant(2 * mu)
 
+    def log_ratio(x: Floats) -> Floats:
+        return saturated(2 * mu * secant(x - mu))
+
     def attack(rng: np.random.Generator, size: int) -> Floats:
         """Return, for each label and trial, the flags and the sums before and after."""
         found = []
         for label in LABELS:
             x = label * mu + table.overwrite(rng.random((size, d)))
-            llr = saturated(2 * mu * secant(x - mu))
+            llr = log_ratio(x)
             flagged = flags(llr, label, rng)
-            left = 2 * mu * secant(coupling_attack(x, flagged, k) - mu)
+            left = ratios_after(log_ratio, x, llr, coupling_attack(x, flagged, k))
             found.append([flagged.sum(axis=1), tsum(llr, 0), tsum(left, 0)])
         return np.array(found)
 

@@ -160,8 +160,7 @@ class _Job:
         # A classifier that clips everything to one level is not moved at all.
         errors = [[strips.error(self.d) * (case.levels[0] < case.levels[1])] for case in self.cases]
         if (close := np.flatnonzero((abs(coarse) < errors).any(axis=0))).size:
-            complete = strips.table.overwrite(draws.uniforms(close))
-            answers[:, close] = label_of(self.statistics(complete, label))
+            answers[:, close] = label_of(self.statistics(draws.completed(close), label))
         return draws, coarse, answers
 
     def statistics(self, llr: Floats, label: int) -> Floats:
@@ -220,7 +219,8 @@ def _replay(job: _Job, sampler: Sampler, mu: float, label: int) -> Bools:
     agreed = []
     for case, rough, expected, counted in shortcuts:
         with np.errstate(over="ignore"):
-            llr = log_ratio(attacks.worst_attack(x, clean, label, case.k, extreme))
+            attacked = attacks.worst_attack(x, clean, label, case.k, extreme)
+            llr = attacks.ratios_after(log_ratio, x, clean, attacked)
         if case.classifier == "truncated":
             statistic, answer = classifiers.tsum(llr, case.k), classifiers.truncated(llr, case.k)
         else:

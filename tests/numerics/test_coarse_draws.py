@@ -40,3 +40,4 @@ def test_a_row_is_completed_alike_whichever_others_are():
     every = draws.uniforms(np.arange(50))
     for rows in ([0], [49], [3, 4, 17], range(1, 50)):
         assert np.array_equal(draws.uniforms(np.array(rows)), every[list(rows)])
+        assert draws.completed(np.array(rows)) == pytest.approx(exponential(every[list(rows)]), abs=1e-8)
