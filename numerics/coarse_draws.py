@@ -100,9 +100,10 @@ class Draws:
     def _with_known(self, matrix: Floats, rows: Ints, known: Floats) -> Floats:
         """Write what is known at `places` into a matrix of some rows."""
         owners, columns = np.divmod(self.places, self.strips.shape[1])
-        index = np.searchsorted(rows, owners).clip(max=rows.size - 1)
-        wanted = rows[index] == owners
-        matrix[index[wanted], columns[wanted]] = known[wanted]
+        index = np.full(len(self.strips), -1)
+        index[rows] = np.arange(rows.size)
+        wanted = np.flatnonzero(index[owners] >= 0)
+        matrix[index[owners[wanted]], columns[wanted]] = known[wanted]
         return matrix
 
 

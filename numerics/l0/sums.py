@@ -40,7 +40,9 @@ class Accumulator:
             self._origin, self._unit = float(sums.mean()), float(abs(sums).max()) or 1.0
         self._sample = np.concatenate([self._sample, sums[: KEPT - self._sample.size]])
         with np.errstate(all="ignore"):
-            self._powers += np.vander((sums - self._origin) / self._unit, 5, increasing=True).sum(axis=0)
+            x = (sums - self._origin) / self._unit
+            square = x * x
+            self._powers += [x.size, x.sum(), square.sum(), (square * x).sum(), (square * square).sum()]
 
     def result(self) -> Sums:
         count = self._powers[0]
