@@ -19,6 +19,8 @@ from flint import acb, arb, arb_poly
 
 from theory.kernel.intervals import Arithmetic, Unbounded, shifted
 
+_NARROW = arb(0.5)
+"""A sum whose rectangle gives its logarithm this closely has little to gain from its terms' polar forms."""
 _LONGEST_CHAIN = 24
 """Of polar forms that wait for each other. A long sum would otherwise pass Python's limit on recursion."""
 
@@ -80,9 +82,11 @@ class Box(Arithmetic):
         plain = self.plain + term.plain
 
         def polar() -> Polar | None:
-            options = (_polar(plain), _aligned(self, term), _dominated(self, term) or _dominated(term, self))
+            if (direct := _polar(plain)) and direct.log.rad() < _NARROW:
+                return direct
+            options = (direct, _aligned(self, term), _dominated(self, term) or _dominated(term, self))
             finite = [polar for polar in options if polar and polar.log.is_finite()]
-            return min(finite, key=lambda polar: polar.log.rad(), default=options[0])
+            return min(finite, key=lambda polar: polar.log.rad(), default=direct)
 
         return self._followed_by(plain, polar, term)
 

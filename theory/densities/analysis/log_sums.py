@@ -14,6 +14,7 @@ from sympy import Add, Expr, Function, Pow, cosh, exp, log
 
 from theory.distributions import z
 from theory.kernel.balls import Formula
+from theory.kernel.differentiation import differentiated
 from theory.kernel.intervals import EVERYTHING, Interval
 
 
@@ -43,8 +44,8 @@ class RealPower(Function):
 def weighted_derivatives(psi: Expr) -> tuple[Expr, Expr]:
     """Return the first and the second derivative of a smooth formula."""
     gathered = psi.replace(log, lambda inside: _logarithm(inside) if _is_positive(inside) else log(inside))
-    first = gathered.replace(_is_real_power, lambda power: RealPower(*power.args)).diff(z)
-    return _written_out(first), _written_out(first.diff(z))
+    first = differentiated(gathered.replace(_is_real_power, lambda power: RealPower(*power.args)))
+    return _written_out(first), _written_out(differentiated(first))
 
 
 def _is_real_power(part: Expr) -> bool:

@@ -26,6 +26,7 @@ from theory.densities.integrals.panels import Panel
 from theory.kernel import gauss
 from theory.kernel.balls import magnitude
 from theory.kernel.intervals import EVERYTHING, INFINITY, ONE, ZERO, Interval
+from theory.kernel.points import Points
 from theory.kernel.polynomial_roots import solve
 from theory.l0.enclosures.patches import SEARCH_BITS, SHARPNESS, Disc, Formulas, Patch
 from theory.l0.enclosures.weights import Region, Weight
@@ -202,7 +203,7 @@ class Arc(Cell):
                 points, masses = self.remembered(("masses", count), partial(self._masses, count))
                 if weight is None:
                     return Sum(sum(masses), error)
-                ratios = self.remembered(("ratios", count), partial(self.patch.formulas.ratios, points))
+                ratios = self.remembered(("ratios", count), partial(self.patch.formulas.ratios, *points))
                 return Sum(weight.sum(masses, ratios), error)
         return None
 
@@ -213,16 +214,13 @@ class Arc(Cell):
         major = (2 * disc.radius - abs(self.low + self.high - 2 * disc.centre)) / (self.high - self.low)
         return (major + (major * major - 1).sqrt()).lower()
 
-    def _masses(self, count: int) -> tuple[list[tuple[arb, arb]], list[arb]]:
-        """Return the nodes, each as t with the exponent there, and their masses."""
+    def _masses(self, count: int) -> tuple[tuple[Points, Points], list[arb]]:
+        """Return the nodes, as their t and the exponent there, and their masses."""
         patch, centre, half = self.patch, (self.high + self.low) / 2, (self.high - self.low) / 2
-        points, masses = [], []
-        for node, share in gauss.rule(count, ctx.prec):
-            x = centre + half * node
-            t = patch.panel.point(x)
-            points.append((t, exponent := patch.formulas.exponent(t)))
-            masses.append(half * share * patch.jacobian(x) * exponent.exp())
-        return points, masses
+        nodes, shares = map(Points, zip(*gauss.rule(count, ctx.prec), strict=True))
+        x = nodes * half + centre
+        exponent = patch.formulas.exponent(t := patch.panel.point(x))
+        return (t, exponent), (shares * half * patch.jacobian(x) * exponent.exp()).balls
 
 
 def sides(cells: Iterable[Cell], level: arb, is_negligible: Callable[[Cell], bool]) -> dict[int, list[Cell]]:

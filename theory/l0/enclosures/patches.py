@@ -20,6 +20,7 @@ from theory.densities.integrals.divergences import NoOverlap, Overlap, constant
 from theory.densities.integrals.panels import Function, Panel
 from theory.kernel.complex_boxes import Box
 from theory.kernel.intervals import EVERYTHING, ONE, ZERO, Interval, Unbounded, shifted
+from theory.kernel.points import Points
 from theory.kernel.polynomial_roots import majorant, sign_changes
 from theory.kernel.taylor import RADIUS, taylor_polynomial
 from theory.l0.enclosures.weights import Region
@@ -57,10 +58,10 @@ class Formulas:
     def density(self, t: Any) -> Any:
         return self.exponent(t).exp()
 
-    def ratios(self, points: list[tuple[arb, arb]]) -> list[arb]:
-        """Return L at points, each given as t with the exponent there."""
+    def ratios(self, t: Points, exponent: Points) -> list[arb]:
+        """Return L at points, given the exponent there."""
         assert isinstance(self.part, Overlap)
-        return [exponent + self.log_mass - self.part.v(t) for t, exponent in points]
+        return (exponent + self.log_mass - self.part.v(t)).balls
 
     def span(self, panel: Panel) -> Interval:
         """Return the range of L."""
@@ -159,7 +160,7 @@ class Patch:
     @cached_property
     def jacobian(self) -> Function:
         """dt/dx. It is constant or exponential, so on a disc its modulus is largest at the right end."""
-        return self.panel.pulled_back(lambda _: ONE)
+        return self.panel.pulled_back(constant(1))
 
     @cached_property
     def margin(self) -> arb:
