@@ -138,8 +138,8 @@ def _quantity(quantity: Quantity) -> Text:
         text += _plain(f" in [{quantity.lower}, {quantity.upper}]")
     if quantity.formula:
         text += _plain(f" = {quantity.formula}")
-    notes = ", ".join(filter(None, (quantity.basis, quantity.route, quantity.reason)))
-    return text + _plain(f"  ({notes})", "dim")
+    origin = ", ".join(filter(None, (quantity.basis, quantity.route)))
+    return text + _plain(f"  ({origin}) {quantity.reason or ''}".rstrip(), "dim")
 
 
 def _part(heading: str, body: Iterable[RenderableType]) -> Iterator[RenderableType]:

@@ -1,5 +1,7 @@
 """What does not exist, and what was not reached, lead to different answers."""
 
+import re
+
 import pytest
 
 import theory
@@ -28,7 +30,7 @@ def test_only_what_does_not_exist_is_denied(monkeypatch, absence, word):
         "table" if is_denied else "paragraph"
     )
     for claim in theory.verify(NORMAL, only="theorem-2,window").claims[:2]:
-        assert ("there is no " in claim.reason.lower()) == is_denied
+        assert bool(re.search("[Tt]here is no |noise has no ", claim.reason)) == is_denied
 
 
 def test_a_target_within_the_error_bar_is_not_said_to_be_missed():

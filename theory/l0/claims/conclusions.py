@@ -53,6 +53,8 @@ def conclude(
         # The proposition has verified all that it needs, and the argument for the limit may need more.
         steps = (*(_under_its_hypotheses(step, study) for step in argument), *rate, *checks)
     else:
+        if not study.ladder.is_given:
+            found += f" These numbers are for c = {float(study.ladder.c):.6g}, where the limits are checked."
         borne_out = outcome(checks) and not (titles(proof, False) or broke_down(proof))
         if failed:
             aside = ", yet the conclusion holds" if borne_out else ""

@@ -114,7 +114,9 @@ def _simulated_bayes(study: Study) -> Exercise:
 
 def _attack_by_hand(study: Study) -> Exercise:
     require(study.has_floats and not isinstance(study.ladder.signal, Missing))
-    ratios = study.ladder.ratios(7, "exercise")
+    # A sample that is wrong before the attack would teach nothing about it.
+    samples = [study.ladder.ratios(7, f"exercise {attempt}") for attempt in range(8)]
+    ratios = next((each for each in samples if np.sort(each)[1:-1].sum() > 0.05), samples[0])
     require(np.isfinite(ratios).all() and 0.05 < np.abs(ratios).max() < 1000)
     # In hundredths, so that the sums are those of the numbers shown.
     drawn = [round(100 * ratio) for ratio in ratios.tolist()]
