@@ -4,11 +4,10 @@ A protocol sorts answers into cells, the last of which is the tail cell, and nam
 probability of a flip: a client derives those from alpha, so no edit can make it less private than it says.
 """
 
-import hashlib
 import json
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain, pairwise
@@ -24,6 +23,8 @@ from reports.text import printable
 from theory.errors import InputError
 from theory.files import replacing
 from theory.inputs.messages import quoted
+from theory.surveys.cell_names import bin_names, few, interval_name
+from theory.surveys.protocol_json import digest, parsed
 
 VERSION = 3
 """The version that is written. Version 2 has fewer methods, and version 1 also another k-ary statistic."""
@@ -32,8 +33,6 @@ ALPHA_RANGE = (1e-6, 1e6)
 """Far wider than any survey needs."""
 MOST_CELLS = 2**16
 """A round bound, far above any list of answers. Reading reports keeps a count for each possible cell."""
-MOST_BYTES = 2**24
-"""256 bytes for each of the most cells. A larger file is refused before it is parsed."""
 _RECORD_FINELY = "Record the answers finely: rounding that moves them across an edge can reject a true p0."
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -121,7 +120,7 @@ class Protocol(_Stored):
 
     @cached_property
     def fingerprint(self) -> str:
-        return _fingerprint(self.model_dump(exclude_defaults=True))
+        return digest(self.model_dump(exclude_defaults=True))
 
     def to_bytes(self) -> bytes:
         return (self.model_dump_json(indent=2, exclude_defaults=True) + "\n").encode()
@@ -211,8 +210,7 @@ class FitProtocol(Protocol):
             "the first round needs a total and a weight for each cell": not first
             or (len(first.totals) == len(first.weights) == self.cells and max(first.totals) <= first.users),
             "it has been changed since its first round": not first
-            or first.protocol
-            == _fingerprint(self.model_dump(exclude={"first_round"}, exclude_defaults=True)),
+            or first.protocol == digest(self.model_dump(exclude={"first_round"}, exclude_defaults=True)),
         }
 
     @property
@@ -239,12 +237,7 @@ class FitProtocol(Protocol):
     @property
     def cell_names(self) -> tuple[str, ...]:
         """The name of each cell but the tail."""
-        if self.labels:
-            return self.labels
-        places = 3 - math.floor(math.log10(min(upper - lower for lower, upper in pairwise(self.edges))))
-        ends = [f"{round(edge, places) + 0.0:.15g}" for edge in self.edges]
-        ends = ends if len({*ends}) == len(ends) else list(map(repr, self.edges))
-        return (*(f"[{a}, {b})" for a, b in pairwise(ends[:-1])), f"[{ends[-2]}, {ends[-1]}]")
+        return self.labels or bin_names(self.edges)
 
     def lines(self) -> Iterator[str]:
         rounds = "two rounds, each of about half the users" if self.rounds == 2 else "one round"
@@ -252,7 +245,7 @@ class FitProtocol(Protocol):
         goal = f"power {self.power:g} at distance {self.delta:g} in L{self.norm}"
         yield self.name
         yield f"method      {self.method}, in {rounds}" + ": this is the second" * (self.round == 2)
-        yield f"cells       {self.cells:,}: {_few(self.cell_names)}, and {tail}"
+        yield f"cells       {self.cells:,}: {few(self.cell_names)}, and {tail}"
         yield f"alpha       {self.alpha:.15g}"
         yield f"users       {self.users:,}, for {goal}, at level {self.level:g}"
         yield f"blind spot  {self.unseen}"
@@ -353,13 +346,13 @@ class BitProtocol(Protocol):
         """Return the labels or the intervals that hold this bit. What lies outside them has no name."""
         if self.labels:
             return [label for label, held in zip(self.labels, self.cell_bits, strict=False) if held == bit]
-        return [_condition(*bounds(interval)) for interval in self.intervals if bit]
+        return [interval_name(*bounds(interval)) for interval in self.intervals if bit]
 
     def lines(self) -> Iterator[str]:
         goal = f"power {self.power:g} at level {self.level:g}" if self.level else f"risk {self.risk:g}"
         yield self.name
         yield f"method      {self.method}, in one round"
-        yield f"bit         1 for {_few(self.side(True))}; 0 for any other answer"
+        yield f"bit         1 for {few(self.side(True))}; 0 for any other answer"
         yield f"alpha       {self.alpha:.15g}"
         yield f"users       {self.users:,}, for {goal}"
         yield f"cutoff      {self.cutoff:,}: p0 is rejected if more of their reports are 1"
@@ -374,36 +367,8 @@ def bounds(interval: Interval) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
 
 
-def _condition(low: float, high: float) -> str:
-    first, last = (repr(end).removesuffix(".0") for end in (low, high))
-    if low == high:
-        return first
-    if high == math.inf:
-        return f"{first} or more"
-    return f"{last} or less" if low == -math.inf else f"{first} to {last}"
-
-
-def _few(names: Sequence[str]) -> str:
-    few = names if len(names) < 5 or len("".join(names)) < 50 else (*names[:2], "…", names[-1])
-    return ", ".join(map(short, few))
-
-
 ProtocolSource: TypeAlias = Protocol | Mapping[str, Any] | str | PathLike[str]
 """A protocol, its parsed JSON, or the path of its file."""
-
-
-def short(name: str) -> str:
-    """Return a cell's name on one line, and cut to fit a table."""
-    return " ".join(name.split()) if len(name) <= 40 else " ".join(name[:39].split()) + "…"
-
-
-def _fingerprint(content: Mapping[str, Any]) -> str:
-    """A digest of what the file holds, whatever its layout. The letter keeps it text in a spreadsheet.
-
-    Keys that are left out do not count, so a later release that knows more of them finds the same digest.
-    """
-    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
-    return "p" + hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
 
 def is_protocol(path: Path) -> bool:
@@ -424,7 +389,7 @@ def read_protocol(source: ProtocolSource) -> FitProtocol | BitProtocol:
     file = None if isinstance(source, Mapping) else str(Path(source))
     remedy = "Use the file that `plan` or `analyze` wrote, unchanged."
     try:
-        content = source if isinstance(source, Mapping) else _parsed(Path(source))
+        content = source if isinstance(source, Mapping) else parsed(Path(source))
         if not isinstance(content, Mapping) or content.get("format") != "theory-check-protocol":
             raise InputError("This is not a survey's protocol.", remedy, file)
         if (version := content.get("version")) not in VERSIONS:
@@ -437,15 +402,3 @@ def read_protocol(source: ProtocolSource) -> FitProtocol | BitProtocol:
         where = f" at {quoted('.'.join(map(str, fault['loc'])))}" if fault["loc"] else ""
         cause = f"The protocol is faulty{where}: {fault['msg'].removeprefix('Value error, ')}."
         raise InputError(cause, remedy, file) from None
-
-
-def _parsed(path: Path) -> object:
-    with path.open("rb") as file:
-        data = file.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise InputError("The file is past the limit of 16 MB for a protocol.", "Check its path.", str(path))
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError) as error:
-        remedy = "Give the protocol that `plan` or `analyze` wrote."
-        raise InputError("The file is not JSON.", remedy, str(path), getattr(error, "lineno", None)) from None

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from numerics.estimates import CONFIDENCE
 from reports.text import printable
-from theory.surveys.protocol import FitProtocol, Protocol, short
+from theory.surveys.cell_names import short
+from theory.surveys.protocol import FitProtocol, Protocol
 
 MOST_ROWS = 20
 """The table of frequencies stays within a screen."""
