@@ -8,6 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+PROPOSITION = "**Proposition**"
+"""In a lesson's statement it opens a bound that the run proved, which LaTeX numbers and labels."""
+
 _SPECIAL = r"[\\$*`]"
 _SPAN = re.compile(
     rf"\\{_SPECIAL}"

@@ -14,7 +14,7 @@ from reports import document, outline, typed
 from reports.latex import longtables, tabulars
 from reports.latex.escaping import cell, code, display, prose, text
 from reports.plots import drawing
-from reports.prose import literal, written
+from reports.prose import PROPOSITION, literal, written
 from reports.record import (
     Claim,
     Equation,
@@ -29,8 +29,8 @@ from reports.record import (
     Term,
 )
 
-_PROPOSITION = re.compile(r"(?<!\\)\*\*Proposition\.?\*\*")
-"""How a lesson's statement opens the bound that the run proved for this problem."""
+_PROPOSITION = re.compile(rf"(?<!\\){re.escape(PROPOSITION)}")
+"""Unless it is escaped, as in a user's own text."""
 
 
 def render(report: Report) -> dict[str, bytes]:

@@ -26,6 +26,8 @@ Node = Tree[Token] | Token
 
 CONSTANTS = ("pi", "π", "e", "inf", "oo", "∞")
 _CONNECTIVES = {"and": "_AND", "or": "_OR"}
+ON_PARAMETERS = " A name declared under parameters counts in the distribution."
+"""Ends the remedy for an unknown name."""
 _ALSO_PARAMETERS = ("B", "beta", "gamma")
 """Without a bracket, these are far more often a parameter that was not declared than a function."""
 _STARTS_A_VALUE = {"NAME", "FUNCTION", "_OPEN"}
@@ -115,7 +117,7 @@ def _unknown(name: str, called: bool, names: Collection[str], functions: Collect
     remedy = f"Did you mean {close}?" if close else f"The names here are {', '.join(sorted(known))}."
     if name in (*functions, "√") and name not in _ALSO_PARAMETERS:
         return InputError(f"The function {name} has no argument.", f"Give it brackets, as in {name}(...).")
-    return InputError(cause, f"{remedy} A name declared under parameters counts in the distribution.")
+    return InputError(cause, f"{remedy}{ON_PARAMETERS}")
 
 
 def _sided(tokens: Iterator[Token]) -> Iterator[Token]:

@@ -17,7 +17,7 @@ from theory.errors import InputError
 from theory.inputs import limits
 from theory.inputs.formulas.builder import Evaluation, functions_beside
 from theory.inputs.formulas.functions_of_noise import is_condition, read_function
-from theory.inputs.formulas.grammar import Node, parse, source
+from theory.inputs.formulas.grammar import ON_PARAMETERS, Node, parse, source
 from theory.inputs.formulas.latex import without_latex
 from theory.inputs.messages import quoted
 
@@ -104,7 +104,7 @@ def read_statement(
         tree = parse(unequal, names, functions, variables=names)
     except InputError as error:
         # What is said of an unknown name in the other keys of a file does not hold here.
-        remedy = error.remedy.partition(" A name declared under parameters")[0]
+        remedy = error.remedy.removesuffix(ON_PARAMETERS)
         raise InputError(error.cause.replace(quoted(unequal), quoted(text)), remedy) from None
     if not is_condition(tree):
         raise InputError(f"{quoted(text)} compares nothing.", "Write an inequality, such as tv <= 1/2.")

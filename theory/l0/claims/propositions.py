@@ -13,6 +13,7 @@ from flint import arb, ctx
 
 from numerics.l0 import laws
 from numerics.noise import Noise
+from reports.prose import PROPOSITION
 from reports.record import Check, Step
 from theory.claims.numbers import as_tex, cell, short
 from theory.claims.verdicts import Proof, SpotCheck, cited
@@ -99,7 +100,7 @@ def heading(study: Study) -> str:
     numbers = f"this noise and $c = {tex(study.given.c)}$"
     if isinstance(study.fisher, Enclosure) and isinstance(limit := study.given.limit, Enclosure):
         numbers += rf", so that $I$ ≈ {short(study.fisher, 6)} and $Q(c\sqrt{{I}})$ ≈ {cell(limit)}"
-    return f"**Proposition** (the rate). Take {numbers}."
+    return f"{PROPOSITION} (the rate). Take {numbers}."
 
 
 def enclosed(bound: object, detail: str) -> Check:
