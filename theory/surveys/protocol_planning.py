@@ -31,6 +31,7 @@ from theory.locks import EXACT_ARITHMETIC
 from theory.private.fit.plans import layout, plan, shape_of
 from theory.private.simple.bit_plan import BitPlan, plan_bit
 from theory.private.simple.bit_sets import LabelSet
+from theory.private.simple.decimal_grid import OFFSET
 from theory.surveys.protocol import ALPHA_RANGE, VERSION, Protocol, read_protocol
 from theory.surveys.randomness import flip_chance
 
@@ -139,7 +140,7 @@ def _settled(number: float) -> int:
 
     It is rounded up from 0.4863 and not from a half, at which a round number such as 2^-11 would lie.
     """
-    return math.floor(number * 10**_PLACES + 0.5137)
+    return math.floor(number * 10**_PLACES + float(Fraction(1, 2) + OFFSET))
 
 
 def _settled_masses(masses: Floats) -> list[float]:

@@ -16,7 +16,7 @@ from theory.inputs.problems.kinds import PrivateTestProblem
 from theory.kernel.absence import Missing
 from theory.kernel.balls import ball, exact
 from theory.private.simple.bit_sets import BitSet
-from theory.private.simple.decimal_grid import rounded, shortened
+from theory.private.simple.decimal_grid import OFFSET, leading_place, rounded, shortened
 from theory.private.simple.decision import Decision
 from theory.private.simple.one_bit import BitTest
 from theory.private.simple.separation import as_ball
@@ -45,8 +45,7 @@ def plan_bit(problem: PrivateTestProblem, flip: Fraction) -> BitPlan | Missing:
     if isinstance(best, Missing):
         return best
     test, level = best.test, study.target.level
-    # The factor keeps a gap such as 0.1 away from the point at which the places change.
-    places = _PLACES[test.pair.basis] - math.floor(math.log10(1.0137 * float(test.gap)))
+    places = _PLACES[test.pair.basis] + leading_place(float(test.gap))
     null, miss = (_held(test, hypothesis, places) for hypothesis in (0, 1))
     stored = None if level is None else _rounded_down(level)
     decision = Decision(flip, shortened(null, places), shortened(10**places - miss, places), stored)
@@ -68,7 +67,7 @@ def _held(test: BitTest, hypothesis: int, places: int) -> int:
     with test.precise():
         held = exact((ball(1 - test.epsilon) * as_ball(miss) + ball(test.epsilon)).upper())
     # A round number then goes up by one unit, whether or not its enclosure has any width.
-    return math.ceil(held * 10**places + Fraction(137, 10_000))
+    return math.ceil(held * 10**places + OFFSET)
 
 
 def _rounded_down(level: Expr) -> Decimal:

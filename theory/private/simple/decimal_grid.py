@@ -25,6 +25,10 @@ from theory.private.simple.separation import Intervals
 _TAIL = np.geomspace(1e-10, 0.02, 400, endpoint=False) * math.sqrt(1.01)
 _LEVELS = np.concatenate([_TAIL, np.linspace(0.02, 0.98, 1500) + math.sqrt(2) * 1e-4, 1 - _TAIL[::-1]])
 """Steps of 0.0006, and of 5% in the tails. The roots keep a quantile from being a short decimal itself."""
+OFFSET = Fraction(137, 10_000)
+"""Moves the points at which a rounding turns away from simple numbers, where the last bits of a library would
+decide it. Any small number that is not itself simple would do. Another would change protocols' fingerprints.
+"""
 _KINK_PLACES = 9
 """A kink is placed to so many digits of the density's width. Floats know it to about 15."""
 
@@ -69,8 +73,13 @@ def outlines(region: Intervals) -> list[Outline]:
 
 
 def scale(law: Outline) -> int:
-    """Return the decimal place of the density's width. The factor keeps a round width off the boundary."""
-    return -math.floor(math.log10(1.0137 * law.width))
+    """Return the decimal place of the density's width."""
+    return leading_place(law.width)
+
+
+def leading_place(size: float) -> int:
+    """Return the decimal place of a positive number's first digit. For 0.1 it is 1, even if a bit short."""
+    return -math.floor(math.log10(float(1 + OFFSET) * size))
 
 
 def hull(region: Intervals, places: int) -> tuple[Decimal, Decimal]:
@@ -87,7 +96,7 @@ def hull(region: Intervals, places: int) -> tuple[Decimal, Decimal]:
 
 def rounded(number: Fraction, places: int) -> Decimal:
     """Round to the nearest, but turn a little below the half, where no simple number lies."""
-    return shortened(math.floor(number * Fraction(10) ** places + Fraction(50_137, 100_000)), places)
+    return shortened(math.floor(number * Fraction(10) ** places + Fraction(1, 2) + OFFSET / 10), places)
 
 
 def shortened(units: int, places: int) -> Decimal:

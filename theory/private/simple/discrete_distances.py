@@ -42,7 +42,6 @@ Distance: TypeAlias = Literal["tv", "kl", "hellinger2"]
 
 EXTRA_DIGITS = (10, 120, 1000)
 """Tried in turn. Two laws that are 1e-n apart lose 2n digits."""
-_FLOATS = "The far cells are summed in floating point."
 
 
 def distance(name: Distance, p: Discrete, q: Discrete, digits: int) -> Enclosure | Missing:
@@ -82,7 +81,7 @@ def _proved(name: Distance, p: Discrete, q: Discrete, digits: int) -> arb | None
 def _estimated(name: Distance, p: Discrete, q: Discrete, digits: int) -> Enclosure | Missing:
     if name == "kl":
         with ctx.workprec(bits_for(digits, series.SPARE_BITS)):
-            return Enclosure.of(_Sums(p, q, digits).kl_estimate(), digits, "computed", _FLOATS)
+            return Enclosure.of(_Sums(p, q, digits).kl_estimate(), digits, "computed", series.IN_FLOATS)
     found = separate(p, q, digits)
     number = found if isinstance(found, Missing) else getattr(found, name)
     assert isinstance(number, Enclosure | Missing), "a sum that is exact is also proved"

@@ -40,6 +40,7 @@ _MOST_CROSSINGS = 64
 """Crossings of p0 and p1 inside blocks that are located. The mass of any others counts as doubt."""
 _NAMED_UP_TO = 1e100
 """Further out a weight may underflow, which would pass for a crossing."""
+IN_FLOATS = "The far cells are summed in floating point."
 SPARE_BITS = 96
 """The usual 64, and 32 for the roundings in a sum of `MOST_CELLS` terms."""
 
@@ -109,7 +110,7 @@ class Summed:
         )
 
     @cached_property
-    def _slip(self) -> float:
+    def _relative_error(self) -> float:
         """The cells that were added both ways show how far floating point can be trusted."""
         exact = np.array([float(weight / self._unit) for weight in self._weights])
         if not exact.any():
@@ -122,7 +123,10 @@ class Summed:
         parts = [
             sums.blocks[left & (bits == bit)].sum() + sums.beyond * (bits[-1] == bit) for bit in (False, True)
         ]
-        return [self._unit * arb(float(part), float(part * self._slip + doubt + 1e-300)) for part in parts]
+        return [
+            self._unit * arb(float(part), float(part * self._relative_error + doubt + 1e-300))
+            for part in parts
+        ]
 
 
 def separate_series(p0: Categories | MassFunction, p1: Categories | MassFunction, digits: int) -> Separation:
@@ -176,7 +180,7 @@ def _misses(first: _Split, second: _Split, bits: Bools) -> tuple[arb, arb]:
 
 def _enclosed(numbers: Sequence[arb], first: _Split, second: _Split, digits: int) -> list[Enclosure]:
     proved = first.proved and second.proved
-    note = "" if proved else "The far cells are summed in floating point."
+    note = "" if proved else IN_FLOATS
     return [Enclosure.of(number, digits, "enclosed" if proved else "computed", note) for number in numbers]
 
 

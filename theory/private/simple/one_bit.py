@@ -124,9 +124,8 @@ class BitTest:
     def best_cutoff(self, n: int) -> int:
         """Return the cutoff at which the likelihood ratio of the reports passes 1."""
         with self.precise():
-            return (_likelihood_cutoffs(n, *(e.mid().max(0) for e in self.error_rates)) or self.midpoint(n))[
-                -1
-            ]
+            cutoffs = _likelihood_cutoffs(n, *(e.mid().max(0) for e in self.error_rates))
+            return (cutoffs or self.midpoint(n))[-1]
 
     def best_risk(self, n: int, digits: int | None = None) -> Enclosure:
         """Return the risk at the best cutoff. It grows with e0 and e1, so their ends bound it."""
