@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Bools, Floats, Ints
+from numerics.arrays import Bools, Floats, Ints, row_blocks
 from numerics.l0.fitted.training import train
 from numerics.l0.rules import Decisions
 
@@ -115,8 +115,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         # scikit-learn compares the names only where they are strings.
         if list(X.columns) != self._columns and set(X.columns) == set(self._columns):
             raise ValueError("The columns must be in the same order as they were in fit.")
-        size = max(_FRAME_CELLS // X.shape[1], 1)
-        blocks = (_with_nan(X.iloc[start : start + size]) for start in range(0, len(X), size))
+        blocks = (_with_nan(X.iloc[rows]) for rows in row_blocks(len(X), X.shape[1], _FRAME_CELLS))
         parts = [self._rule.decide(check_array(b, dtype=float, ensure_all_finite=False)) for b in blocks]
         return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
 

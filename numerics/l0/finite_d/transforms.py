@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from numerics.arrays import Complexes, Floats
+from numerics.arrays import Complexes, Floats, row_blocks
 from numerics.l0.finite_d.remainders import sin_remainder
 
 _SPLINE_ORDER = 10
@@ -30,16 +30,11 @@ def summed_remainder(values: Floats, weights: Floats, step: float, count: int) -
     moments = weights @ _powers(largest * near).T * _TAYLOR
     real, imaginary = (np.hstack([part, weights[:, ~near]]) for part in (moments.real, moments.imag))
     rest = np.empty((len(weights), count), complex)
-    for some in _blocks(count, real.shape[1]):
+    for some in row_blocks(count, real.shape[1], _BLOCK):
         powers, y = _powers(j[some] / count), np.outer(values[~near], step * j[some])
         rest.real[:, some] = real @ np.vstack([powers, -2 * np.sin(y / 2) ** 2])
         rest.imag[:, some] = imaginary @ np.vstack([powers, sin_remainder(y)])
     return rest
-
-
-def _blocks(count: int, numbers_each: int) -> list[slice]:
-    size = max(_BLOCK // numbers_each, 1)
-    return [slice(first, first + size) for first in range(0, count, size)]
 
 
 def _powers(x: Floats) -> Floats:
@@ -66,7 +61,7 @@ def gridded_remainder(values: Floats, weights: Floats, step: float, count: int) 
     j = np.arange(1, count + 1)
     unspread, rest = np.sinc(j / size) ** -order, np.empty((len(weights), count), complex)
     masses, means = weights.sum(axis=1), weights @ values
-    for rows in _blocks(len(weights), size):
+    for rows in row_blocks(len(weights), size, _BLOCK):
         transform = np.fft.rfft(np.ascontiguousarray(weights[rows] @ spreading))[:, 1 : count + 1]
         np.subtract(transform.real * unspread, masses[rows, None], out=rest.real[rows])
         np.subtract(transform.imag * -unspread, np.outer(means[rows], step * j), out=rest.imag[rows])

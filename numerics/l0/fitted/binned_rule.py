@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from numerics.arrays import Bools, Floats, Ints
+from numerics.arrays import Bools, Floats, Ints, row_blocks
 from numerics.l0 import classifiers, radii
 from numerics.l0.attacks import Extreme, worst_attack
 from numerics.l0.fitted.common_width import lower_levels
@@ -78,8 +78,7 @@ class BinnedRule:
         return sums
 
     def _blocks(self, rows: int) -> list[slice]:
-        size = max(_BLOCK_CELLS // self.terms.shape[1], 1)
-        return [slice(start, start + size) for start in range(0, rows, size)]
+        return row_blocks(rows, self.terms.shape[1], _BLOCK_CELLS)
 
     def _look_up(self, x: np.ndarray) -> tuple[Floats, Bools]:
         bins, d = bin_of(np.ascontiguousarray(x, dtype=float), self.cuts), self.terms.shape[1]
