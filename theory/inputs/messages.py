@@ -2,13 +2,18 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def quoted(text: str) -> str:
     """Quote a user's text: briefly, on one line, and without the characters that steer a terminal."""
     shown = text if len(text) <= 60 else f"{text[:40]}…{text[-15:]}"
     return "'" + "".join(c if c.isprintable() else repr(c)[1:-1] for c in shown) + "'"
+
+
+def first_few(items: Sequence[object], most: int) -> str:
+    """List so many items at most, with dots for the rest."""
+    return ", ".join(map(str, items[:most])) + ", …" * (len(items) > most)
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.0) -> str | None:

@@ -6,7 +6,7 @@ whole table refused, and a refusal gives counts and places, never an answer.
 
 import warnings
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import itemgetter
@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from theory.errors import InputError
-from theory.inputs.messages import quoted
+from theory.inputs.messages import first_few, quoted
 from theory.inputs.tables.layout import named_table
 from theory.inputs.tables.notation import decimal_mark
 from theory.surveys import MAX_ALPHA, DecimalMark, Impossible
@@ -197,7 +197,7 @@ class _Reader:
                 people,
                 lambda answer: self.cell(answer) == _IMPOSSIBLE,
                 "impossible under p0" + " and p1" * versus,
-                f"The labels are {_some(list(map(quoted, labels)))}. "
+                f"The labels are {first_few(list(map(quoted, labels)), _MOST_SHOWN)}. "
                 * bool(labels)
                 + "Mend misspelt labels, and remove rows that are no person's. For the rest give "
                 f"{option('impossible', 'missing')} if they stand for no answer, or "
@@ -209,10 +209,5 @@ def _refusal(people: People, is_faulty: Callable[[str], bool], what: str, remedy
     places = array("q", (place for place, cells in people.rows() if is_faulty(cells[people.answers])))
     if len(places) == 1:
         return people.error(f"The answer is {what}.", remedy, places[0])
-    return people.error(
-        f"{len(places):,} answers are {what} ({people.unit}s {_some(places)}).", remedy, places[0]
-    )
-
-
-def _some(items: Sequence[object]) -> str:
-    return ", ".join(map(str, items[:_MOST_SHOWN])) + ", …" * (len(items) > _MOST_SHOWN)
+    cause = f"{len(places):,} answers are {what} ({people.unit}s {first_few(places, _MOST_SHOWN)})."
+    return people.error(cause, remedy, places[0])

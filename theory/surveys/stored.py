@@ -30,6 +30,7 @@ VERSION = "1"
 USE_UNCHANGED = "Use the file that `respond` wrote, unchanged."
 _LEADING = ["version", "protocol", "serial"]
 _SERIAL_DIGITS = 16
+"""A serial is 64 bits, in hexadecimal."""
 _SERIAL = re.compile("s[0-9a-f]{16}")
 _MOST_DIGITS = len(str(MOST_CELLS))
 _BLOCK_CHARACTERS = 2**19

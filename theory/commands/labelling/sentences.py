@@ -70,9 +70,9 @@ def what_was_measured(counts: Counter[str], k: int) -> Lines:
     if not known:
         yield "Measured", "nothing, because the column of true labels is empty"
         return
-    plain, certified = (cell(Tally(counts[name], known)) for name in ("right", "certified"))
+    accuracy, certified = (cell(Tally(counts[name], known)) for name in ("right", "certified"))
     basis = f"on {rows(known)} with a true label; 99% intervals"
-    yield "Measured", f"accuracy {plain}, and certified accuracy {certified} at k = {k} ({basis})"
+    yield "Measured", f"accuracy {accuracy}, and certified accuracy {certified} at k = {k} ({basis})"
 
 
 def no_better_than_a_coin(setting: Setting, k: int, ranked: Sequence[Candidate]) -> InputError:

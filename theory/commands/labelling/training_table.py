@@ -48,9 +48,8 @@ class TrainingTable:
             places = [_feature(other, names[place]) for place in features]
             if len({*places}) < len(places):
                 raise InputError("One column stands for two features.", "Give each its own.", str(other.path))
-            return places, other.named(label) if other.has(label) and other.named(
-                label
-            ) not in places else None
+            place = other.named(label) if other.has(label) else None
+            return places, None if place in places else place
         if other.width == self.heading.width:
             return features, self.label
         if other.width == self.heading.width - 1:

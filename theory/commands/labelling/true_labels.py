@@ -9,7 +9,7 @@ import numpy as np
 
 from numerics.arrays import Ints
 from theory.errors import InputError
-from theory.inputs.messages import folded, quoted
+from theory.inputs.messages import first_few, folded, quoted
 from theory.inputs.tables.layout import MISSING
 from theory.inputs.tables.notation import any_number
 from theory.inputs.tables.observations import TRUTH_VALUES
@@ -59,7 +59,7 @@ def two_names(cells: Iterable[str], path: Path) -> Names:
         if (meaning := _meaning(cell)) is not None:
             found.setdefault(meaning, cell)
     if len(found) != 2:
-        listed = ", ".join(map(quoted, [*found.values()][:_LISTED])) + ", …" * (len(found) > _LISTED)
+        listed = first_few([*map(quoted, found.values())], _LISTED)
         cause = f"Two labels are needed, and the column has {len(found):,}{': ' * bool(found)}{listed}."
         raise InputError(cause, "Check --label-column, and how the labels are spelled.", str(path))
     numbers = all(isinstance(meaning, float) for meaning in found)
