@@ -8,6 +8,7 @@ A symbol is a letter, Latin or Greek, with its font or accent, or a name set upr
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from reports import outline
 from reports.prose import spans
 from reports.record import Lesson, Prose, Report, Term, Tex
 
@@ -50,7 +51,7 @@ def defined(terms: Iterable[Term]) -> set[Tex]:
 
 def argument(lesson: Lesson) -> list[Prose]:
     """Return all that a lesson says in general. What it says of one density is in that density's letters."""
-    steps = [step for step in lesson.steps if step.role == "proof"]
+    steps = outline.proof(lesson)
     return [
         lesson.statement,
         lesson.idea,

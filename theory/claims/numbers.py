@@ -91,12 +91,17 @@ def bracketed_cell(proved: Enclosure | Missing, estimate: Result, digits: int = 
     """Return the digits of an enclosure, or those of a sharper estimate with the proved bracket."""
     if isinstance(proved, Missing):
         return cell(estimate, digits) + ("" if isinstance(estimate, Missing) else " (computed)")
-    if proved.upper - proved.lower <= proved.lower / 10**digits:
+    if has_digits(proved, digits):
         return cell(proved, digits)
     ends = "[{}, {}]".format(*bracket(proved))
     if _is_sharper(estimate, proved):
         return f"{cell(estimate, digits)} {ends}"
     return ends if proved.lower else f"< {bracket(proved)[1]}"
+
+
+def has_digits(proved: Enclosure, digits: int) -> bool:
+    """Whether the bounds on a chance are so close that this many digits can stand without them."""
+    return bool(proved.upper - proved.lower <= proved.lower / 10**digits)
 
 
 def bracket(proved: Enclosure) -> tuple[str, str]:

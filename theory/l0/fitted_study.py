@@ -13,7 +13,7 @@ from numerics.l0.classifiers import Classifier
 from reports.record import Quantity
 from theory.claims.numbers import row
 from theory.inputs.formulas.reader import read_density
-from theory.inputs.problems.fitted_noise import LEAST_P_VALUE, formula
+from theory.inputs.problems.fitted_noise import LEAST_P_VALUE, formula, is_tiny
 from theory.inputs.problems.kinds import L0Problem
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
 from theory.l0.noise_model import NoiseModel
@@ -105,7 +105,7 @@ def _model_p_value(study: FittedStudy) -> Iterator[Quantity]:
             id="model_p_value", at={"model": model.name}, basis="computed", value=f"{chance:.2g}"
         )
         tiny = {"value": "0", "lower": "0", "upper": LEAST_P_VALUE}
-        yield found.model_copy(update=tiny) if chance < float(LEAST_P_VALUE) else found
+        yield found.model_copy(update=tiny) if is_tiny(chance) else found
 
 
 def _model_fisher(study: FittedStudy) -> Iterator[Quantity]:

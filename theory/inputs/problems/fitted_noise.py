@@ -135,4 +135,13 @@ def cautions(fit: NoiseFit) -> Iterator[str]:
 
 
 def p_value(chance: float) -> str:
-    return f"p < {LEAST_P_VALUE}" if chance < float(LEAST_P_VALUE) else f"p = {chance:.2g}"
+    return ("p " if is_tiny(chance) else "p = ") + p_value_cell(chance)
+
+
+def p_value_cell(chance: float) -> str:
+    return f"< {LEAST_P_VALUE}" if is_tiny(chance) else f"{chance:.2g}"
+
+
+def is_tiny(chance: float) -> bool:
+    """Whether a p-value is only bounded, and has no digits to show."""
+    return chance < float(LEAST_P_VALUE)

@@ -25,7 +25,7 @@ from reports.record import (
     Table,
 )
 from theory.claims.findings import Exhibit
-from theory.inputs.problems.fitted_noise import cautions, decimal_text, formula, p_value
+from theory.inputs.problems.fitted_noise import cautions, decimal_text, formula, p_value, p_value_cell
 from theory.kernel.absence import DoesNotExist, Missing, NotReached
 from theory.l0.exhibits import summary as plain_summary
 from theory.l0.exhibits.sketching import FAR
@@ -138,7 +138,7 @@ def _comparison(study: FittedStudy) -> Table:
         is_chosen = model is study.fit.chosen
         yield f"**{model.name}**" if is_chosen else model.name + " (implausible)" * (not model.is_plausible)
         yield f"{model.excess:,.1f}"
-        yield p_value(model.goodness.p_value).removeprefix("p ").removeprefix("= ")
+        yield p_value_cell(model.goodness.p_value)
         yield sampled(model.fisher)[0] if math.isfinite(model.fisher.value) else "—"
         yield _interval(model.fisher)
         yield from (_budget(study.budgets.get((model.name, name))) for name in CLASSIFIERS)

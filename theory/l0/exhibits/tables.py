@@ -9,7 +9,7 @@ from numerics.l0 import window
 from reports.prose import literal
 from reports.record import Block, Equation, Paragraph, Section, Table
 from theory.claims.findings import Exhibit
-from theory.claims.numbers import Result, bracketed_cell, cell, decimal
+from theory.claims.numbers import Result, bracketed_cell, cell, decimal, has_digits
 from theory.densities.derivatives import derivative
 from theory.distributions import z
 from theory.kernel.absence import Missing
@@ -170,7 +170,7 @@ def _probability(value: Result) -> str:
 
 
 def _lower_bound(optimum: Enclosure | Missing, estimate: Result) -> str:
-    if isinstance(optimum, Missing) or optimum.upper - optimum.lower <= optimum.lower / 10**6:
+    if isinstance(optimum, Missing) or has_digits(optimum, 6):
         return bracketed_cell(optimum, estimate)
     proved = f"≥ {Enclosure(optimum.lower, optimum.lower).decimals(4)[1] if optimum.lower else 0}"
     return f"{cell(estimate)} [{proved}]" if isinstance(estimate, Estimate) and estimate.lower else proved
