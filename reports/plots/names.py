@@ -14,6 +14,7 @@ _LETTER = 0.58
 _ENLARGED = 1.6
 """A narrow page enlarges labels of the usual size up to so much, and leaves any other size alone."""
 _LINES = 4
+"""Of a wrapped name. One that needs more is turned instead."""
 _LONGEST = 24
 """Letters of a name that is turned. A longer one loses its middle, since names often differ at an end."""
 

@@ -18,6 +18,7 @@ T = TypeVar("T")
 Study = TypeVar("Study")
 
 MOST_EXERCISES = 3
+"""In one lesson. It is a choice, to keep a handout short."""
 LONGEST_FORMULA = 200
 """In characters of LaTeX: an answer stands in a line of text."""
 

@@ -20,7 +20,7 @@ GLOSSARY = (
     term(
         "Fisher information",
         "I",
-        (r"The mean square of the score, $I = \mathbb{E}\,s^2$. It is positive, since $q$ is not constant."),
+        r"The mean square of the score, $I = \mathbb{E}\,s^2$. It is positive, since $q$ is not constant.",
     ),
     term(
         "densities of a reading",

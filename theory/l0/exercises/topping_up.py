@@ -18,6 +18,7 @@ from theory.typeset import tex
 Poser: TypeAlias = Callable[[Study], Exercise]
 
 FEWEST_EXERCISES = 2
+"""It is a choice: one to work through in class, and one to set."""
 STAND_IN = {"psi": "-z^4", "c": "1/2"}
 """About the simplest noise in which no Taylor term vanishes."""
 
