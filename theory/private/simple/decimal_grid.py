@@ -26,8 +26,8 @@ _TAIL = np.geomspace(1e-10, 0.02, 400, endpoint=False) * math.sqrt(1.01)
 _LEVELS = np.concatenate([_TAIL, np.linspace(0.02, 0.98, 1500) + math.sqrt(2) * 1e-4, 1 - _TAIL[::-1]])
 """Steps of 0.0006, and of 5% in the tails. The roots keep a quantile from being a short decimal itself."""
 OFFSET = Fraction(137, 10_000)
-"""Moves the points at which a rounding turns away from simple numbers, where the last bits of a library would
-decide it. Any small number that is not itself simple would do. Another would change protocols' fingerprints.
+"""Added before a rounding, so that a library's last bits cannot decide how a number such as 1/8 is rounded.
+Any small, irregular number would do, but to change it would change the protocols that are planned.
 """
 _KINK_PLACES = 9
 """A kink is placed to so many digits of the density's width. Floats know it to about 15."""
@@ -78,7 +78,7 @@ def scale(law: Outline) -> int:
 
 
 def leading_place(size: float) -> int:
-    """Return the decimal place of a positive number's first digit. For 0.1 it is 1, even if a bit short."""
+    """Return the decimal place of a positive number's first digit. It is 1 for 0.1, and for 0.0999."""
     return -math.floor(math.log10(float(1 + OFFSET) * size))
 
 
