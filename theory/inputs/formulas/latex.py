@@ -76,6 +76,8 @@ _SPACING = re.compile(
 _ONE = re.compile(r"\\math(?:bb|bf|ds|bbm)\s*(?:\{\s*[1I]\s*\}|[1I])\s*_?")
 _FONT = re.compile(r"\\(?:mathrm|mathit|operatorname|text|textrm|mbox)\s*\{([^{}]*)\}")
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_E_OR_TEN = re.compile(r"([2-9])e([-+])([0-9])")
+"""LaTeX prints 2e-1 as 2e − 1. Nobody writes 1e-3 or 2.5e-3 for such a sum."""
 _TOKEN = re.compile(
     rf"\\(?:begin|end)\{{\w+\*?\}}|\\[A-Za-z]+|\\.|{_NUMBER}|[^\W\d⁰¹²³⁴-⁹][^\W⁰¹²³⁴-⁹]*|[⁺⁻⁰¹²³⁴-⁹]+"
     r"|[<>]=|\*\*|\S"
@@ -180,7 +182,7 @@ class _Translation:
     def _sequence(self) -> str:
         """Take all up to the next closing bracket."""
         parts: list[str] = []
-        above, hidden_sum = None, None
+        above, hidden = None, None
         while (token := self._next) not in _CLOSING:
             last = parts[-1] if parts else ""
             if token == r"\over" and above is None:
@@ -188,17 +190,19 @@ class _Translation:
                 above, parts = " ".join(parts), []
             elif self._took("^"):
                 parts.append("^" + self._exponent())
+                if last.startswith("^"):
+                    raise _two_readings(f"(...{last}){parts[-1]}", f"...^({last[1:]}{parts[-1]})")
             else:
                 part = self._atom()
                 if last.isdigit() and re.fullmatch(r"\(\([0-9]+\)/\([0-9]+\)\)", part):
                     fraction = re.sub("[()]", "", part)
                     raise _two_readings(f"{last}*{fraction}", f"{last} + {fraction}")
-                if token == "{" and _has_sum(part[1:-1]) and not last == self._next == "|":
-                    hidden_sum = part
+                if token == "{" and _needs_brackets(part[1:-1], last, self._next):
+                    hidden = part
                 # The grammar takes no number for a factor without its *, but braces have ended the last one.
                 parts.append(f"({part})" if part[0].isdigit() and last.endswith(")") else part)
-        if hidden_sum and len(parts) > 1:
-            cause = f"LaTeX does not print the braces around {quoted(hidden_sum[1:-1])}."
+        if hidden and len(parts) > 1:
+            cause = f"LaTeX does not print the braces around {quoted(hidden[1:-1])}."
             raise InputError(cause, "Put round brackets in their place, or remove them.")
         text = " ".join(parts).replace(" ^", "^")
         return text if above is None else f"({above})/({text})"
@@ -246,6 +250,9 @@ class _Translation:
             return self._name(token)
         if token.startswith("\\"):
             raise _not_read(token)
+        if number := _E_OR_TEN.fullmatch(token):
+            factor, sign, term = number.groups()
+            raise _two_readings(f"{factor}*e {sign} {term}", f"{factor}*10^({sign}{term})")
         return token
 
     def _name(self, letter: str) -> str:
@@ -280,7 +287,9 @@ class _Translation:
         if unseen and self._next == "^":
             raise _two_readings(f"{name}{argument}^...", f"{name}({argument}^...)")
         call = f"log({argument}, {base})" if base else name + argument
-        return f"{call}^{exponent}" if exponent else call
+        if not exponent:
+            return call
+        return f"({call}^{exponent})" if self._next == "^" else f"{call}^{exponent}"
 
     def _bare(self, function: str) -> str:
         r"""Take an argument without brackets, as in \log x. It is clear only if no factor follows."""
@@ -293,7 +302,9 @@ class _Translation:
             argument = self._atom()
         if self._took("^"):
             argument += "^" + self._exponent()
-        if argument in _AFTER_A_TERM or not (self._next in _AFTER_A_TERM or self._is_function(self._next)):
+        # Another function starts a new factor, but \ln\sigma\sqrt{2\pi} is often one logarithm.
+        ends = self._next in _AFTER_A_TERM or (self._is_function(self._next) and self._next != r"\sqrt")
+        if argument in _AFTER_A_TERM or not ends:
             cause = f"In the LaTeX, it is not clear where the argument of {function} ends."
             raise InputError(cause, f"Put it in brackets, as in {function}(2x).")
         return argument
@@ -318,10 +329,21 @@ class _Translation:
         return f"piecewise({', '.join(pieces)})"
 
 
-def _has_sum(text: str) -> bool:
-    """Whether a + or a - stands between two terms, outside all brackets."""
+def _needs_brackets(group: str, before: str, after: str) -> bool:
+    """Whether a group in braces means something else as printed: 2{x + 1}, a{-x} or {2x}^2."""
+    if before == after == "|":
+        return False
+    follows_a_value = before not in (*_AFTER_A_TERM, "/", "|")
+    return (
+        _outside_brackets(r"(?<=[^-+*/] )[-+−]", group)
+        or (follows_a_value and group.startswith(("-", "+", "−")))
+        or (after == "^" and _outside_brackets(" ", re.sub(r"^\|[^|]*\|$", "", group)))
+    )
+
+
+def _outside_brackets(pattern: str, text: str) -> bool:
     depth = 0
-    for mark in re.findall(r"[()]|(?<=[^-+*/] )[-+−]", text):
+    for mark in re.findall(f"[()]|{pattern}", text):
         depth += (mark == "(") - (mark == ")")
         if depth == 0 and mark != ")":
             return True

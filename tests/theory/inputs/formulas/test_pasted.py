@@ -43,6 +43,8 @@ PASTED = {
     r"\frac{1}{\pi\gamma\left[1+\left(\frac{x-x_0}{\gamma}\right)^2\right]}": stats.cauchy(1, 1.5).pdf,
     r"\frac{1}{4s_1}\operatorname{sech}^2\left(\frac{x}{2s_{1}}\right)": stats.logistic(0, 3).pdf,
     r"\frac{1}{\pi\cosh x}": stats.hypsecant.pdf,
+    r"\frac14\cosh^2(x/2)^{-1}": stats.logistic.pdf,
+    r"e^{-{\left|x\right|}^2/2 \cdot {-1} \cdot {-1e-0}}/\sqrt{2\pi}": NORMAL,
     r"f(t) := \frac{\Gamma\left(\frac{\nu+1}{2}\right)}{\sqrt{\nu\pi}\,\Gamma(\nu/2)}"
     r"\left(1+\frac{t^2}{\nu}\right)^{-\frac{\nu+1}{2}}": stats.t(5).pdf,
     r"\frac{x^{\alpha-1}(1-x)^{\beta-1}}{\mathrm{B}(\alpha,\beta)}"
@@ -86,6 +88,12 @@ def test_a_parameter_keeps_its_name_and_a_module_its_constant():
         (r"\cosh^{-1}(x)", "inverse of cosh"),
         (r"\ln 2x", "where the argument of ln ends"),
         (r"2{x^2+1}", "does not print the braces"),
+        (r"e^{-{2x}^2}", "does not print the braces"),
+        (r"e^{{-x}^2}", "does not print the braces"),
+        (r"e^{1{-x^2}}", "does not print the braces"),
+        (r"e^{-x}^2", "two readings"),
+        (r"e^{-\frac{x^2}{2e-1}}", "2*e - 1"),
+        (r"\ln\sigma\sqrt{2\pi}", "where the argument of ln ends"),
         (r"e^{-x", "'}' is missing"),
         (r"\frac{x}", "no argument"),
         (r"e^{-kx}", "'kx' is not known"),
