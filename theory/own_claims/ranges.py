@@ -92,6 +92,11 @@ def _power(base: Interval, exponent: Interval) -> Interval | None:
 
 def _at_infinity(formula: Expr, parts: list[Range]) -> Range:
     """Ask SymPy, with a symbol of the right sign in place of each finite operand."""
+    # SymPy goes through the complex plane, and so has log(-oo) = oo and 1/sqrt(-oo) = 0.
+    if parts[0] == -oo and (
+        isinstance(formula, sympy.log) or (formula.is_Pow and not formula.exp.is_Integer)
+    ):
+        raise NoValue("It takes a root or the logarithm of -inf.")
     finite: dict[Dummy, Range] = {}
     arguments = []
     for argument, part in zip(formula.args, parts, strict=True):
