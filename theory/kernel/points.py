@@ -25,7 +25,7 @@ class Points(Arithmetic):
         return Points(map(function, self.balls))
 
     def abs_upper(self) -> arb:
-        return sum(map(abs, self.balls)).upper()
+        return sum(map(abs, self.balls), arb(0)).upper()
 
     def constant(self, value: arb) -> "Points":
         return Points([value] * len(self.balls))
