@@ -185,7 +185,9 @@ def _written(side: Enclosure, digits: int) -> str:
     ):
         return str(int(side.lower))
     if side.is_finite and side.upper - side.lower > abs(side.lower) / 10**digits:
-        return "[{}, {}]".format(*side.decimals(digits)[1:])
+        # Each end is rounded by itself. About their one common digit, [1, 2] would become [0, 2].
+        lower, upper = (Enclosure(end, end).decimals(digits) for end in (side.lower, side.upper))
+        return f"[{lower[1]}, {upper[2]}]"
     return side.text(digits)
 
 

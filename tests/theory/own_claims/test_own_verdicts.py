@@ -108,6 +108,11 @@ def test_a_refutation_names_the_failing_point_and_both_sides():
     assert float(claim.witness["sqrt(d)*kl"]) == pytest.approx(0.2)
 
 
+def test_a_wide_side_is_shown_by_the_ends_that_decide():
+    claim = checked({"family": "laplace"}, "floor(variance) > 1/2")
+    assert (claim.verdict, claim.witness["floor(variance)"]) == ("proved", "[1.00000, 2.00000]")
+
+
 def test_a_computed_error_decides_what_its_wide_enclosure_cannot():
     report = theory.verify(QUARTIC | {"k": 2}, only="truncated_error")
     proved, computed = (
