@@ -141,7 +141,8 @@ class _Reader(NamedTuple):
     def operand(self, at: int, depth: int, negated: bool = False) -> _Read | None:
         """Read what follows ^ or √, less its brackets. In z^2y or √n², where it ends is unclear."""
         inner = self.bracket(at, depth)
-        read = inner or self.atom(at, depth + 1)
+        # Reading a bad bracket again as an atom would double the time at each level.
+        read = inner if self.text.startswith("(", at) else self.atom(at, depth + 1)
         if not read or re.match(r"\^|\*\*" if inner else r"[\w^]|\*\*", self.text[read.end :]):
             return None
         return read._replace(tex=f"-({read.tex})" if negated and inner else "-" * negated + read.tex)
