@@ -47,8 +47,9 @@ class Catalogue(Generic[Study]):
     glossary:    the symbols and words that the lessons share
     figures:     by the id of a quantity, those that plot it, for a run that asks for only some
     prepare:     starts, beside the run, whatever slow work the given ids will need
-    apart:       from a study of its own, the slow numbers of a whole run that no claim needs. Another process
-                 may compute them while this one checks the claims
+    parts:       the slow numbers of a whole run that no claim needs, named in independent parts
+    apart:       one part's numbers, from a study of its own. Another process may compute them while this
+                 one checks the claims
     adopt:       gives those numbers to the run's study
     vocabulary:  what the user's own claims may speak of
     """
@@ -64,6 +65,7 @@ class Catalogue(Generic[Study]):
     glossary: Sequence[Term] = ()
     figures: Mapping[str, Callable[[Study], Iterable[Figure]]] = field(default_factory=dict)
     prepare: Callable[[Study, frozenset[str]], None] = lambda study, ids: None
-    apart: Callable[[Study], Any] | None = None
+    parts: Callable[[Study], Sequence[Any]] = lambda study: ()
+    apart: Callable[[Study, Any], Any] = lambda study, part: None
     adopt: Callable[[Study, Any], None] = lambda study, numbers: None
     vocabulary: Vocabulary = field(default_factory=Vocabulary)

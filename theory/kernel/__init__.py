@@ -8,7 +8,9 @@ Each file opens with what it guarantees. In this order, none needs a later one:
     intervals          the range of a formula over a real interval
     complex_boxes      its size on a complex region, and that it is analytic there
     tail_bounds        its size and its integral out to infinity, or into a singular point
+    points             its values at many points at once
     special            erfc, the Bessel function K and others, in each of these
+    differentiation    its derivative
     balls              exact numbers and compiled formulas in Arb
     signs              the sign of an exact number
     polynomial_roots   where a polynomial changes sign

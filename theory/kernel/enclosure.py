@@ -9,6 +9,7 @@ a global precision, so they are exact in any thread or process.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import mpmath
@@ -179,8 +180,14 @@ def _units(number: mpf, place: int, bits: int) -> tuple[int, int]:
     """Return an integer that is at most number/10^place, and one that is at least that."""
     # Dividing or multiplying by an integer power keeps short decimals such as 0.5 exact.
     shift = mpi_div if place > 0 else mpi_mul
-    low, high = shift((number._mpf_,) * 2, mpi_pow_int(_TEN, abs(place), bits), bits)
+    low, high = shift((number._mpf_,) * 2, _power_of_ten(abs(place), bits), bits)
     return int(to_int(low, "f")), int(to_int(high, "c"))
+
+
+@lru_cache(maxsize=256)
+def _power_of_ten(exponent: int, bits: int) -> Any:
+    """For a number such as exp(-1e500) this takes thousands of products."""
+    return mpi_pow_int(_TEN, exponent, bits)
 
 
 def _end(bound: mpf, digits: int, side: int) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from theory.claims.findings import Catalogue
+from theory.l0 import tabled_errors
 from theory.l0.claims import (
     assumption_1,
     assumption_2,
@@ -18,33 +19,13 @@ from theory.l0.claims import (
     window,
 )
 from theory.l0.claims.comparisons import comparisons
-from theory.l0.enclosures.robust_errors import forget_cells
 from theory.l0.exhibits import corrections, noise_fit, opening, planning_tables, summary, tables
 from theory.l0.exhibits.quantity_figures import FIGURES
 from theory.l0.fitted_study import FIT_QUANTITIES, FittedStudy
 from theory.l0.glossary import GLOSSARY
 from theory.l0.quantities import QUANTITIES
-from theory.l0.setting import Answers
 from theory.l0.study import Study, needs_values
 from theory.l0.vocabulary import L0Vocabulary
-
-_FINITE_D = (
-    "bayes_error",
-    "truncated_error",
-    "clipped_error",
-    "optimal_error_lower",
-    "largest_budget",
-    "settling_dimension",
-)
-
-
-def _tabled_errors(study: Study) -> Answers:
-    """Return the computed and the enclosed errors and budgets of the tables."""
-    forget_cells()
-    for id in _FINITE_D:
-        list(QUANTITIES[id](study))
-    return study.answers
-
 
 CATALOGUE: Catalogue[Any] = Catalogue(
     study=Study,
@@ -75,7 +56,8 @@ CATALOGUE: Catalogue[Any] = Catalogue(
     opening=opening.exhibit,
     glossary=GLOSSARY,
     prepare=Study.prepare,
-    apart=_tabled_errors,
+    parts=tabled_errors.parts,
+    apart=tabled_errors.answers,
     adopt=lambda study, answers: study.answers.update(answers),
     vocabulary=L0Vocabulary(),
 )

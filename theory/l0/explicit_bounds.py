@@ -31,13 +31,12 @@ from theory.kernel.balls import ball
 from theory.kernel.enclosure import Enclosure
 from theory.kernel.intervals import INFINITY, ZERO
 from theory.kernel.precision import bits_for
+from theory.l0.enclosures.sum_law import BERRY_ESSEEN
 from theory.l0.setting import Setting
 from theory.l0.study import Study
 
 T = TypeVar("T")
 
-BERRY_ESSEEN = "0.4748"
-"""Shevtsova's constant for identically distributed terms (arXiv:1111.6554, 2011; not consulted)."""
 PRECISION = bits_for(30)
 USEFUL = 2
 """d0 is the first power of ten at which C is within this factor of the least that any d0 would give."""

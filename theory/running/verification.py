@@ -113,14 +113,17 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
     study = catalogue.study(problem)
     compared = everything if "self-check" in chosen else chosen
     catalogue.prepare(study, compared)
-    apart = Offer(_apart, problem).publish() if catalogue.apart and not wanted else None
+    offers = [] if wanted else [Offer(_apart, problem, part).publish() for part in catalogue.parts(study)]
     findings = []
     for id, check in catalogue.claims.items():
         if id in chosen and (found := check(study)):
             findings.append(found)
             announce(problem.name, found.claim)
-    if apart:
-        catalogue.adopt(study, apart.result())
+    # The other process works from the front.
+    for offer in reversed(offers):
+        offer.take()
+    for offer in offers:
+        catalogue.adopt(study, offer.result())
     listed = {id: list(rows(study)) for id, rows in catalogue.quantities.items() if id in chosen}
     exhibits = [catalogue.opening(study)] if findings or not wanted else []
     exhibits += [] if wanted else [exhibit(study) for exhibit in catalogue.exhibits]
@@ -156,14 +159,13 @@ def _assemble(problem: Problem, catalogue: Catalogue[Any], wanted: tuple[str, ..
     )
 
 
-def _apart(problem: Problem) -> Any:
+def _apart(problem: Problem, part: Any) -> Any:
     """A proved bound may depend on what its study was asked before, so these have their own on any cores."""
     catalogue = _catalogue(problem)
-    assert catalogue.apart
     # This part takes the most memory, and in a sweep both processes are at it.
     end_idle_children()
     with one_thread_for_matrices():
-        return catalogue.apart(catalogue.study(replace(problem, trials=0)))
+        return catalogue.apart(catalogue.study(replace(problem, trials=0)), part)
 
 
 def _recorded(finding: Finding) -> Lesson:

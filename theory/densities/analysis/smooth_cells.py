@@ -196,7 +196,7 @@ def _not_negative(formula: Expr, lower: Expr, upper: Expr, use: str) -> list[tup
                 raise
     if place is not None:
         raise NotADensity(
-            f"{plain(formula)} is negative {place}, so {use} is not a real number and this is not a density.",
+            f"{plain(formula)} is negative {place}, so {use} is not a real number there.",
             "Use abs(), or a piecewise density that is 0 there.",
         )
     return signed

@@ -13,6 +13,7 @@ two routes. So the Fisher information is computed in `PolynomialRoute.fisher` if
       sign_changes       where a slope, or a difference of densities, changes sign
       turning_points     the modes, the jumps and E|score|
       convergence        whether an integral is finite
+      weights            the function whose mean is taken, cut where it is not smooth
       score_moments      upper bounds for the explicit rates
       sampled            the fallback on samples: the only file whose results are not proved
     value, modes       what both routes return

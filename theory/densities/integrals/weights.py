@@ -26,7 +26,7 @@ def weight_cells(weight: Expr, pieces: Sequence[Cell]) -> list[Cell]:
     try:
         found: list[Cell] | None = try_analysis(_cells, weight, tuple(pieces))
     except NotADensity as error:
-        raise Absent(f"{NO_EXPECTATION}: {error.cause.replace(' and this is not a density', '')}") from None
+        raise Absent(f"{NO_EXPECTATION}: {error.cause}") from None
     if found is None:
         raise OutOfReach("The points at which the function is not smooth, or not real, could not be listed.")
     for lower, upper, value in found:

@@ -31,7 +31,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from flint import acb, arb, fmpq
+from flint import acb, arb
 
 from numerics.estimates import OutOfReach
 from theory.kernel.balls import power
@@ -41,8 +41,8 @@ from theory.l0.enclosures.summands import Summand
 from theory.l0.enclosures.weights import Waves
 
 PROBABILITY = Interval(ZERO, ONE)
-BERRY_ESSEEN = fmpq(4748, 10000)
-"""For independent terms of one law (Shevtsova, 2011; not consulted)."""
+BERRY_ESSEEN = "0.4748"
+"""For independent terms of one law (Shevtsova, arXiv:1111.6554, 2011; not consulted)."""
 FAR = 2.5
 """From this many deviations between the mean and 0, the tilt is worth its search."""
 COUNTS = (4, 6, 9, 12, 16, 20, 25, 36, 49, 64, 81, 121, 169, 256, 400, 625, 900, 1296, 1849)
@@ -135,7 +135,7 @@ class Total:
         mean, variance = self._gaussian(min(max(self.goal.absolute, self.n**-0.5) / 16, 2.0**-6))
         cube = (self.summand.moment(2, 2.0**-6) * self.summand.moment(4, 2.0**-4)).abs_upper().sqrt()
         deviation, centre = (self.n * variance).sqrt(), self.n * mean + self.offset
-        error = BERRY_ESSEEN * self.n * ((cube.root(3) + mean.abs_upper()) / deviation) ** 3
+        error = arb(BERRY_ESSEEN) * self.n * ((cube.root(3) + mean.abs_upper()) / deviation) ** 3
         value = _normal_tail(centre / deviation)
         if self.soft:
             value += (deviation**2 / 2 - centre).exp() * _normal_tail(deviation - centre / deviation)
