@@ -12,6 +12,7 @@ from theory.distributions import z
 from theory.inputs.problems.loading import load
 
 VERSION_1 = Path(__file__).parent / "version_1"
+RELEASE_0_2 = Path(__file__).parent / "release_0_2"
 SCHEMA = Path(__file__).parents[2] / "docs" / "report.schema.json"
 
 
@@ -28,6 +29,16 @@ def test_a_stored_report_loses_nothing_and_renders():
     files = render(read_report(stored), FORMATS)
     assert holds(json.loads(stored), json.loads(files["report.json"]))
     assert b"tilted wells" in files["report.html"] and b"<svg" in files["points/2/report.html"]
+
+
+def test_the_fields_and_keys_that_release_0_2_added():
+    stored = (RELEASE_0_2 / "report.json").read_bytes()
+    report = read_report(stored)
+    files = render(report, FORMATS)
+    assert holds(json.loads(stored), json.loads(files["report.json"]))
+    assert report.glossary and b"Exercises" in files["handout.html"]
+    problem = load(RELEASE_0_2 / "l0.yaml")
+    assert problem.c == 1 and load(report.input).density == problem.density
 
 
 def test_a_stored_l0_problem():
