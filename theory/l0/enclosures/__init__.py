@@ -3,6 +3,7 @@
 Write L for the log-likelihood ratio (LLR) of one reading, signed to favour the true label. Every error is the
 chance that a sum of independent terms is not positive, where a term is L, clipped or cut off at some level.
 
+    allowance         the limit on work
     weights           the functions of L that are integrated
     patches           Taylor polynomials of the density and of L
     cells             the line cut where L passes a level, and Gauss's rule on each cell

@@ -28,6 +28,7 @@ from theory.kernel.balls import magnitude
 from theory.kernel.intervals import EVERYTHING, INFINITY, ONE, ZERO, Interval
 from theory.kernel.points import Points
 from theory.kernel.polynomial_roots import solve
+from theory.l0.enclosures.allowance import TOO_INTRICATE
 from theory.l0.enclosures.patches import SEARCH_BITS, SHARPNESS, Disc, Formulas, Patch
 from theory.l0.enclosures.weights import Region, Weight
 
@@ -41,7 +42,6 @@ KEPT_CUTS = 64
 """On one arc. A level is asked about a dozen times and then seldom again, so older cuts are let go."""
 STRETCH_COST = 16
 """A stretch takes about as long to bound as this many arcs. Work is counted in arcs."""
-TOO_INTRICATE = "The log-likelihood ratio has more detail than the limit on work allows to enclose."
 
 
 class Sum(NamedTuple):
@@ -121,7 +121,7 @@ class Stretch(Cell):
 
     def __init__(self, formulas: Formulas, panel: Panel, within: Interval = EVERYTHING) -> None:
         super().__init__()
-        formulas.spend(STRETCH_COST)
+        formulas.cells.spend(STRETCH_COST)
         self.formulas, self._panel, self._within = formulas, panel, within
 
     @cached_property
@@ -159,7 +159,7 @@ class Arc(Cell):
 
     @cached_property
     def children(self) -> Sequence[Cell]:
-        self.patch.formulas.spend(2)
+        self.patch.formulas.cells.spend(2)
         middle = ((self.low + self.high) / 2).mid()
         return Arc(self.patch, self.low, middle), Arc(self.patch, middle, self.high)
 
@@ -194,6 +194,7 @@ class Arc(Cell):
         return parts
 
     def _ruled(self, weight: Weight | None, tolerance: arb) -> Sum | None:
+        self.patch.formulas.rules.spend(1)
         size = (
             self.disc.height * (self.high - self.low) / 2 * (weight.size(self.disc.ratios) if weight else 1)
         )

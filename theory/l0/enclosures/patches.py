@@ -8,7 +8,6 @@ and cost the same for any formula.
 Guarantee: the bounds hold for the formulas themselves, remainders included.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +22,7 @@ from theory.kernel.intervals import EVERYTHING, ONE, ZERO, Interval, Unbounded, 
 from theory.kernel.points import Points
 from theory.kernel.polynomial_roots import majorant, sign_changes
 from theory.kernel.taylor import RADIUS, taylor_polynomial
+from theory.l0.enclosures.allowance import Allowance
 from theory.l0.enclosures.weights import Region
 
 SHARPNESS = 2.0**-50
@@ -40,7 +40,7 @@ _FAR_REMAINDER = ((REACH / RADIUS) ** ORDER / (1 - REACH / RADIUS)).upper()
 
 @dataclass(frozen=True)
 class Formulas:
-    """The density and L on one chart. `spend` counts work, and raises when it runs out.
+    """The density and L on one chart. `cells` and `rules` limit how many of each are made.
 
     Where the other label has no density, L is infinite and is never asked for. It counts as 0 here.
     """
@@ -48,7 +48,8 @@ class Formulas:
     part: Overlap | NoOverlap
     shift: arb
     log_mass: arb
-    spend: Callable[[int], None]
+    cells: Allowance
+    rules: Allowance
 
     def exponent(self, t: Any) -> Any:
         psi = self.part.u if isinstance(self.part, Overlap) else self.part.exponent

@@ -25,7 +25,8 @@ from flint import arb
 from numerics.estimates import OutOfReach
 from theory.densities.integrals.divergences import NoOverlap, Overlap
 from theory.kernel.intervals import ONE, ZERO, Interval
-from theory.l0.enclosures.cells import TOO_INTRICATE, Cell, Stretch, Sum, sides
+from theory.l0.enclosures.allowance import Allowance
+from theory.l0.enclosures.cells import Cell, Stretch, Sum, sides
 from theory.l0.enclosures.patches import SHARPNESS, Formulas
 from theory.l0.enclosures.weights import Defect, Power, Region, Weight
 
@@ -38,6 +39,8 @@ ROUGH = 2.0**-8
 HIGHEST_ERASURE = 30
 """An LLR of 30 means odds of 1e13, so erasing only beyond it would hide nothing, at a great cost in digits.
 """
+MOST_RULES = 12_000
+"""Gauss rules for one question, which take a few seconds. A mixture of a dozen normals needs up to 9,000."""
 MOST_STEPS = 120
 """Of the search for a level. Bisection alone takes 50 from a fair start, and the rest allows a poor one."""
 
@@ -61,28 +64,23 @@ class RatioLaw:
     """`parts` set psi against its shift, chart by chart. `work` limits the cells that are made of them."""
 
     def __init__(self, parts: list[Overlap | NoOverlap], shift: arb, log_normalizer: arb, work: int) -> None:
-        self._work = self._allowance = work
+        self._allowances = Allowance(work), Allowance(MOST_RULES)
         log_mass = log_normalizer.mid()
         # The cells integrate an exact multiple of the density, so the doubt in A is one common factor.
         self.normaliser = (log_mass - log_normalizer).exp()
         ours = [part for part in parts if isinstance(part, Overlap) or part.sign < 0]
         roots = [
-            Stretch(Formulas(part, abs(shift), log_mass, self._spend), part.chart.whole) for part in ours
+            Stretch(Formulas(part, abs(shift), log_mass, *self._allowances), part.chart.whole)
+            for part in ours
         ]
         self.cells = [cell for cell in roots if isinstance(cell.formulas.part, Overlap)]
         self._decisive: list[Cell] = [cell for cell in roots if cell not in self.cells]
         self.reach = cache(self._reach)
         self.remembered = cache(lambda function, *arguments: function(self, *arguments))
 
-    def _spend(self, cost: int) -> None:
-        self._work -= cost
-        if self._work < 0:
-            raise OutOfReach(TOO_INTRICATE)
-
     def renew(self) -> None:
-        """Allow the work afresh, unless it has run out: then it would do so again at every question."""
-        if self._work >= 0:
-            self._work = self._allowance
+        for allowance in self._allowances:
+            allowance.renew()
 
     @cached_property
     def infinite(self) -> arb:

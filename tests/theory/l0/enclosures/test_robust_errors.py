@@ -8,7 +8,7 @@ import pytest
 
 from theory.densities.integrals import general_route
 from theory.kernel.absence import NotReached
-from theory.l0.enclosures import robust_errors
+from theory.l0.enclosures import ratio_law, robust_errors
 
 TABLE = Path(__file__).parents[3] / "numerics" / "l0" / "finite_laws.csv"
 ROWS = list(csv.DictReader(TABLE.read_text().splitlines()))
@@ -141,3 +141,9 @@ def test_a_short_sum_with_atoms_gets_a_grid(setting_of):
     setting = setting_of("-|z| + z/3", 1)
     found, estimate = setting.enclosed_error("truncated", 11, 1), setting.error("truncated", 11, 1)
     assert estimate.value in found and width(found) < 0.05
+
+
+def test_the_rules_count_as_work_too(setting_of, monkeypatch):
+    monkeypatch.setattr(ratio_law, "MOST_RULES", 20)
+    found = setting_of("-z^2/2 - z^4/7", 1).enclosed_error("truncated", 100, 1)
+    assert isinstance(found, NotReached) and "limit on work" in found.reason
