@@ -7,6 +7,8 @@ shared out, and whichever other experiments run.
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
@@ -25,7 +27,15 @@ def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     """Yield `work(item)` for each item, in order. Both must survive cloudpickle."""
     from joblib import Parallel, delayed
 
-    return Parallel(return_as="generator")(delayed(work)(item) for item in items)
+    results = Parallel(return_as="generator")(delayed(work)(item) for item in items)
+    for result in results:
+        try:
+            yield result
+        except GeneratorExit:
+            # If it were merely closed, as after Ctrl-C, joblib would print a warning about the work left.
+            with suppress(CancelledError):
+                results.throw(CancelledError())
+            raise
 
 
 def run_chunks(
