@@ -22,7 +22,8 @@ def answers(study: Study, dimensions: tuple[int, ...]) -> Answers:
     setting = study.given
     for d in dimensions:
         budgets = [k for each, k in setting.cells if each == d]
-        for classifier in CLASSIFIERS:
+        # The truncated errors cost the most, and one that exhausts the work ends it for this d.
+        for classifier in reversed(CLASSIFIERS):
             for k in (0, *budgets) if budgets else ():
                 setting.enclosed_error(classifier, d, k)
                 setting.error(classifier, d, k)
