@@ -21,7 +21,7 @@ from typing import Literal, TypeAlias
 import mpmath
 import numpy as np
 from flint import arb, ctx
-from sympy import Dummy, Expr, Piecewise, Poly, fraction, hypersimp
+from sympy import Abs, Dummy, Expr, Mul, Piecewise, Poly, fraction, hypersimp
 
 from numerics.arrays import Floats
 from numerics.estimates import OutOfReach
@@ -127,6 +127,8 @@ class _Sums:
         p, q = self._laws
         suspect = (p(self._starts) > -np.inf) & (q(self._starts) == -np.inf)
         cells = [int(cell) for cell in self._starts[suspect][:3]]
+        # Far out the floats look only at the start of each block, and would pass over a lone zero.
+        cells += _lone_zeros(q.distribution.weight) if isinstance(q, Weight) else []
         weights = zip(series.weights_at(p, cells), series.weights_at(q, cells), strict=True)
         return any(first > 0 and second.is_zero() for first, second in weights)
 
@@ -167,6 +169,14 @@ class _Sums:
         if not (near.is_finite() and error <= TOLERANCE * (far + float(near.abs_upper())) < math.inf):
             raise OutOfReach("The sum for KL does not settle, and may be infinite.")
         return near + arb(far, error + doubt)
+
+
+def _lone_zeros(weight: Expr) -> list[int]:
+    """Return the integer roots of the weight's polynomial factors."""
+    bases = (factor.as_base_exp()[0].replace(Abs, lambda inner: inner) for factor in Mul.make_args(weight))
+    polynomials = [Poly(base, j) for base in bases if base.has(j) and base.is_polynomial(j)]
+    rational = (each for each in polynomials if each.domain.is_ZZ or each.domain.is_QQ)
+    return [int(root) for each in rational for root in each.ground_roots() if root.is_integer]
 
 
 def _steepest_fall(weight: Expr, start: int) -> arb | None:

@@ -121,3 +121,10 @@ def test_series_are_matched_by_label_and_long_lists_are_not_samples():
 def test_what_is_no_pair_of_discrete_laws_is_refused(p, q, message):
     with pytest.raises(InputError, match=message):
         total_variation(p, q)
+
+
+@pytest.mark.parametrize("weight", ["abs(j - 1000003)/j!", "(j - 1000003)^2*(j + 1)/j!"])
+def test_a_lone_zero_far_out_makes_kl_infinite(weight):
+    q = {"pmf": weight, "support": [0, "inf"]}
+    assert kl_divergence(stats.poisson(1), q).lower == mp.inf
+    assert kl_divergence(stats.binom(5, 0.5), q).upper < 10
