@@ -25,6 +25,12 @@ class Density:
         return frozenset().union(*(part.free_symbols for part in (self.psi, *self.support))) - {z}
 
     @property
+    def is_even(self) -> bool:
+        """True if the formula and the support are seen to be symmetric about 0. False proves nothing."""
+        lower, upper = self.support
+        return bool(lower == -upper and self.psi.xreplace({z: -z}) == self.psi)
+
+    @property
     def is_polynomial(self) -> bool:
         """Whether this is Theorem 5's form: a polynomial exponent on the whole line."""
         return self.support == (-oo, oo) and self.psi.is_polynomial(z) is True

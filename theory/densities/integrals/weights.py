@@ -52,6 +52,4 @@ def is_polynomial_by_sides(weight: Expr) -> bool:
 
 def is_odd_about_zero(weight: Expr, density: Density) -> bool:
     """Whether the weight is seen to be odd and the density even, so that a mean that exists is 0."""
-    lower, upper = density.support
-    mirrored_psi, mirrored = (formula.xreplace({z: -z}) for formula in (density.psi, weight))
-    return bool(lower == -upper and mirrored_psi == density.psi and mirrored == -weight)
+    return density.is_even and bool(weight.xreplace({z: -z}) == -weight)

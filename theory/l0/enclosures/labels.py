@@ -20,7 +20,7 @@ from theory.densities.integrals.charts import smooth_pieces
 from theory.densities.integrals.divergences import against_shift
 from theory.densities.integrals.general_route import planned
 from theory.densities.integrals.modes import Landscape
-from theory.distributions import Density, z
+from theory.distributions import Density
 from theory.kernel.balls import ball, magnitude, power
 from theory.kernel.binomial import binomial_cdf
 from theory.kernel.enclosure import Enclosure
@@ -75,7 +75,7 @@ class Labels:
                     log_normalizer.ball,
                     effort.work,
                 )
-                for shift in ([2 * mu] if _is_even(density) else [2 * mu, -2 * mu])
+                for shift in ([2 * mu] if density.is_even else [2 * mu, -2 * mu])
             ]
         plus, minus = laws[0], laws[-1]
         # Ties go to the label -1.
@@ -125,11 +125,6 @@ def at_most(count: int, d: int, chance: arb, digits: int = 12) -> Interval:
     """Return P(Bin(d, chance) <= count)."""
     found = binomial_cdf(count, d, chance, digits)
     return Interval(Enclosure(found.lower, found.lower).ball, Enclosure(found.upper, found.upper).ball)
-
-
-def _is_even(density: Density) -> bool:
-    lower, upper = density.support
-    return bool(lower == -upper and density.psi.xreplace({z: -z}) == density.psi)
 
 
 def _anchors(landscape: Landscape, shift: Expr) -> list[Expr]:
